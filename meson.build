@@ -1,0 +1,48 @@
+project(
+  'attune',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DATTUNE_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wmissing-prototypes',
+  '-Wformat=2',
+  '-Wno-missing-field-initializers',
+  '-fstack-protector-strong',
+  language: 'c',
+)
+sources = include_directories('src')
+
+# The collector is static so that it can be carried to any machine. Sanitizers need libc shared.
+is_static = get_option('b_sanitize') == 'none'
+collector_libraries = [dependency('libelf', static: is_static)]
+host_libraries = [
+  dependency('jansson'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('libzstd'),
+  dependency('sqlite3'),
+  dependency('threads'),
+  dependency('zlib'),
+  cc.find_library('Zydis'),
+  cc.find_library('iberty'),
+  cc.find_library('m'),
+]
+
+subdir('src')
+
+executable(
+  'attune-collect',
+  'src/collector/main.c',
+  include_directories: sources,
+  link_with: [collector_library, common_library],
+  link_args: is_static ? ['-static'] : [],
+  dependencies: collector_libraries,
+)

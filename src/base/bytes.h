@@ -1,0 +1,33 @@
+/* A borrowed run of bytes. */
+#pragma once
+
+#include <string.h>
+
+#include "base/macros.h"
+
+struct bytes {
+	const uint8_t *data;
+	size_t size;
+};
+
+static inline struct bytes bytes_of(const void *data, size_t size)
+{
+	return (struct bytes){data, size};
+}
+
+static inline struct bytes bytes_of_text(const char *text)
+{
+	return bytes_of(text, strlen(text));
+}
+
+static inline bool bytes_equal(struct bytes a, struct bytes b)
+{
+	return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool bytes_start_with(struct bytes bytes, struct bytes prefix)
+{
+	return bytes.size >= prefix.size && bytes_equal(bytes_of(bytes.data, prefix.size), prefix);
+}
+
+#define BYTES_LITERAL(literal) bytes_of(literal, sizeof(literal) - 1)

@@ -1,0 +1,53 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <wchar.h>
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+const char *text_from_bytes(struct arena *arena, struct bytes bytes)
+{
+	AUTO(buffer) struct buffer text = {0};
+	for (size_t i = 0; i < bytes.size;) {
+		wchar_t character;
+		size_t left = bytes.size - i;
+		size_t size =
+			mbrtowc(&character, (const char *)bytes.data + i, left, &(mbstate_t){0});
+		bool valid = size > 0 && size <= left && character <= 0x10ffff;
+		put_bytes(&text, valid ? bytes_of(bytes.data + i, size) : BYTES_LITERAL("\ufffd"));
+		i += valid ? size : 1;
+	}
+	return arena_copy(arena, text.items, text.count);
+}
+
+void put_shell_word(struct buffer *buffer, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+	if (*word && !word[strspn(word, plain)]) {
+		put_text(buffer, word);
+		return;
+	}
+	put_u8(buffer, '\'');
+	for (; *word; word++)
+		put_bytes(buffer, *word == '\'' ? BYTES_LITERAL("'\\''") : bytes_of(word, 1));
+	put_u8(buffer, '\'');
+}
+
+void put_hex(struct buffer *buffer, struct bytes bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		put_format(buffer, "%02x", bytes.data[i]);
+}
+
+const char *text_of_count(struct arena *arena, uint64_t count)
+{
+	if (count < 1000)
+		return arena_format(arena, "%" PRIu64, count);
+	return arena_format(arena, "%s,%03" PRIu64, text_of_count(arena, count / 1000),
+			    count % 1000);
+}

@@ -1,0 +1,26 @@
+/* Small string helpers. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Valid UTF-8, with U+FFFD for what is not. Needs a UTF-8 LC_CTYPE. */
+const char *text_from_bytes(struct arena *arena, struct bytes bytes);
+
+/* Appends `word` as a shell would read it back. */
+void put_shell_word(struct buffer *buffer, const char *word);
+void put_hex(struct buffer *buffer, struct bytes bytes);
+/* 1234567 as "1,234,567". */
+const char *text_of_count(struct arena *arena, uint64_t count);

@@ -1,0 +1,120 @@
+#include "capture/reader.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+#include "base/cursor.h"
+
+enum {
+	LONGEST_RECORD_HEADER = 20
+};
+
+void capture_reader_deinit(struct capture_reader *reader)
+{
+	for (size_t i = reader->files_taken; i < reader->files.count; i++)
+		close(reader->files.items[i]);
+	vector_free(&reader->files);
+	buffer_deinit(&reader->received);
+}
+
+void capture_feed(struct capture_reader *reader, struct bytes bytes)
+{
+	buffer_drop_front(&reader->received, reader->consumed);
+	reader->consumed = 0;
+	put_bytes(&reader->received, bytes);
+}
+
+static void keep_files(struct capture_reader *reader, const struct msghdr *message)
+{
+	const struct cmsghdr *header = CMSG_FIRSTHDR(message);
+	if (header && header->cmsg_type == SCM_RIGHTS) {
+		struct cursor files =
+			cursor_over(bytes_of(CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0)));
+		while (cursor_left(&files)) {
+			int file = (int)take_u32(&files);
+			/* After a gap, descriptors would be paired with the wrong objects. */
+			if (reader->files_dropped)
+				close(file);
+			else
+				vector_push(&reader->files, file);
+		}
+	}
+	reader->files_dropped |= (message->msg_flags & MSG_CTRUNC) != 0;
+}
+
+struct error *capture_receive(struct capture_reader *reader, int socket)
+{
+	uint8_t chunk[64 << 10];
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(CAPTURE_FILES_PER_MESSAGE * sizeof(int))];
+	struct msghdr message = {
+		.msg_iov = &(struct iovec){chunk, sizeof(chunk)},
+		.msg_iovlen = 1,
+		.msg_control = control,
+		.msg_controllen = sizeof(control),
+	};
+	ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
+	if (size <= 0) {
+		reader->at_end = true;
+		/* A peer that exits with requests unread resets the connection. */
+		return size == 0 || errno == ECONNRESET
+			       ? NULL
+			       : error_os(errno, "cannot read the capture stream");
+	}
+	keep_files(reader, &message);
+	capture_feed(reader, bytes_of(chunk, size));
+	return NULL;
+}
+
+static struct error *read_header(struct capture_reader *reader)
+{
+	struct cursor cursor = cursor_over(buffer_bytes(&reader->received));
+	struct bytes magic = take_bytes(&cursor, strlen(CAPTURE_MAGIC));
+	uint8_t version = take_u8(&cursor);
+	if (cursor.failed)
+		return NULL;
+	if (!bytes_equal(magic, BYTES_LITERAL(CAPTURE_MAGIC)))
+		return error_new("this is not a capture stream");
+	if (version != CAPTURE_VERSION)
+		return error_remedy(error_new("the capture stream has version %u, not %u", version,
+					      CAPTURE_VERSION),
+				    "install attune and attune-collect from the same release");
+	reader->past_header = true;
+	reader->consumed = cursor.offset;
+	return NULL;
+}
+
+struct error *capture_next(struct capture_reader *reader, struct record *record, bool *found)
+{
+	*found = false;
+	if (!reader->past_header)
+		TRY(read_header(reader));
+	while (reader->past_header) {
+		struct cursor cursor = cursor_at(buffer_bytes(&reader->received), reader->consumed);
+		bool header_is_whole = cursor_left(&cursor) >= LONGEST_RECORD_HEADER;
+		uint64_t type = take_uleb(&cursor);
+		uint64_t size = take_uleb(&cursor);
+		if (cursor.failed ? header_is_whole : size > CAPTURE_RECORD_LIMIT)
+			return error_new(
+				"the capture stream is damaged: a record has an impossible size");
+		struct bytes fields = take_bytes(&cursor, size);
+		if (cursor.failed)
+			break;
+		reader->consumed = cursor.offset;
+		if (!record_type_is_known(type))
+			continue;
+		if (!record_decode(type, fields, record))
+			return error_new(
+				"the capture stream is damaged: a record of type %u is malformed",
+				(unsigned)type);
+		*found = true;
+		break;
+	}
+	return NULL;
+}
+
+int capture_take_file(struct capture_reader *reader, const struct object_record *record)
+{
+	if (!record->has_file || reader->files_taken == reader->files.count)
+		return -1;
+	return reader->files.items[reader->files_taken++];
+}

@@ -1,0 +1,100 @@
+#include "capture/record.h"
+
+#include "base/cursor.h"
+
+enum field_type {
+	FIELD_END,
+	FIELD_U32,
+	FIELD_U64,
+	FIELD_TEXT,
+	FIELD_BYTES,
+};
+
+struct field {
+	uint8_t type;
+	uint8_t offset;
+};
+
+/* clang-format off */
+#define F(member) { \
+	_Generic(((struct record *)0)->member, uint32_t: FIELD_U32, uint64_t: FIELD_U64, \
+		 const char *: FIELD_TEXT, struct bytes: FIELD_BYTES), \
+	offsetof(struct record, member) }
+/* clang-format on */
+
+/* New fields go at the end: a reader skips fields it does not know, and takes absent ones as 0. */
+static const struct field *const layouts[RECORD_TYPE_END] = {
+#define FIELDS(...)                  \
+	(const struct field[])       \
+	{                            \
+		__VA_ARGS__,         \
+		{                    \
+			FIELD_END, 0 \
+		}                    \
+	}
+	[RECORD_FACT] = FIELDS(F(fact.key), F(fact.text), F(fact.number)),
+	[RECORD_PROCESS] = FIELDS(F(process.id), F(process.pid), F(process.parent_pid),
+				  F(process.name), F(process.start_time)),
+	[RECORD_THREAD] = FIELDS(F(thread.id), F(thread.process), F(thread.tid), F(thread.name),
+				 F(thread.start_time), F(thread.end_time)),
+	[RECORD_OBJECT] = FIELDS(F(object.object.id), F(object.object.kind), F(object.object.path),
+				 F(object.object.function), F(object.object.problem),
+				 F(object.object.build_id), F(object.object.stamp.size),
+				 F(object.object.stamp.modified), F(object.has_file)),
+	[RECORD_FRAME] = FIELDS(F(frame.object), F(frame.address.v)),
+	[RECORD_STACK] = FIELDS(F(stack.callers), F(stack.frame)),
+	[RECORD_SERIES] = FIELDS(F(series.id), F(series.shape), F(series.key), F(series.title),
+				 F(series.unit)),
+	[RECORD_SUBJECT] = FIELDS(F(subject.id), F(subject.kind), F(subject.name)),
+	[RECORD_EVENT] = FIELDS(F(event.series), F(event.time), F(event.value), F(event.thread),
+				F(event.stack), F(event.cpu), F(event.duration), F(event.subject)),
+	[RECORD_FAILURE] = FIELDS(F(failure.kind), F(failure.message), F(failure.remedy)),
+	[REQUEST_START] =
+		FIELDS(F(plan.command), F(plan.engine), F(plan.interval), F(plan.duration)),
+	[REQUEST_STOP] = FIELDS({FIELD_END, 0}),
+	[REQUEST_SIGNAL] = FIELDS(F(signal)),
+};
+
+bool record_type_is_known(uint64_t type)
+{
+	return type < RECORD_TYPE_END && layouts[type];
+}
+
+void record_encode(const struct record *record, struct buffer *out)
+{
+	for (const struct field *field = layouts[record->type]; field->type; field++) {
+		const void *member = (const char *)record + field->offset;
+		if (field->type == FIELD_U32)
+			put_uleb(out, *(const uint32_t *)member);
+		else if (field->type == FIELD_U64)
+			put_uleb(out, *(const uint64_t *)member);
+		else if (field->type == FIELD_TEXT)
+			put_cstr(out, *(const char *const *)member);
+		else
+			put_counted(out, *(const struct bytes *)member);
+	}
+}
+
+bool record_decode(enum record_type type, struct bytes fields, struct record *record)
+{
+	memset(record, 0, sizeof(*record));
+	record->type = type;
+	struct cursor cursor = cursor_over(fields);
+	for (const struct field *field = layouts[type]; field->type && cursor_left(&cursor);
+	     field++) {
+		void *member = (char *)record + field->offset;
+		if (field->type == FIELD_U32) {
+			uint64_t value = take_uleb(&cursor);
+			cursor.failed |= value > UINT32_MAX;
+			*(uint32_t *)member = value;
+		} else if (field->type == FIELD_U64) {
+			*(uint64_t *)member = take_uleb(&cursor);
+		} else if (field->type == FIELD_TEXT) {
+			const char *text = take_cstr(&cursor);
+			*(const char **)member = *text ? text : NULL;
+		} else {
+			*(struct bytes *)member = take_counted(&cursor);
+		}
+	}
+	return !cursor.failed;
+}

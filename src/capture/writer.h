@@ -1,0 +1,25 @@
+/* Queues records in memory and sends them as the socket takes them. */
+#pragma once
+
+#include "base/error.h"
+#include "capture/record.h"
+
+struct capture_writer {
+	int socket; /* borrowed */
+	struct buffer unsent;
+	struct buffer fields;
+	VECTOR(int) unsent_files;
+};
+
+void capture_writer_init(struct capture_writer *writer, int socket);
+void capture_writer_deinit(struct capture_writer *writer);
+
+void capture_write(struct capture_writer *writer, const struct record *record);
+/* `file` is -1, or a descriptor that stays open until it has been sent. */
+void capture_write_object(struct capture_writer *writer, const struct code_object *object,
+			  int file);
+void capture_write_number(struct capture_writer *writer, enum fact_key key, uint64_t number);
+void capture_write_text(struct capture_writer *writer, enum fact_key key, const char *text);
+
+/* Sends what it can, and waits for the peer only while more than `backlog` bytes are left. */
+MUST_CHECK struct error *capture_flush(struct capture_writer *writer, size_t backlog);

@@ -1,0 +1,12 @@
+/* Opens the very file behind a mapping, though its path may by now name another. */
+#pragma once
+
+#include "base/arena.h"
+#include "engines/engine.h"
+
+/* The path of the mapping, without the mark that the kernel puts on a deleted file. */
+const char *mapped_file_path(struct arena *arena, const struct mapping_news *news);
+/* Returns -1 and sets `problem` if no path leads to the file. */
+int mapped_file_open(const struct mapping_news *news, const char *path, const char **problem);
+/* A copy of the vDSO that this kernel gives every 64-bit process, or -1. */
+int mapped_file_of_vdso(void);

@@ -1,0 +1,152 @@
+#include "collector/objects.h"
+
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "collector/mapped_file.h"
+
+void objects_deinit(struct objects *objects)
+{
+	vector_each(item, &objects->all) {
+		struct mapped_object *object = *item;
+		unwind_table_deinit(&object->table);
+		elf_file_deinit(&object->file);
+		map_deinit(&object->frame_by_address);
+		close_descriptor(&object->fd);
+	}
+	vector_free(&objects->all);
+	interner_deinit(&objects->identities);
+	map_deinit(&objects->by_identity);
+	arena_deinit(&objects->arena);
+}
+
+static struct mapped_object *add_object(struct objects *objects, struct code_object record, int fd)
+{
+	struct mapped_object *object = ARENA_NEW(&objects->arena, struct mapped_object, 1);
+	vector_push(&objects->all, object);
+	*object =
+		(struct mapped_object){.local_id = objects->all.count, .record = record, .fd = fd};
+	if (fd >= 0)
+		object->record.stamp = file_stamp(fd);
+	return object;
+}
+
+struct mapped_object *objects_unknown(struct objects *objects)
+{
+	if (!objects->unknown)
+		objects->unknown = add_object(
+			objects,
+			(struct code_object){.kind = OBJECT_UNKNOWN, .function = "[unknown]"}, -1);
+	return objects->unknown;
+}
+
+struct mapped_object *objects_kernel(struct objects *objects)
+{
+	if (!objects->kernel) {
+		AUTO(buffer) struct buffer line = {0};
+		struct bytes boot_id =
+			bytes_of_text(file_first_line("/proc/sys/kernel/random/boot_id", &line));
+		struct code_object record = {.kind = OBJECT_KERNEL,
+					     .path = "[kernel]",
+					     .build_id =
+						     arena_copy_bytes(&objects->arena, boot_id)};
+		/* It shows addresses or not by the rights of whoever opened it, so it is opened
+		 * here. */
+		objects->kernel =
+			add_object(objects, record, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
+	}
+	return objects->kernel;
+}
+
+struct mapped_object *objects_truncation(struct objects *objects, enum walk_end end)
+{
+	if (!objects->truncations[end]) {
+		const char *name =
+			arena_format(&objects->arena, "[truncated: %s]", walk_end_reason(end));
+		objects->truncations[end] = add_object(
+			objects, (struct code_object){.kind = OBJECT_TRUNCATION, .function = name},
+			-1);
+	}
+	return objects->truncations[end];
+}
+
+static struct mapped_object *object_of_vdso(struct objects *objects,
+					    const struct mapping_news *news)
+{
+	/* A 32-bit process has a different image, of which we have no copy. */
+	if (news->start.v <= UINT32_MAX)
+		return objects_unknown(objects);
+	if (!objects->vdso)
+		objects->vdso = add_object(
+			objects, (struct code_object){.kind = OBJECT_VDSO, .path = "[vdso]"},
+			mapped_file_of_vdso());
+	return objects->vdso;
+}
+
+static struct mapped_object *object_of_file(struct objects *objects,
+					    const struct mapping_news *news)
+{
+	AUTO(arena) struct arena scratch = {0};
+	const char *path = mapped_file_path(&scratch, news);
+	AUTO(buffer) struct buffer identity = {0};
+	put_cstr(&identity, path);
+	put_uleb(&identity, news->inode);
+	put_bytes(&identity, news->build_id);
+	uint32_t key = interner_add(&objects->identities, buffer_bytes(&identity), NULL);
+
+	struct mapped_object *known = map_get_pointer(&objects->by_identity, key);
+	if (known && known->fd >= 0 && file_has_stamp(known->fd, known->record.stamp))
+		return known;
+	const char *problem;
+	int fd = mapped_file_open(news, path, &problem);
+	if (known && known->fd < 0 && fd < 0)
+		return known;
+
+	struct code_object record = {
+		.kind = fd < 0 ? OBJECT_UNREADABLE : OBJECT_NATIVE,
+		.path = arena_strdup(&objects->arena, path),
+		.problem = fd < 0 ? problem : NULL,
+	};
+	struct mapped_object *object = add_object(objects, record, fd);
+	map_put_pointer(&objects->by_identity, key, object);
+	return object;
+}
+
+struct mapped_object *objects_of_mapping(struct objects *objects, const struct mapping_news *news)
+{
+	if (text_equal(news->path, "[vdso]"))
+		return object_of_vdso(objects, news);
+	if (*news->path != '/' || text_starts_with(news->path, "//") ||
+	    text_starts_with(news->path, "/dev/zero") ||
+	    text_starts_with(news->path, "/anon_hugepage"))
+		return objects_unknown(objects);
+	return object_of_file(objects, news);
+}
+
+static void load(struct mapped_object *object)
+{
+	struct code_object *record = &object->record;
+	object->is_loaded = true;
+	if (record->kind != OBJECT_NATIVE && record->kind != OBJECT_VDSO)
+		return;
+	if (!file_has_stamp(object->fd, record->stamp)) {
+		record->kind = OBJECT_UNREADABLE;
+		record->problem = "it was overwritten while the program ran";
+		return;
+	}
+	error_free(elf_file_open(&object->file, object->fd));
+	if (!object->file.elf) {
+		record->kind = OBJECT_UNREADABLE;
+		record->problem = "it is not a valid ELF file";
+		return;
+	}
+	record->build_id = object->file.build_id;
+	unwind_table_init(&object->table, &object->file);
+}
+
+struct unwind_table *object_unwind_table(struct mapped_object *object)
+{
+	if (!object->is_loaded)
+		load(object);
+	return object->table.file ? &object->table : NULL;
+}

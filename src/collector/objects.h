@@ -1,0 +1,41 @@
+/* The code objects that the target has mapped. Each file is held open from its first mapping on. */
+#pragma once
+
+#include "engines/engine.h"
+#include "model/records.h"
+#include "unwind/table.h"
+#include "unwind/walker.h"
+
+struct mapped_object {
+	object_id local_id;	   /* stands in the walker's frames */
+	struct code_object record; /* its id is 0 until the host has been told of it */
+	int fd;
+	bool is_loaded;
+	struct elf_file file;
+	struct unwind_table table;
+	struct map frame_by_address;
+};
+
+/* A zeroed set is empty. */
+struct objects {
+	struct arena arena;
+	VECTOR(struct mapped_object *) all;
+	struct interner identities;
+	struct map by_identity;
+	struct mapped_object *unknown, *kernel, *vdso, *truncations[WALK_END_COUNT];
+};
+
+void objects_deinit(struct objects *objects);
+
+struct mapped_object *objects_of_mapping(struct objects *objects, const struct mapping_news *news);
+struct mapped_object *objects_unknown(struct objects *objects);
+struct mapped_object *objects_kernel(struct objects *objects);
+struct mapped_object *objects_truncation(struct objects *objects, enum walk_end end);
+
+static inline struct mapped_object *objects_get(const struct objects *objects, object_id local_id)
+{
+	return objects->all.items[local_id - 1];
+}
+
+/* Reads the file's tables at first need. NULL for an object that has no readable file. */
+struct unwind_table *object_unwind_table(struct mapped_object *object);

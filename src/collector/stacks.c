@@ -1,0 +1,59 @@
+#include "collector/stacks.h"
+
+static frame_id intern_frame(struct stacks *stacks, struct mapped_object *object,
+			     struct image_addr address)
+{
+	frame_id id = map_get(&object->frame_by_address, address.v);
+	if (id)
+		return id;
+	if (!object->record.id) {
+		object->record.id = ++stacks->objects_announced;
+		capture_write_object(stacks->writer, &object->record,
+				     object->record.kind == OBJECT_UNREADABLE ? -1 : object->fd);
+	}
+	id = ++stacks->frames_announced;
+	map_put(&object->frame_by_address, address.v, id);
+	capture_write(stacks->writer,
+		      &(struct record){RECORD_FRAME, .frame = {object->record.id, address}});
+	return id;
+}
+
+static stack_id intern_stack(struct stacks *stacks, struct stack stack)
+{
+	uint64_t link = pack_pair(stack.callers, stack.frame);
+	stack_id id = map_get(&stacks->stack_by_link, link);
+	if (!id) {
+		id = stacks->stack_by_link.count + 1;
+		map_put(&stacks->stack_by_link, link, id);
+		capture_write(stacks->writer, &(struct record){RECORD_STACK, .stack = stack});
+	}
+	return id;
+}
+
+static bool is_same_frame(struct frame a, struct frame b)
+{
+	return a.object == b.object && a.address.v == b.address.v;
+}
+
+stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
+		       struct recent_stack *recent, const struct frame *frames, size_t depth)
+{
+	size_t shared = 0;
+	while (shared < MIN(depth, recent->count) &&
+	       is_same_frame(recent->items[shared].frame, frames[depth - 1 - shared]))
+		shared++;
+	recent->count = shared;
+	stack_id stack = shared ? vector_last(recent)->stack : 0;
+	for (size_t i = depth - shared; i-- > 0;) {
+		frame_id frame = intern_frame(stacks, objects_get(objects, frames[i].object),
+					      frames[i].address);
+		stack = intern_stack(stacks, (struct stack){stack, frame});
+		vector_push(recent, (struct recent_level){frames[i], stack});
+	}
+	return stack;
+}
+
+void stacks_deinit(struct stacks *stacks)
+{
+	map_deinit(&stacks->stack_by_link);
+}

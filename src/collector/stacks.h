@@ -1,0 +1,28 @@
+/* Gives frames and stacks their ids, and tells the host of each when it is first used. */
+#pragma once
+
+#include "capture/writer.h"
+#include "collector/objects.h"
+
+struct stacks {
+	struct capture_writer *writer;
+	struct map stack_by_link;
+	object_id objects_announced;
+	frame_id frames_announced;
+};
+
+struct recent_level {
+	struct frame frame;
+	stack_id stack;
+};
+
+/* A thread's last stack, from the root. The next one mostly shares it, and skips those lookups. */
+struct recent_stack {
+	struct recent_level *items;
+	size_t count, capacity;
+};
+
+/* `frames` runs from the leaf to the root, and holds the local ids of objects. */
+stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
+		       struct recent_stack *recent, const struct frame *frames, size_t depth);
+void stacks_deinit(struct stacks *stacks);

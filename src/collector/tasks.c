@@ -1,0 +1,201 @@
+#include "collector/tasks.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+/* The kernel cuts a task's name to this many bytes. */
+enum {
+	KERNEL_NAME_LENGTH = 15
+};
+
+static void set_name(char name[TASK_NAME_SIZE], const char *text)
+{
+	snprintf(name, TASK_NAME_SIZE, "%s", text);
+}
+
+static void send_process(struct tasks *tasks, const struct live_process *process)
+{
+	if (process->record.id)
+		capture_write(tasks->writer,
+			      &(struct record){RECORD_PROCESS, .process = process->record});
+}
+
+static void send_thread(struct tasks *tasks, const struct live_thread *thread)
+{
+	if (thread->record.id)
+		capture_write(tasks->writer,
+			      &(struct record){RECORD_THREAD, .thread = thread->record});
+}
+
+static void free_thread(struct live_thread *thread)
+{
+	vector_free(&thread->recent);
+	free(thread);
+}
+
+static void free_process(struct live_process *process)
+{
+	vector_each(thread, &process->threads)
+		free_thread(*thread);
+	vector_free(&process->threads);
+	address_space_deinit(&process->space);
+	free(process);
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->process_by_pid.capacity; i++)
+		if (tasks->process_by_pid.slots[i].pointer)
+			free_process(tasks->process_by_pid.slots[i].pointer);
+	map_deinit(&tasks->process_by_pid);
+	map_deinit(&tasks->thread_by_tid);
+}
+
+static void end_thread(struct tasks *tasks, uint32_t tid, uint64_t time)
+{
+	struct live_thread *thread = map_get_pointer(&tasks->thread_by_tid, tid);
+	if (!thread)
+		return;
+	struct live_process *process = thread->process;
+	thread->record.end_time = time;
+	send_thread(tasks, thread);
+	map_remove(&tasks->thread_by_tid, tid);
+	vector_each(slot, &process->threads)
+		if (*slot == thread)
+			*slot = process->threads.items[--process->threads.count];
+	free_thread(thread);
+	if (!process->threads.count) {
+		map_remove(&tasks->process_by_pid, process->record.pid);
+		free_process(process);
+	}
+}
+
+static struct live_thread *start_thread(struct tasks *tasks, struct live_process *process,
+					uint32_t tid, const char *name, uint64_t time)
+{
+	struct live_thread *thread = must_calloc(1, sizeof(*thread));
+	thread->record = (struct thread){.tid = tid, .name = thread->name, .start_time = time};
+	thread->process = process;
+	set_name(thread->name, name);
+	vector_push(&process->threads, thread);
+	map_put_pointer(&tasks->thread_by_tid, tid, thread);
+	return thread;
+}
+
+/* Ends whatever had the pid until now. */
+static struct live_process *start_process(struct tasks *tasks, uint32_t pid, uint32_t parent_pid,
+					  const char *name, uint64_t time)
+{
+	struct live_process *process;
+	while ((process = map_get_pointer(&tasks->process_by_pid, pid)))
+		end_thread(tasks, process->threads.items[0]->record.tid, time);
+	process = must_calloc(1, sizeof(*process));
+	process->record = (struct process){
+		.pid = pid, .parent_pid = parent_pid, .name = process->name, .start_time = time};
+	set_name(process->name, name);
+	map_put_pointer(&tasks->process_by_pid, pid, process);
+	return process;
+}
+
+/* Makes up for lost news: a thread that nothing is known of is taken to start now. */
+static struct live_thread *find_thread(struct tasks *tasks, uint32_t pid, uint32_t tid,
+				       uint64_t time)
+{
+	struct live_thread *thread = map_get_pointer(&tasks->thread_by_tid, tid);
+	if (thread && thread->process->record.pid == pid)
+		return thread;
+	end_thread(tasks, tid, time);
+	struct live_process *process = map_get_pointer(&tasks->process_by_pid, pid)
+					       ?: start_process(tasks, pid, 0, "[unknown]", time);
+	return start_thread(tasks, process, tid, process->name, time);
+}
+
+static void apply_start(struct tasks *tasks, const struct task_news *news)
+{
+	end_thread(tasks, news->tid, news->time);
+	if (news->pid == news->tid && news->parent_pid != news->pid) {
+		struct live_process *child =
+			start_process(tasks, news->pid, news->parent_pid, "[unknown]", news->time);
+		const struct live_process *parent =
+			map_get_pointer(&tasks->process_by_pid, news->parent_pid);
+		if (parent) {
+			set_name(child->name, parent->name);
+			child->space = address_space_copy(&parent->space);
+		}
+	}
+	struct live_thread *thread = find_thread(tasks, news->pid, news->tid, news->time);
+	const struct live_thread *creator =
+		map_get_pointer(&tasks->thread_by_tid, news->parent_tid);
+	if (creator && creator != thread)
+		set_name(thread->name, creator->name);
+}
+
+static void apply_exec(struct tasks *tasks, const struct task_news *news)
+{
+	const struct live_process *before = map_get_pointer(&tasks->process_by_pid, news->pid);
+	uint32_t parent_pid = before ? before->record.parent_pid : 0;
+	end_thread(tasks, news->tid, news->time);
+	struct live_process *process =
+		start_process(tasks, news->pid, parent_pid, news->name, news->time);
+	process->is_in_exec = true;
+	start_thread(tasks, process, news->tid, news->name, news->time);
+}
+
+void tasks_apply(struct tasks *tasks, const struct task_news *news)
+{
+	struct live_thread *thread;
+	switch (news->change) {
+	case TASK_STARTED:
+		apply_start(tasks, news);
+		break;
+	case TASK_EXECUTED:
+		apply_exec(tasks, news);
+		break;
+	case TASK_RENAMED:
+		thread = find_thread(tasks, news->pid, news->tid, news->time);
+		set_name(thread->name, news->name);
+		send_thread(tasks, thread);
+		break;
+	case TASK_ENDED:
+		end_thread(tasks, news->tid, news->time);
+		break;
+	}
+}
+
+void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
+		       struct mapped_object *object)
+{
+	struct live_process *process = map_get_pointer(&tasks->process_by_pid, news->pid);
+	if (!process)
+		return;
+	/* The first mapping is the executable, which has the rest of a name that was cut. */
+	const char *file_name = path_base_name(news->path);
+	if (!process->space.count && strlen(process->name) == KERNEL_NAME_LENGTH &&
+	    text_starts_with(file_name, process->name)) {
+		set_name(process->name, file_name);
+		send_process(tasks, process);
+	}
+	address_space_add(&process->space, (struct mapping){news->start,
+							    {news->start.v + news->size},
+							    news->file_offset,
+							    object});
+}
+
+struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uint32_t tid,
+					  uint64_t time)
+{
+	struct live_thread *thread = find_thread(tasks, pid, tid, time);
+	struct live_process *process = thread->process;
+	if (!process->record.id) {
+		process->record.id = ++tasks->processes_announced;
+		send_process(tasks, process);
+	}
+	if (!thread->record.id) {
+		thread->record.id = ++tasks->threads_announced;
+		thread->record.process = process->record.id;
+		send_thread(tasks, thread);
+	}
+	return thread;
+}

@@ -1,0 +1,42 @@
+/* The processes and threads that are alive, kept up to date from an engine's news. */
+#pragma once
+
+#include "base/map.h"
+#include "capture/writer.h"
+#include "collector/address_space.h"
+#include "collector/stacks.h"
+#include "engines/engine.h"
+
+enum {
+	TASK_NAME_SIZE = 256
+};
+
+struct live_process {
+	struct process record; /* its id is 0 until the host has been told of it */
+	char name[TASK_NAME_SIZE];
+	struct address_space space;
+	VECTOR(struct live_thread *) threads;
+	bool is_in_exec; /* its user registers may still be those of the image before */
+};
+
+struct live_thread {
+	struct thread record;
+	char name[TASK_NAME_SIZE];
+	struct live_process *process;
+	struct recent_stack recent;
+};
+
+struct tasks {
+	struct capture_writer *writer;
+	struct map process_by_pid, thread_by_tid;
+	process_id processes_announced;
+	thread_id threads_announced;
+};
+
+void tasks_deinit(struct tasks *tasks);
+void tasks_apply(struct tasks *tasks, const struct task_news *news);
+void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
+		       struct mapped_object *object);
+/* The thread of an event. The host hears of a thread, and of its process, at its first event. */
+struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uint32_t tid,
+					  uint64_t time);

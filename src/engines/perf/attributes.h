@@ -1,0 +1,26 @@
+/* What is asked of the kernel. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "model/snapshot.h"
+
+/* The most that fits in a record, whose size is a 16-bit number. */
+enum {
+	PERF_STACK_COPY_SIZE = 65528
+};
+
+/* Each is dropped if the kernel refuses it. */
+struct perf_features {
+	bool kernel_samples;
+	bool lost_count; /* Linux 6.0 */
+	bool build_ids;	 /* Linux 5.12 */
+};
+
+struct perf_event_attr perf_sample_attributes(struct perf_features features, uint64_t interval,
+					      size_t ring_size);
+/* News has a ring of its own, so that a flood of samples cannot cost a mapping. */
+struct perf_event_attr perf_news_attributes(struct perf_features features);
+
+/* The registers of a sample, in the order in which it holds them. */
+extern const uint8_t perf_register_order[REGISTER_COUNT];

@@ -1,0 +1,160 @@
+#include "engines/perf/decode.h"
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "engines/perf/attributes.h"
+
+enum {
+	BUILD_ID_ROOM = 20,
+	/* A throttle ends at the next timer tick; any longer, and the thread was off the CPU. */
+	LONGEST_TICK = 10 * NS_PER_MS,
+};
+
+uint64_t perf_record_time(struct bytes record)
+{
+	struct cursor cursor = cursor_over(record);
+	/* The ids, the time and the CPU begin a sample, and end every other record. */
+	cursor = cursor_at(record, take_u32(&cursor) == PERF_RECORD_SAMPLE ? 16 : record.size - 16);
+	return take_u64(&cursor);
+}
+
+static void take_kernel_stack(const struct perf_decoder *decoder, struct cursor *body,
+			      struct snapshot *snapshot)
+{
+	uint64_t count = MIN(take_u64(body), (uint64_t)UINT16_MAX);
+	struct bytes chain = take_bytes(body, count * sizeof(uint64_t));
+	const uint64_t *pcs = (const void *)chain.data;
+	size_t first = 0, end = chain.size / sizeof(uint64_t);
+	while (first < end && pcs[first] >= (uint64_t)PERF_CONTEXT_MAX)
+		first++;
+	snapshot->kernel_depth = end - first;
+	snapshot->kernel_pcs = snapshot->kernel_depth ? pcs + first : NULL;
+	snapshot->kernel_cut = snapshot->kernel_depth >= decoder->kernel_depth_limit;
+}
+
+static void take_user_state(struct cursor *body, struct snapshot *snapshot)
+{
+	uint64_t abi = take_u64(body);
+	uint64_t *values = snapshot->registers.value;
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		array_each(number, perf_register_order)
+			values[*number] = take_u64(body);
+		snapshot->registers.known = ALL_REGISTERS;
+	}
+	/* A kernel worker of the process, as io_uring has, shows a pc of 0. */
+	if (values[REG_PC])
+		snapshot->user_state =
+			abi == PERF_SAMPLE_REGS_ABI_32 ? USER_STATE_32_BIT : USER_STATE_64_BIT;
+	/* The syscall instruction leaves its return address in rcx. */
+	snapshot->in_system_call = snapshot->kernel_depth && values[REG_CX] == values[REG_PC];
+
+	struct bytes room = take_bytes(body, take_u64(body));
+	uint64_t copied = room.size ? MIN(take_u64(body), room.size) : 0;
+	snapshot->stack = (struct stack_copy){
+		.start = {values[REG_SP]},
+		.bytes = bytes_of(room.data, copied),
+		.cut_at_limit = copied && copied == room.size,
+	};
+}
+
+static void decode_sample(const struct perf_decoder *decoder, struct cursor *body,
+			  const struct engine_sink *sink)
+{
+	struct snapshot snapshot = {.weight = decoder->interval};
+	snapshot.pid = take_u32(body);
+	snapshot.tid = take_u32(body);
+	snapshot.time = take_u64(body);
+	snapshot.cpu = (uint32_t)take_u64(body);
+	take_kernel_stack(decoder, body, &snapshot);
+	take_user_state(body, &snapshot);
+	if (!body->failed)
+		sink->snapshot(sink->context, &snapshot);
+}
+
+static void decode_mapping(uint16_t flags, struct cursor *body, const struct engine_sink *sink)
+{
+	struct mapping_news news = {.pid = (uint32_t)take_u64(body)};
+	news.start.v = take_u64(body);
+	news.size = take_u64(body);
+	news.file_offset = take_u64(body);
+	if (flags & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		size_t size = take_u32(body) & 0xff;
+		news.build_id = take_bytes(body, BUILD_ID_ROOM);
+		news.build_id.size = MIN(news.build_id.size, size);
+	} else {
+		take_u64(body); /* the device, which stat(2) numbers differently on overlays and
+				   btrfs */
+		news.inode = take_u64(body);
+		take_u64(body); /* the inode's generation */
+	}
+	take_u64(body); /* protection and flags */
+	news.path = take_cstr(body);
+	if (!body->failed)
+		sink->mapping(sink->context, &news);
+}
+
+static void decode_task(enum task_change change, struct cursor *body,
+			const struct engine_sink *sink)
+{
+	struct task_news news = {.change = change, .time = perf_record_time(body->bytes)};
+	news.pid = take_u32(body);
+	if (change == TASK_RENAMED || change == TASK_EXECUTED) {
+		news.tid = take_u32(body);
+		news.name = take_cstr(body);
+	} else {
+		news.parent_pid = take_u32(body);
+		news.tid = take_u32(body);
+		news.parent_tid = take_u32(body);
+	}
+	if (!body->failed)
+		sink->task(sink->context, &news);
+}
+
+/* Counts the sample that a throttle is sure to cost when it starts, and the rest when it ends. */
+static void decode_throttle(struct perf_decoder *decoder, bool starts, uint64_t time)
+{
+	if (starts)
+		decoder->throttled++;
+	else if (decoder->throttled_since)
+		decoder->throttled +=
+			MAX(MIN(time - decoder->throttled_since, (uint64_t)LONGEST_TICK) /
+				    decoder->interval,
+			    1U) -
+			1;
+	decoder->throttled_since = starts ? time : 0;
+}
+
+void perf_decode(struct perf_decoder *decoder, struct bytes record, const struct engine_sink *sink)
+{
+	struct cursor body = cursor_over(record);
+	uint32_t type = take_u32(&body);
+	uint16_t flags = take_u16(&body);
+	take_u16(&body); /* the size */
+	switch (type) {
+	case PERF_RECORD_SAMPLE:
+		decode_sample(decoder, &body, sink);
+		break;
+	case PERF_RECORD_MMAP2:
+		decode_mapping(flags, &body, sink);
+		break;
+	case PERF_RECORD_COMM:
+		decode_task(flags & PERF_RECORD_MISC_COMM_EXEC ? TASK_EXECUTED : TASK_RENAMED,
+			    &body, sink);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		decode_task(type == PERF_RECORD_FORK ? TASK_STARTED : TASK_ENDED, &body, sink);
+		break;
+	case PERF_RECORD_LOST:
+		take_u64(&body); /* the event's id */
+		decoder->lost += take_u64(&body);
+		break;
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		decode_throttle(decoder, type == PERF_RECORD_THROTTLE, take_u64(&body));
+		break;
+	default:
+		break;
+	}
+	decoder->lost += body.failed;
+}

@@ -1,0 +1,67 @@
+# What both programs use.
+common_library = static_library(
+  'common',
+  files(
+    'base/arena.c',
+    'base/buffer.c',
+    'base/error.c',
+    'base/file.c',
+    'base/interner.c',
+    'base/map.c',
+    'base/memory.c',
+    'base/text.c',
+    'base/vector.c',
+    'binary/elf_file.c',
+    'binary/frame_table.c',
+    'binary/symbol_table.c',
+    'capture/reader.c',
+    'capture/record.c',
+    'capture/writer.c',
+  ),
+  include_directories: sources,
+)
+
+collector_library = static_library(
+  'collector',
+  files(
+    'collector/address_space.c',
+    'collector/collector.c',
+    'collector/launch.c',
+    'collector/machine.c',
+    'collector/mapped_file.c',
+    'collector/objects.c',
+    'collector/recorder.c',
+    'collector/stacks.c',
+    'collector/tasks.c',
+    'engines/engine.c',
+    'engines/perf/attributes.c',
+    'engines/perf/decode.c',
+    'engines/perf/perf_engine.c',
+    'engines/perf/ring.c',
+    'unwind/cfi.c',
+    'unwind/expression.c',
+    'unwind/guess.c',
+    'unwind/table.c',
+    'unwind/walker.c',
+  ),
+  include_directories: sources,
+)
+
+host_library = static_library(
+  'host',
+  files(
+    'symbols/debug_file.c',
+    'symbols/debug_info.c',
+    'symbols/debuginfod.c',
+    'symbols/demangle.c',
+    'symbols/disassemble.c',
+    'symbols/dwarf_names.c',
+    'symbols/imports.c',
+    'symbols/kernel_symbols.c',
+    'symbols/module.c',
+    'symbols/search.c',
+    'symbols/source_file.c',
+  ),
+  include_directories: sources,
+  dependencies: host_libraries,
+)

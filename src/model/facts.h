@@ -1,0 +1,63 @@
+/* What is known about a run as a whole. The keys are stored in results, so they never change. */
+#pragma once
+
+#include <stdint.h>
+
+/* Times are nanoseconds; instants are on the target's CLOCK_MONOTONIC. */
+#define FACTS(X)                                                                                 \
+	X(attune_version)                                                                        \
+	X(analysis)                                                                              \
+	X(command) /* quoted for a shell */                                                      \
+	X(engine)                                                                                \
+	X(interval) /* the sampling interval in force */                                         \
+	X(interval_requested)                                                                    \
+	X(host)                                                                                  \
+	X(rank)		/* of an MPI process; 0 otherwise */                                     \
+	X(clock_offset) /* added to this part's instants to align it with other parts */         \
+	X(kernel_release)                                                                        \
+	X(architecture)                                                                          \
+	X(cpu_model)                                                                             \
+	X(cpu_count)                                                                             \
+	X(wall_clock_start) /* seconds since 1970 */                                             \
+	X(start_time)                                                                            \
+	X(end_time)	      /* how far the collection has got */                               \
+	X(finished)	      /* 1 once the collector has said that nothing more follows */      \
+	X(end_reason)	      /* one of END_REASON_* */                                          \
+	X(exit_status)	      /* as a shell gives it */                                          \
+	X(kernel_refusal)     /* why kernel code was not sampled; absent if it was */            \
+	X(accounted_cpu_time) /* the kernel's own total, to hold against the samples */          \
+	X(children_left)      /* processes still running when the program exited */              \
+	X(running_pid)	      /* the program, if it outlived the collection */                   \
+	X(lost_samples)	      /* dropped by the kernel because a buffer was full */              \
+	X(lost_records)	      /* the same, for news of mappings, threads and processes */        \
+	X(throttled_samples)  /* not taken because the kernel throttled sampling; an estimate */ \
+	X(guessed_samples)    /* with a frame found without unwind tables */                     \
+	X(sources_omitted)    /* 1 if the user asked to keep source text out */
+
+enum fact_key {
+#define X(key) FACT_##key,
+	FACTS(X)
+#undef X
+	FACT_COUNT
+};
+
+#define END_REASON_EXIT "exit"
+#define END_REASON_DURATION "duration"
+#define END_REASON_STOPPED "stopped"
+
+static inline const char *fact_name(enum fact_key key)
+{
+	static const char *const names[] = {
+#define X(key) #key,
+		FACTS(X)
+#undef X
+	};
+	return names[key];
+}
+
+/* A text, or else a number. */
+struct fact {
+	const char *key;
+	const char *text;
+	uint64_t number;
+};

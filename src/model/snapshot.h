@@ -1,0 +1,64 @@
+/* The state of a thread at one instant, as an engine hands it to the unwinder. */
+#pragma once
+
+#include "base/bytes.h"
+#include "model/ids.h"
+
+/* The DWARF register numbers of x86-64. */
+enum dwarf_register {
+	REG_AX,
+	REG_DX,
+	REG_CX,
+	REG_BX,
+	REG_SI,
+	REG_DI,
+	REG_FP,
+	REG_SP,
+	REG_8,
+	REG_9,
+	REG_10,
+	REG_11,
+	REG_12,
+	REG_13,
+	REG_14,
+	REG_15,
+	REG_PC,
+	REGISTER_COUNT
+};
+
+#define ALL_REGISTERS ((1U << REGISTER_COUNT) - 1)
+
+struct registers {
+	uint64_t value[REGISTER_COUNT];
+	uint32_t known; /* a bit for each */
+};
+
+static inline bool register_is_known(const struct registers *registers, uint64_t number)
+{
+	return number < REGISTER_COUNT && (registers->known >> number & 1);
+}
+
+struct stack_copy {
+	struct run_addr start;
+	struct bytes bytes;
+	bool cut_at_limit; /* the engine would have copied more, had it room */
+};
+
+enum user_state {
+	USER_STATE_NONE,
+	USER_STATE_32_BIT,
+	USER_STATE_64_BIT,
+};
+
+struct snapshot {
+	uint64_t time;
+	uint64_t weight;
+	uint32_t pid, tid, cpu;
+	enum user_state user_state;
+	bool in_system_call; /* so the user's pc is just past the instruction that made it */
+	struct registers registers;
+	struct stack_copy stack;
+	const uint64_t *kernel_pcs; /* innermost first */
+	size_t kernel_depth;
+	bool kernel_cut;
+};

@@ -1,0 +1,304 @@
+#include "symbols/module.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "binary/frame_table.h"
+#include "binary/symbol_table.h"
+#include "symbols/debug_file.h"
+#include "symbols/debug_info.h"
+#include "symbols/demangle.h"
+#include "symbols/disassemble.h"
+#include "symbols/imports.h"
+#include "symbols/kernel_symbols.h"
+#include "symbols/source_file.h"
+
+enum {
+	LARGEST_KERNEL_SYMBOLS = 256 << 20,
+	LARGEST_FUNCTION = 4 << 20,
+};
+
+struct module {
+	const struct code_object *object;
+	const struct symbol_search *search;
+	struct saved_code saved;
+	struct arena arena;
+	struct symbol_status status;
+	struct owned_elf binary, debug_file, supplement;
+	struct file_stamp binary_stamp;
+	struct buffer kernel_symbols;
+	struct symbol_table symbols;
+	struct frame_table frames;
+	struct imports imports;
+	struct debug_info debug_info;
+	struct map function_by_start, code_taken;
+};
+
+/* A contiguous piece of code, as far as it is known without debug information. */
+struct extent {
+	struct image_range range; /* empty if nothing bounds it */
+	const struct symbol *symbol;
+	const struct stub *stub;
+};
+
+static void open_kernel(struct module *module, int fd)
+{
+	AUTO_CLOSE int file = fd >= 0 ? fd : kernel_symbols_open(module->object->build_id);
+	if (file >= 0 && file_read_all(file, LARGEST_KERNEL_SYMBOLS, &module->kernel_symbols))
+		kernel_symbols_add(&module->symbols, &module->kernel_symbols);
+	if (module->symbols.count)
+		module->status.level = SYMBOLS_NAMES;
+	else
+		module->status.problem =
+			file < 0 ? "the kernel that ran is not running here"
+				 : "/proc/kallsyms hides its addresses from this user";
+}
+
+static void open_binary(struct module *module, int fd, struct file_finder *finder)
+{
+	/* A descriptor keeps a deleted file, but not one that is written over. */
+	if (fd >= 0 && !file_has_stamp(fd, module->object->stamp))
+		close_descriptor(&fd);
+	if (!owned_elf_open(&module->binary, fd) && !find_binary(finder, &module->binary)) {
+		finder->problem = "the file has changed or gone since it ran";
+		return;
+	}
+	module->binary_stamp = file_stamp(module->binary.elf.fd);
+	frame_table_load(&module->frames, &module->binary.elf);
+	imports_load(&module->imports, &module->binary.elf);
+}
+
+static void open_elf(struct module *module, int fd)
+{
+	struct file_finder finder = {module->object, module->search, &module->arena};
+	open_binary(module, fd, &finder);
+	const struct elf_file *binary = &module->binary.elf, *debug = binary;
+	if (!elf_has_debug_info(binary) && module->object->kind == OBJECT_NATIVE &&
+	    find_debug_file(&finder, binary, &module->debug_file))
+		debug = &module->debug_file.elf;
+
+	if (symbol_table_add_elf(&module->symbols, binary, SHT_DYNSYM))
+		module->status.level = SYMBOLS_EXPORTED;
+	if (symbol_table_add_elf(&module->symbols, debug, SHT_SYMTAB) ||
+	    symbol_table_add_elf(&module->symbols, binary, SHT_SYMTAB))
+		module->status.level = SYMBOLS_NAMES;
+	if (elf_has_debug_info(debug) && find_supplement(&finder, debug, &module->supplement) &&
+	    debug_info_open(&module->debug_info, debug, &module->supplement.elf))
+		module->status.level = SYMBOLS_LINES;
+	else
+		module->status.problem = finder.problem;
+}
+
+struct module *module_open(const struct code_object *object, int fd,
+			   const struct symbol_search *search, struct saved_code saved)
+{
+	struct module *module = must_calloc(1, sizeof(*module));
+	*module = (struct module){object, search, saved, .status = {SYMBOLS_NONE, object->problem}};
+	if (object->function)
+		module->status.level = SYMBOLS_NAMES;
+	if (object->kind == OBJECT_KERNEL)
+		open_kernel(module, fd);
+	else if (object->kind == OBJECT_NATIVE || object->kind == OBJECT_VDSO)
+		open_elf(module, fd);
+	else
+		close_descriptor(&fd);
+	symbol_table_finish(&module->symbols);
+	return module;
+}
+
+void module_close(struct module *module)
+{
+	if (!module)
+		return;
+	map_deinit(&module->function_by_start);
+	map_deinit(&module->code_taken);
+	debug_info_deinit(&module->debug_info);
+	imports_deinit(&module->imports);
+	frame_table_deinit(&module->frames);
+	symbol_table_deinit(&module->symbols);
+	buffer_deinit(&module->kernel_symbols);
+	owned_elf_deinit(&module->supplement);
+	owned_elf_deinit(&module->debug_file);
+	owned_elf_deinit(&module->binary);
+	arena_deinit(&module->arena);
+	free(module);
+}
+
+struct symbol_status module_status(const struct module *module)
+{
+	return (struct symbol_status){module->status.level,
+				      module->debug_info.problem ?: module->status.problem};
+}
+
+bool module_has_binary(const struct module *module)
+{
+	return module->binary.elf.elf != NULL;
+}
+
+static const struct code_range *saved_range(const struct module *module, struct image_addr address)
+{
+	const struct code_range *range = vector_floor(&module->saved, start.v, address.v);
+	return range && address.v - range->start.v < range->code.size ? range : NULL;
+}
+
+static struct extent extent_at(const struct module *module, struct image_addr address)
+{
+	const struct stub *stub = imports_stub_at(&module->imports, address);
+	if (stub)
+		return (struct extent){stub->range, .stub = stub};
+	const struct symbol *symbol = symbol_table_find(&module->symbols, address);
+	if (symbol && symbol->has_size)
+		return (struct extent){symbol->range, symbol};
+
+	struct image_range bounds = {0};
+	struct frame_entry entry;
+	const struct code_range *saved = saved_range(module, address);
+	if (frame_table_find(&module->frames, address, &entry))
+		bounds = entry.range;
+	else if (saved)
+		bounds = (struct image_range){saved->start, {saved->start.v + saved->code.size}};
+	/* A symbol without a size must not lend its name to the unnamed functions after it. */
+	if (symbol && bounds.start.v <= symbol->range.start.v)
+		return (struct extent){bounds.end.v ? bounds : symbol->range, symbol};
+	return (struct extent){bounds};
+}
+
+static struct function_description describe_symbol(struct module *module, const char *symbol)
+{
+	const char *plain = symbol_without_suffixes(&module->arena, symbol);
+	const char *demangled = demangle(&module->arena, plain);
+	return (struct function_description){.name = demangled ?: plain,
+					     .symbol = demangled ? plain : NULL};
+}
+
+static const char *name_import(struct module *module, const struct import *import)
+{
+	const struct symbol *local = import && !import->symbol
+					     ? symbol_table_find(&module->symbols, import->local)
+					     : NULL;
+	const char *symbol = local ? local->name : import ? import->symbol : NULL;
+	return symbol && *symbol ? describe_symbol(module, symbol).name : NULL;
+}
+
+static const struct function_description *
+describe_extent(struct module *module, struct extent extent, struct image_addr address)
+{
+	uint64_t start = extent.symbol	      ? extent.symbol->range.start.v
+			 : extent.range.end.v ? extent.range.start.v
+					      : address.v;
+	struct function_description *function = map_get_pointer(&module->function_by_start, start);
+	if (function)
+		return function;
+	function = ARENA_NEW(&module->arena, struct function_description, 1);
+	const char *import = extent.stub ? name_import(module, extent.stub->import) : NULL;
+	if (import)
+		function->name = arena_format(&module->arena, "%s@plt", import);
+	else if (extent.symbol)
+		*function = describe_symbol(module, extent.symbol->name);
+	else if (module->object->kind == OBJECT_KERNEL)
+		function->name = module->object->path;
+	else
+		function->name = arena_format(&module->arena, "%s+0x%" PRIx64,
+					      path_base_name(module->object->path), start);
+	map_put_pointer(&module->function_by_start, start, function);
+	return function;
+}
+
+void module_locate(struct module *module, struct image_addr address, struct arena *arena,
+		   struct named_frame *frame)
+{
+	AUTO_VECTOR location_list locations = {0};
+	debug_info_locate(&module->debug_info, address, &locations);
+	struct function_description *outermost = &locations.items[0].function;
+	if (module->object->function) {
+		outermost->name = module->object->function;
+	} else {
+		struct extent extent = extent_at(module, address);
+		const struct function_description *linked =
+			describe_extent(module, extent, address);
+		/* A C library exports `malloc`, and calls it `__libc_malloc` only among its own. */
+		if (!outermost->name)
+			*outermost = *linked;
+		else if (extent.symbol && extent.symbol->is_global && !linked->symbol &&
+			 *outermost->name == '_')
+			outermost->name = linked->name;
+	}
+	frame->depth = locations.count;
+	frame->locations =
+		arena_copy(arena, locations.items, locations.count * sizeof(*locations.items));
+}
+
+static struct bytes read_code(const struct module *module, struct image_range range,
+			      struct arena *arena)
+{
+	const struct elf_file *binary = &module->binary.elf;
+	size_t size = range.end.v - range.start.v;
+	const struct code_range *saved = saved_range(module, range.start);
+	if (!binary->elf && saved)
+		return take_bytes(&(struct cursor){saved->code, range.start.v - saved->start.v},
+				  MIN(size, saved->start.v + saved->code.size - range.start.v));
+	if (binary->machine != EM_X86_64 || size > LARGEST_FUNCTION)
+		return (struct bytes){0};
+	void *code = arena_alloc(arena, size, 1);
+	bool is_sound = elf_read(binary, range.start, code, size) &&
+			file_has_stamp(binary->fd, module->binary_stamp);
+	return bytes_of(code, is_sound ? size : 0);
+}
+
+static const char *name_target(struct module *module, struct instruction instruction,
+			       struct image_range own)
+{
+	if (instruction.target_kind == TARGET_SLOT)
+		return name_import(module, imports_of_slot(&module->imports, instruction.target));
+	bool stays_inside =
+		image_range_has(own, instruction.target) && instruction.flow != FLOW_CALL;
+	if (instruction.target_kind == TARGET_NONE || stays_inside)
+		return NULL;
+	struct extent extent = extent_at(module, instruction.target);
+	return extent.symbol || extent.stub
+		       ? describe_extent(module, extent, instruction.target)->name
+		       : NULL;
+}
+
+bool module_take_code(struct module *module, struct image_addr address, struct arena *arena,
+		      struct code_range *range)
+{
+	struct image_range bounds = extent_at(module, address).range;
+	if (!bounds.end.v || map_get(&module->code_taken, bounds.start.v))
+		return false;
+	map_put(&module->code_taken, bounds.start.v, true);
+	struct bytes code = read_code(module, bounds, arena);
+
+	AUTO_VECTOR VECTOR(struct line_run) lines = {0};
+	AUTO_VECTOR VECTOR(struct branch_target) targets = {0};
+	struct line_run previous = {0};
+	for (size_t offset = 0; offset < code.size;) {
+		struct line_run run = {.offset = offset};
+		run.file = debug_info_line(&module->debug_info,
+					   (struct image_addr){bounds.start.v + offset}, &run.line);
+		if (run.line != previous.line || run.file != previous.file)
+			previous = *vector_push(&lines, run);
+		struct instruction instruction = instruction_at(code, bounds.start, offset);
+		const char *target = name_target(module, instruction, bounds);
+		if (target)
+			vector_push(&targets, (struct branch_target){offset, target});
+		offset += instruction.size;
+	}
+	*range = (struct code_range){
+		.start = bounds.start,
+		.code = code,
+		.lines = arena_copy(arena, lines.items, lines.count * sizeof(*lines.items)),
+		.line_count = lines.count,
+		.targets = arena_copy(arena, targets.items, targets.count * sizeof(*targets.items)),
+		.target_count = targets.count,
+	};
+	return code.size > 0;
+}
+
+bool module_read_source(struct module *module, const char *path, struct arena *arena,
+			struct source_text *source)
+{
+	return !module->search->omit_sources &&
+	       source_file_read(path, module->object, module->search,
+				module->debug_file.is_downloaded, arena, source);
+}

@@ -1,0 +1,52 @@
+#include "symbols/source_file.h"
+
+#include "symbols/debuginfod.h"
+
+enum {
+	LARGEST_SOURCE = 32 << 20
+};
+
+/* Takes over `fd`. */
+static bool read_text(int fd, const struct code_object *object, struct arena *arena,
+		      struct source_text *source)
+{
+	AUTO_CLOSE int file = fd;
+	AUTO(buffer) struct buffer text = {0};
+	struct file_stamp stamp = file_stamp(file);
+	/* The files of /proc claim a size of 0, and some of them never end. */
+	if (!stamp.size || stamp.size > LARGEST_SOURCE ||
+	    !file_read_all(file, LARGEST_SOURCE, &text))
+		return false;
+	source->text = arena_copy_bytes(arena, buffer_bytes(&text));
+	/* The time of a copy tells nothing. */
+	source->newer_than_code = !source->found_at && stamp.modified > object->stamp.modified;
+	return true;
+}
+
+bool source_file_read(const char *path, const struct code_object *object,
+		      const struct symbol_search *search, bool may_download, struct arena *arena,
+		      struct source_text *source)
+{
+	*source = (struct source_text){.path = arena_strdup(arena, path)};
+	bool is_in_place = read_text(file_open_regular(path), object, arena, source);
+	if (is_in_place && !source->newer_than_code)
+		return true;
+
+	struct source_text copy = {.path = source->path};
+	AUTO_VECTOR text_list candidates = {0};
+	vector_each(folder, &search->source_folders)
+		search_add_tails(&candidates, arena, *folder, path, "");
+	vector_each(candidate, &candidates) {
+		copy.found_at = *candidate;
+		if (read_text(file_open_regular(*candidate), object, arena, &copy) &&
+		    !bytes_equal(copy.text, source->text)) {
+			*source = copy;
+			return true;
+		}
+	}
+	copy.found_at = "debuginfod";
+	if (may_download &&
+	    read_text(debuginfod_open_source(search, object->build_id, path), object, arena, &copy))
+		*source = copy;
+	return source->text.size > 0;
+}

@@ -1,0 +1,281 @@
+#include "unwind/guess.h"
+
+#include "unwind/cfi.h"
+
+#define END_BRANCH BYTES_LITERAL("\xf3\x0f\x1e\xfa")
+#define PUSH_FRAME_POINTER BYTES_LITERAL("\x55")
+#define SET_FRAME_POINTER BYTES_LITERAL("\x48\x89\xe5")
+#define RETURN BYTES_LITERAL("\xc3")
+#define SYSTEM_CALL BYTES_LITERAL("\x0f\x05")
+#define JUMP_RELATIVE BYTES_LITERAL("\xe9")
+#define PUSH_FROM_MEMORY BYTES_LITERAL("\xff\x35")
+
+enum {
+	CODE_WINDOW = 40,
+	STUB_SIZE = 16,
+	ENTRY_CODE_SIZE = 96,
+	CLONE_TAIL_SIZE = 16,
+	LONGEST_CALL = 7,
+};
+
+struct code_window {
+	uint8_t data[CODE_WINDOW];
+};
+
+static struct bytes read_code(const struct unwind_table *table, struct image_addr address,
+			      struct code_window *window)
+{
+	size_t size = MIN(elf_bytes_from(table->file, address), (uint64_t)CODE_WINDOW);
+	return bytes_of(window->data,
+			elf_read(table->file, address, window->data, size) ? size : 0);
+}
+
+static bool code_starts_with(const struct unwind_table *table, struct image_addr address,
+			     struct bytes code)
+{
+	struct code_window window;
+	return bytes_start_with(read_code(table, address, &window), code);
+}
+
+static void load_landmarks(struct unwind_table *table)
+{
+	if (table->has_landmarks)
+		return;
+	table->has_landmarks = true;
+	if (!symbol_table_add_elf(&table->functions, table->file, SHT_SYMTAB))
+		symbol_table_add_elf(&table->functions, table->file, SHT_DYNSYM);
+	symbol_table_finish(&table->functions);
+	struct elf_section stubs[PLT_SECTION_COUNT];
+	elf_plt_sections(table->file, stubs);
+	for (size_t i = 0; i < PLT_SECTION_COUNT; i++)
+		table->stubs[i] = elf_section_range(stubs[i]);
+	table->init = elf_section_range(elf_section_named(table->file, ".init")).start;
+	table->fini = elf_section_range(elf_section_named(table->file, ".fini")).start;
+}
+
+static const struct image_range *stubs_holding(const struct unwind_table *table,
+					       struct image_addr address)
+{
+	array_each(stubs, table->stubs)
+		if (image_range_has(*stubs, address))
+			return stubs;
+	return NULL;
+}
+
+#define SAVED(number, cfa_offset)                                                           \
+	{                                                                                   \
+		.kind = RECOVER_LOAD_CFA_OFFSET, .target = (number), .offset = (cfa_offset) \
+	}
+
+static const struct unwind_rule assumed_frame_pointer = {
+	.cfa = {.kind = RECOVER_REGISTER_OFFSET, .source = REG_FP, .offset = 16},
+	.origin = RULE_ASSUMED_FRAME_POINTER,
+	.count = 2,
+	.registers = {SAVED(REG_FP, -16), SAVED(REG_PC, -8)},
+};
+
+static struct unwind_rule rule_after_pushes(int64_t pushes, enum rule_origin origin)
+{
+	return (struct unwind_rule){
+		.cfa = {.kind = RECOVER_REGISTER_OFFSET,
+			.source = REG_SP,
+			.offset = 8 * (pushes + 1)},
+		.origin = origin,
+		.count = 1,
+		.registers = {SAVED(REG_PC, -8)},
+	};
+}
+
+const struct unwind_rule *guess_rule_blindly(void)
+{
+	return &assumed_frame_pointer;
+}
+
+/* lld and mold give their stubs no table. A lazy stub pushes once, and the shared header again. */
+static int64_t pushes_in_stub(const struct unwind_table *table, const struct image_range *stubs,
+			      struct image_addr address)
+{
+	uint64_t offset = address.v - stubs->start.v;
+	if (offset < STUB_SIZE && code_starts_with(table, stubs->start, PUSH_FROM_MEMORY))
+		return offset == 0 ? 1 : 2;
+	return code_starts_with(table, address, JUMP_RELATIVE);
+}
+
+/* glibc ends the table of clone just before its system call, as the child must not use it. */
+static bool continue_past_clone(const struct unwind_table *table, struct image_addr address,
+				struct unwind_rule *rule)
+{
+	struct frame_entry before;
+	if (!frame_table_find_below(&table->frames, address, &before) ||
+	    address.v - before.range.end.v >= CLONE_TAIL_SIZE ||
+	    !code_starts_with(table, before.range.end, SYSTEM_CALL) ||
+	    !cfi_rule_at(&before, (struct image_addr){before.range.end.v - 1}, rule))
+		return false;
+	rule->origin = RULE_FROM_INSTRUCTION;
+	return true;
+}
+
+/* The dynamic loader's entry point has no table, nor has musl's. */
+static bool is_entry_code(const struct unwind_table *table, struct image_addr address,
+			  const struct symbol *function)
+{
+	struct image_addr entry = table->file->entry;
+	struct frame_entry before;
+	if (!entry.v || address.v - entry.v >= ENTRY_CODE_SIZE)
+		return false;
+	if (frame_table_find_below(&table->frames, address, &before) &&
+	    before.range.end.v > entry.v)
+		return false;
+	return !function || !function->has_size || function->range.start.v == entry.v;
+}
+
+struct prologue {
+	struct image_addr push, set; /* the instructions that save and set the frame pointer */
+};
+
+static bool find_prologue(const struct unwind_table *table, struct image_addr start,
+			  struct prologue *prologue)
+{
+	struct code_window window;
+	struct bytes code = read_code(table, start, &window);
+	struct cursor cursor =
+		cursor_at(code, bytes_start_with(code, END_BRANCH) ? END_BRANCH.size : 0);
+	prologue->push.v = start.v + cursor.offset;
+	if (!bytes_equal(take_bytes(&cursor, 1), PUSH_FRAME_POINTER))
+		return false;
+	/* An optimiser may put other instructions between the two. */
+	const uint8_t *set =
+		memmem(code.data, code.size, SET_FRAME_POINTER.data, SET_FRAME_POINTER.size);
+	if (set)
+		prologue->set.v = start.v + (set - code.data);
+	return set != NULL;
+}
+
+static bool is_at_call_boundary(const struct unwind_table *table, struct image_addr address)
+{
+	return address.v == table->init.v || address.v == table->fini.v ||
+	       code_starts_with(table, address, RETURN) ||
+	       code_starts_with(table, address, END_BRANCH);
+}
+
+static bool guess_in_function(const struct unwind_table *table, struct image_addr start,
+			      struct image_addr address, bool is_exact, struct unwind_rule *rule)
+{
+	struct prologue prologue;
+	if (address.v == start.v) {
+		*rule = rule_after_pushes(0, RULE_FROM_INSTRUCTION);
+	} else if (!find_prologue(table, start, &prologue)) {
+		/* The frame pointer is some caller's, and following it would skip frames unnoticed.
+		 */
+		*rule = rule_after_pushes(0, RULE_ASSUMED_FRAMELESS);
+		return is_exact;
+	} else if (address.v <= prologue.set.v) {
+		*rule = rule_after_pushes(address.v > prologue.push.v, RULE_FROM_INSTRUCTION);
+	} else {
+		*rule = assumed_frame_pointer;
+		rule->origin = RULE_FRAME_POINTER;
+	}
+	return true;
+}
+
+bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_exact,
+		struct unwind_rule *rule)
+{
+	if (table->file->machine != EM_X86_64)
+		return false;
+	load_landmarks(table);
+	const struct symbol *function = symbol_table_find(&table->functions, address);
+	const struct image_range *stubs = stubs_holding(table, address);
+	if (stubs)
+		*rule = rule_after_pushes(pushes_in_stub(table, stubs, address),
+					  RULE_FROM_INSTRUCTION);
+	else if (is_entry_code(table, address, function))
+		*rule = (struct unwind_rule){.is_root = true};
+	else if (continue_past_clone(table, address, rule))
+		return true;
+	else if (is_exact && is_at_call_boundary(table, address))
+		*rule = rule_after_pushes(0, RULE_FROM_INSTRUCTION);
+	else if (function)
+		return guess_in_function(table, function->range.start, address, is_exact, rule);
+	else if (is_exact && code_starts_with(table, address, PUSH_FRAME_POINTER))
+		*rule = rule_after_pushes(0, RULE_ASSUMED_FRAMELESS);
+	else if (is_exact && code_starts_with(table, address, SET_FRAME_POINTER))
+		*rule = rule_after_pushes(1, RULE_FROM_INSTRUCTION);
+	else
+		*rule = assumed_frame_pointer;
+	return true;
+}
+
+/* The length of `call r/m64` (opcode 0xff, extension 2) with these ModRM and SIB bytes, else 0. */
+static size_t indirect_call_length(uint8_t modrm, uint8_t sib)
+{
+	unsigned mode = modrm >> 6, base = modrm & 7;
+	if ((modrm >> 3 & 7) != 2)
+		return 0;
+	bool has_sib = mode != 3 && base == 4;
+	bool is_absolute = mode == 0 && (has_sib ? (sib & 7) == 5 : base == 5);
+	return 2 + has_sib + (mode == 1 ? 1 : 0) + (mode == 2 || is_absolute ? 4 : 0);
+}
+
+enum call_kind {
+	NO_CALL,
+	DIRECT_CALL,
+	INDIRECT_CALL,
+};
+
+static enum call_kind call_ending_at(struct code_place place, struct image_addr *target)
+{
+	uint8_t code[LONGEST_CALL + 1] = {0};
+	uint64_t next = place.address.v + 1;
+	if (!elf_read(place.table->file, (struct image_addr){next - LONGEST_CALL}, code,
+		      LONGEST_CALL))
+		return NO_CALL;
+	struct cursor direct = cursor_at(bytes_of(code, LONGEST_CALL), LONGEST_CALL - 5);
+	if (take_u8(&direct) == 0xe8) {
+		target->v = next + (uint64_t)(int32_t)take_u32(&direct);
+		if (elf_bytes_from(place.table->file, *target))
+			return DIRECT_CALL;
+	}
+	for (size_t i = 0; i + 2 <= LONGEST_CALL; i++)
+		if (code[i] == 0xff &&
+		    indirect_call_length(code[i + 1], code[i + 2]) == LONGEST_CALL - i)
+			return INDIRECT_CALL;
+	return NO_CALL;
+}
+
+/* Whether the function at `target` could be the one that holds `address`, and keeps a frame. */
+static bool starts_framed_function(const struct unwind_table *table, struct image_addr target,
+				   struct image_addr address)
+{
+	struct frame_entry between;
+	struct prologue prologue;
+	if (target.v > address.v || (frame_table_find_below(&table->frames, address, &between) &&
+				     between.range.end.v > target.v))
+		return false;
+	return find_prologue(table, target, &prologue);
+}
+
+bool guess_is_confirmed(struct code_place caller, struct code_place callee, enum rule_origin origin)
+{
+	if (!caller.table)
+		return origin != RULE_ASSUMED_FRAMELESS;
+	struct image_addr target = {0};
+	enum call_kind call = call_ending_at(caller, &target);
+	if (call == NO_CALL)
+		return false;
+	load_landmarks(caller.table);
+	bool is_local = call == DIRECT_CALL && !stubs_holding(caller.table, target);
+
+	if (origin == RULE_ASSUMED_FRAMELESS) {
+		/* Any old return address may lie at sp; only one from a call to this very function
+		 * counts. */
+		const struct symbol *function =
+			symbol_table_find(&callee.table->functions, callee.address);
+		return is_local && caller.table == callee.table &&
+		       target.v == (function ? function->range.start.v : callee.address.v);
+	}
+	if (origin == RULE_ASSUMED_FRAME_POINTER && is_local)
+		return caller.table == callee.table &&
+		       starts_framed_function(callee.table, target, callee.address);
+	return true;
+}

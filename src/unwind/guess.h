@@ -1,0 +1,22 @@
+/*
+ * The last resort, for x86-64 code that has no call frame information: rules read off the
+ * instructions, and the checks that keep a wrong one from inventing or skipping a caller.
+ */
+#pragma once
+
+#include "unwind/table.h"
+
+bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_exact,
+		struct unwind_rule *rule);
+/* For code of which nothing at all is known. */
+const struct unwind_rule *guess_rule_blindly(void);
+
+struct code_place {
+	struct unwind_table *table; /* NULL for code in no file */
+	struct image_addr address;
+};
+
+/* Whether the call that ends at `caller` fits a step made from `callee` by a rule of this origin.
+ */
+bool guess_is_confirmed(struct code_place caller, struct code_place callee,
+			enum rule_origin origin);

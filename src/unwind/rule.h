@@ -1,0 +1,49 @@
+/* How to get a caller's registers from its callee's, at one address. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* The CFA, or canonical frame address, is the caller's stack pointer just before the call. */
+enum recovery_kind {
+	RECOVER_UNCHANGED,
+	RECOVER_UNDEFINED,
+	RECOVER_LOAD_CFA_OFFSET,
+	RECOVER_CFA_OFFSET,
+	RECOVER_REGISTER_OFFSET,
+	RECOVER_LOAD_EXPRESSION,
+	RECOVER_EXPRESSION,
+};
+
+/* Has no padding, so that equal rules are equal bytes. */
+struct recovery {
+	uint8_t kind;
+	uint8_t target;
+	uint16_t source;
+	uint32_t expression_size;
+	union {
+		int64_t offset;
+		const uint8_t *expression;
+	};
+};
+
+enum rule_origin {
+	RULE_FROM_TABLE,
+	RULE_FROM_INSTRUCTION, /* the instruction at the pc leaves no doubt: a `ret`, say */
+	RULE_FRAME_POINTER,    /* the function is known to set one up */
+	RULE_ASSUMED_FRAME_POINTER,
+	RULE_ASSUMED_FRAMELESS,
+};
+
+struct unwind_rule {
+	struct recovery cfa;
+	uint16_t origin;
+	uint16_t is_root;	  /* there is no caller */
+	uint16_t is_signal_frame; /* the "caller" was interrupted, so its pc is exact */
+	uint16_t count;
+	struct recovery registers[REGISTER_COUNT]; /* only `count` of them need exist */
+};
+
+static inline size_t unwind_rule_size(const struct unwind_rule *rule)
+{
+	return offsetof(struct unwind_rule, registers) + rule->count * sizeof(struct recovery);
+}

@@ -1,0 +1,155 @@
+#include "unwind/walker.h"
+
+#include "unwind/expression.h"
+
+enum {
+	RED_ZONE_SIZE = 128
+};
+
+const char *walk_end_reason(enum walk_end end)
+{
+	static const char *const reasons[WALK_END_COUNT] = {
+#define X(end, reason) [end] = (reason),
+		WALK_FAILURES(X)
+#undef X
+	};
+	return reasons[end];
+}
+
+static struct value load_saved(const struct frame_state *state, const struct recovery *recovery,
+			       struct value slot)
+{
+	if (slot.status != VALUE_KNOWN)
+		return slot;
+	/* Compilers do not mark the pops of an epilogue: a slot just below sp has been restored. */
+	if (recovery->target != REG_PC &&
+	    state->registers.value[REG_SP] - slot.v - 1 < RED_ZONE_SIZE)
+		return frame_state_register(state, recovery->target, 0);
+	return frame_state_load(state, slot.v, sizeof(uint64_t));
+}
+
+/* `cfa` is NULL while it is the CFA itself that is being recovered. */
+static struct value recover(const struct frame_state *state, const struct recovery *recovery,
+			    const uint64_t *cfa)
+{
+	struct bytes expression = bytes_of(recovery->expression, recovery->expression_size);
+	struct value from_cfa = cfa ? (struct value){VALUE_KNOWN, *cfa + (uint64_t)recovery->offset}
+				    : (struct value){VALUE_UNKNOWABLE, 0};
+	switch (recovery->kind) {
+	case RECOVER_LOAD_CFA_OFFSET:
+		return load_saved(state, recovery, from_cfa);
+	case RECOVER_CFA_OFFSET:
+		return from_cfa;
+	case RECOVER_REGISTER_OFFSET:
+		return frame_state_register(state, recovery->source, recovery->offset);
+	case RECOVER_LOAD_EXPRESSION:
+		return load_saved(state, recovery, expression_evaluate(expression, state, cfa));
+	case RECOVER_EXPRESSION:
+		return expression_evaluate(expression, state, cfa);
+	default:
+		return (struct value){VALUE_UNKNOWABLE, 0};
+	}
+}
+
+/* Moves `state` to the caller and gives its pc, or else says what was in the way. */
+static struct value step_to_caller(struct frame_state *state, const struct unwind_rule *rule)
+{
+	struct value cfa = recover(state, &rule->cfa, NULL);
+	if (cfa.status != VALUE_KNOWN)
+		return cfa;
+	struct registers caller = state->registers;
+	caller.value[REG_SP] = cfa.v;
+	struct value pc = {VALUE_UNKNOWABLE, 0};
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct recovery *recovery = &rule->registers[i];
+		struct value value = recover(state, recovery, &cfa.v);
+		caller.value[recovery->target] = value.v;
+		caller.known &= ~(1U << recovery->target);
+		caller.known |= (uint32_t)(value.status == VALUE_KNOWN) << recovery->target;
+		if (recovery->target == REG_PC)
+			pc = value;
+	}
+	if (pc.status != VALUE_KNOWN)
+		return pc;
+
+	/* Stacks grow down. vfork keeps its return address in a register, and so has no frame. */
+	uint64_t old_sp = state->registers.value[REG_SP], new_sp = caller.value[REG_SP];
+	bool advanced =
+		new_sp > old_sp || (new_sp == old_sp && pc.v != state->registers.value[REG_PC]);
+	if (!register_is_known(&caller, REG_SP) || (!advanced && !rule->is_signal_frame))
+		return (struct value){VALUE_UNKNOWABLE, 0};
+	state->registers = caller;
+	return pc;
+}
+
+static enum walk_end explain(struct value failure, const struct frame_state *state,
+			     const struct unwind_rule *rule, bool after_signal)
+{
+	const struct stack_copy *stack = state->stack;
+	bool is_assumed = rule->origin >= RULE_ASSUMED_FRAME_POINTER && stack->bytes.size;
+	if (failure.status != VALUE_OUTSIDE_COPY)
+		return is_assumed ? WALK_NO_RULE : WALK_BAD_FRAME;
+	if (after_signal && state->registers.value[REG_SP] - stack->start.v > stack->bytes.size)
+		return WALK_OTHER_STACK;
+	if (is_assumed)
+		return WALK_NO_RULE;
+	if (failure.v < stack->start.v)
+		return WALK_BAD_FRAME;
+	return stack->cut_at_limit ? WALK_PAST_COPY : WALK_STACK_UNREADABLE;
+}
+
+static bool locate(const struct code_map *code, const struct frame_state *state, bool is_return,
+		   struct code_site *site)
+{
+	struct run_addr pc = {address_of_call(state->registers.value[REG_PC], is_return)};
+	if (!code->locate(code->context, state, pc, !is_return, site))
+		return false;
+	/* No call comes before a signal trampoline; its table starts a byte early to be found here.
+	 */
+	if (is_return && site->rule && site->rule->is_signal_frame)
+		site->frame.address.v++;
+	return true;
+}
+
+static enum walk_end walk_from(const struct code_map *code, struct frame_state *state,
+			       struct code_site site, struct walk *walk)
+{
+	for (bool after_signal = false; walk->depth < walk->capacity;) {
+		walk->frames[walk->depth++] = site.frame;
+		const struct unwind_rule *rule = site.rule;
+		if (!rule)
+			return WALK_NO_RULE;
+		if (rule->is_root)
+			return WALK_AT_ROOT;
+		struct value pc = step_to_caller(state, rule);
+		if (pc.status != VALUE_KNOWN)
+			return explain(pc, state, rule, after_signal);
+
+		after_signal = rule->is_signal_frame;
+		bool is_vouched_for = rule->origin == RULE_FROM_TABLE;
+		struct code_site caller;
+		if (!locate(code, state, !after_signal, &caller))
+			return is_vouched_for ? WALK_BAD_FRAME : WALK_NO_RULE;
+		if (!is_vouched_for && !code->confirm_call(code->context, &caller, &site))
+			return WALK_NO_RULE;
+		walk->guessed |= rule->origin >= RULE_FRAME_POINTER;
+		site = caller;
+	}
+	return WALK_BAD_FRAME;
+}
+
+void walk_stack(const struct code_map *code, const struct snapshot *snapshot, struct walk *walk)
+{
+	struct frame_state state = {snapshot->registers, &snapshot->stack};
+	struct code_site site;
+	walk->depth = 0;
+	walk->guessed = false;
+	if (!locate(code, &state, snapshot->in_system_call, &site)) {
+		walk->end = WALK_NO_RULE;
+	} else if (snapshot->user_state == USER_STATE_32_BIT) {
+		walk->frames[walk->depth++] = site.frame;
+		walk->end = WALK_32_BIT;
+	} else {
+		walk->end = walk_from(code, &state, site, walk);
+	}
+}

@@ -1,0 +1,72 @@
+/*
+ * unwind/ turns registers and stack bytes into frames.
+ *
+ * The walker is a pure function: it does no I/O, allocates nothing and knows no names. All that it
+ * learns about code comes through a code map, which is also where a managed runtime supplies the
+ * frames and rules of its own code. Tables (table.h) supply them for ELF files, and belong to one
+ * thread.
+ */
+#pragma once
+
+#include "model/records.h"
+#include "unwind/frame_state.h"
+#include "unwind/rule.h"
+
+#define WALK_FAILURES(X)                                    \
+	X(WALK_PAST_COPY, "stack deeper than the copy")     \
+	X(WALK_STACK_UNREADABLE, "stack not in memory")     \
+	X(WALK_OTHER_STACK, "signal on an alternate stack") \
+	X(WALK_NO_RULE, "no unwind table")                  \
+	X(WALK_BAD_FRAME, "bad return address")             \
+	X(WALK_32_BIT, "32-bit code")                       \
+	X(WALK_KERNEL_LIMIT, "kernel stack too deep")
+
+enum walk_end {
+	WALK_AT_ROOT,
+#define X(end, reason) end,
+	WALK_FAILURES(X)
+#undef X
+	WALK_END_COUNT
+};
+
+struct code_site {
+	struct frame frame;
+	const struct unwind_rule *rule; /* NULL if none is known */
+};
+
+struct code_map {
+	void *context;
+	/*
+	 * Describes the code at `pc`, and says whether there is any. `is_exact` is set where the
+	 * thread was stopped at `pc`, rather than being in the midst of a call there.
+	 */
+	bool (*locate)(void *context, const struct frame_state *state, struct run_addr pc,
+		       bool is_exact, struct code_site *site);
+	/* Asked of every step that no table vouches for: could `caller` really have called
+	 * `callee`? */
+	bool (*confirm_call)(void *context, const struct code_site *caller,
+			     const struct code_site *callee);
+};
+
+struct walk {
+	struct frame *frames; /* the caller's array; innermost first */
+	size_t capacity;
+	size_t depth;
+	enum walk_end end;
+	bool guessed; /* some step rested on a frame pointer or another assumption */
+};
+
+/* Every frame but a signal's takes up a return address, so this many always suffice. */
+static inline size_t walk_capacity_for(const struct stack_copy *stack)
+{
+	return stack->bytes.size / sizeof(uint64_t) + 2;
+}
+
+/* The one place where a return address becomes an address inside the call before it. */
+static inline uint64_t address_of_call(uint64_t pc, bool is_return)
+{
+	return pc - is_return;
+}
+
+void walk_stack(const struct code_map *code, const struct snapshot *snapshot, struct walk *walk);
+const char *walk_end_reason(enum walk_end end);
