@@ -1,0 +1,74 @@
+"""Fixtures of the end-to-end tests. ATTUNE_BUILD names the build folder; the default is build."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from support.attune import Attune
+from support.programs import Programs
+
+BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
+NOBODY = 65534
+
+
+@pytest.fixture(scope="session")
+def workspace() -> Iterator[Path]:
+    """Stands in for pytest's own temporary folder, which no other user may enter."""
+    with tempfile.TemporaryDirectory(prefix="attune-tests-") as name:
+        os.chmod(name, 0o755)
+        previous = os.umask(0o022)
+        yield Path(name).resolve()
+        os.umask(previous)
+
+
+@pytest.fixture
+def folder(workspace: Path) -> Path:
+    """An empty folder, in which this test's attune runs."""
+    path = Path(tempfile.mkdtemp(dir=workspace))
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture(scope="session")
+def programs(workspace: Path) -> Programs:
+    return Programs(workspace / "programs")
+
+
+@pytest.fixture
+def attune(folder: Path) -> Attune:
+    """As whoever runs the tests."""
+    return Attune([BUILD / "attune"], folder)
+
+
+@pytest.fixture
+def root_attune(attune: Attune) -> Attune:
+    if os.geteuid() != 0:
+        if os.environ.get("CI"):
+            pytest.fail("CI must run the tests as root")
+        pytest.skip("needs root")
+    return attune
+
+
+@pytest.fixture(scope="session")
+def public_build(workspace: Path) -> Path:
+    """The two programs, where any user can run them."""
+    copy = workspace / "bin"
+    copy.mkdir()
+    for name in ("attune", "attune-collect"):
+        shutil.copyfile(BUILD / name, copy / name)
+        (copy / name).chmod(0o755)
+    return copy
+
+
+@pytest.fixture
+def plain_attune(attune: Attune, folder: Path, public_build: Path) -> Attune:
+    """As a user without privileges."""
+    if os.geteuid() != 0:
+        return attune
+    os.chown(folder, NOBODY, NOBODY)
+    become_nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+    return Attune([*become_nobody, public_build / "attune"], folder)

@@ -1,0 +1,128 @@
+"""Runs attune as a user would, and reads what it reports."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+Word = str | Path
+Stack = tuple[str, ...]  # from the root to the leaf
+Row = dict[str, Any]
+
+# Only there to end a test that hangs.
+TIMEOUT_SECONDS = 120
+
+
+class Attune:
+    def __init__(self, command: Sequence[Word], folder: Path) -> None:
+        self.command = command
+        self.folder = folder
+        # Without the servers of whoever runs the tests.
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("DEBUGINFOD_")
+        }
+        self._results = 0
+
+    def start(self, *arguments: Word, **options: Any) -> "subprocess.Popen[str]":
+        """`options` go to Popen. Output and errors are piped unless they say otherwise."""
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+        return subprocess.Popen(
+            [*self.command, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            encoding="utf-8",
+            **(streams | options),
+        )
+
+    def run(
+        self, *arguments: Word, status: int = 0, **options: Any
+    ) -> "subprocess.CompletedProcess[str]":
+        """Runs attune to its end, which must come with `status`."""
+        with self.start(*arguments, **options) as process:
+            try:
+                output, errors = process.communicate(timeout=TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise
+        assert process.returncode == status, f"attune {arguments}:\n{errors}"
+        return subprocess.CompletedProcess(process.args, status, output, errors)
+
+    def collect(self, *program: Word, options: Sequence[Word] = (), status: int = 0) -> "Result":
+        """Collects the hotspots of a program into a new result."""
+        self._results += 1
+        path = self.folder / f"result{self._results}"
+        done = self.run("collect", "hotspots", "-r", path, *options, "--", *program, status=status)
+        return Result(self, path, done.stdout, done.stderr)
+
+
+@dataclass
+class Result:
+    attune: Attune
+    path: Path
+    program_output: str = ""
+    closing_summary: str = ""
+
+    def text(self, report: str, *options: Word) -> str:
+        return self.attune.run("report", report, "-r", self.path, *options).stdout
+
+    def json(self, report: str, *options: Word) -> Any:
+        return json.loads(self.text(report, "--format", "json", *options))
+
+    def rows(self, *options: Word, report: str = "hotspots") -> list[Row]:
+        return list(self.json(report, *options)["rows"])
+
+    def times(self, key: str = "function", *options: Word) -> dict[Any, float]:
+        """Self CPU time in seconds, by the values of `key`."""
+        times: dict[Any, float] = {}
+        for row in self.rows("--group-by", key, *options):
+            times[row[key]] = times.get(row[key], 0) + row["cpu_time"]
+        return times
+
+    @cached_property
+    def summary(self) -> Row:
+        return dict(self.json("summary"))
+
+    def stacks(self, *options: Word) -> "Stacks":
+        folded = self.attune.run("export", "folded", "-r", self.path, *options).stdout
+        stacks = Stacks()
+        for line in folded.splitlines():
+            frames, weight = line.rsplit(" ", 1)
+            stack = tuple(frames.split(";"))
+            stacks[stack] = stacks.get(stack, 0) + int(weight)
+        return stacks
+
+
+class Stacks(dict[Stack, int]):
+    """Microseconds by stack."""
+
+    def total(self) -> int:
+        return sum(self.values())
+
+    def where(self, wanted: Callable[[Stack], bool]) -> "Stacks":
+        return Stacks({stack: weight for stack, weight in self.items() if wanted(stack)})
+
+    def through(self, *chain: str) -> "Stacks":
+        """Those in which each function of `chain` directly calls the next."""
+        return self.where(lambda stack: has_chain(stack, chain))
+
+    def share(self, wanted: Callable[[Stack], bool]) -> float:
+        return self.where(wanted).total() / self.total()
+
+    def share_through(self, *chain: str) -> float:
+        return self.through(*chain).total() / self.total()
+
+
+def has_chain(stack: Stack, chain: Stack) -> bool:
+    return any(stack[i:][: len(chain)] == chain for i, name in enumerate(stack) if name == chain[0])
+
+
+def is_truncated(stack: Stack) -> bool:
+    return stack[0].startswith("[truncated: ")
