@@ -1,0 +1,62 @@
+# The front door. Meson builds; scripts/ does the rest, and installs the packages that a job lacks.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+# Debian's, which sees the modules that apt installs; the first one on PATH may not.
+PYTHON ?= /usr/bin/python3
+export PYTHON
+
+# Each installed file as MODE:SOURCE:DESTINATION.
+INSTALLED = \
+	755:$(BUILD)/attune:bin/attune \
+	755:$(BUILD)/attune-collect:libexec/attune/attune-collect \
+	644:packaging/attune.1:share/man/man1/attune.1 \
+	644:packaging/attune.bash:share/bash-completion/completions/attune
+field = $(word $(1),$(subst :, ,$(2)))
+destination = "$(DESTDIR)$(PREFIX)/$(call field,3,$(1))"
+define newline
+
+
+endef
+
+.PHONY: all demo test test-rigs test-sanitized lint bench install uninstall deb clean
+.NOTPARALLEL:
+
+all: set-up-build
+	@test -f $(BUILD)/build.ninja || meson setup $(BUILD) $(MESON_OPTIONS)
+	@ninja -C $(BUILD) attune attune-collect
+
+demo: all
+	@scripts/demo $(BUILD)
+
+test: set-up-test all
+	@scripts/run-tests $(BUILD) unit end-to-end
+
+test-rigs: set-up-test all
+	@scripts/run-tests $(BUILD) rigs
+
+test-sanitized: set-up-test
+	@scripts/test-sanitized $(BUILD)-sanitize
+
+lint: set-up-lint all
+	@scripts/lint $(BUILD)
+
+bench: set-up-bench all
+	@scripts/with-sampling $(BUILD) $(PYTHON) -B -m bench --attune $(BUILD)/attune $(BENCH_OPTIONS)
+
+install: all
+	$(foreach file,$(INSTALLED),install -D -m $(call field,1,$(file)) $(call field,2,$(file)) \
+		$(call destination,$(file))$(newline))
+
+uninstall:
+	$(foreach file,$(INSTALLED),rm -f $(call destination,$(file))$(newline))
+	test ! -d "$(DESTDIR)$(PREFIX)/libexec/attune" || rmdir "$(DESTDIR)$(PREFIX)/libexec/attune"
+
+deb: set-up-deb all
+	@scripts/build-deb $(BUILD) $(DEB_DIR)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitize
+
+set-up-%:
+	@scripts/set-up build $*
