@@ -12,8 +12,10 @@
 #include <unistd.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define array_each(item, array) \
-	for (__auto_type item = &(array)[0]; item < (array) + ARRAY_SIZE(array); item++)
+/* Evaluates `array` once, so it may be a compound literal. */
+#define array_each(item, array)                                                         \
+	for (typeof(&(array)[0]) item = (array), item##_end = item + ARRAY_SIZE(array); \
+	     item < item##_end; item++)
 
 #define MIN(a, b)                              \
 	({                                     \

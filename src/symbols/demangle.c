@@ -66,7 +66,7 @@ static char *without_abi_tags(char *name)
 {
 	char *tag = name, *end;
 	while ((tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']')))
-		memmove(tag, end + 1, strlen(end));
+		memmove(tag, end + 1, strlen(end + 1) + 1);
 	return name;
 }
 

@@ -58,7 +58,7 @@ static void push_constant(struct evaluation *run, uint8_t opcode)
 {
 	/* The opcodes run 1u, 1s, 2u, 2s, 4u, 4s, 8u, 8s. */
 	unsigned variant = opcode - DW_OP_const1u;
-	unsigned size = 1U << (variant / 2), unused_bits = 64 - 8 * size;
+	unsigned size = 1U << (variant / 2), unused_bits = (64 - 8 * size) % 64;
 	uint64_t value = take_unsigned(&run->code, size);
 	push(run, variant % 2 ? (uint64_t)((int64_t)(value << unused_bits) >> unused_bits) : value);
 }
