@@ -45,8 +45,8 @@ static struct code_place place_of(const struct process_code *code, const struct 
 static bool confirm_call(void *context, const struct code_site *caller,
 			 const struct code_site *callee)
 {
-	/* The kernel, and no call, puts a signal trampoline's address on the stack. */
-	if (caller->rule && caller->rule->is_signal_frame)
+	/* The kernel, and no call, leads to a signal trampoline and from there to the handler. */
+	if (callee->rule->is_signal_frame || (caller->rule && caller->rule->is_signal_frame))
 		return true;
 	return guess_is_confirmed(place_of(context, caller), place_of(context, callee),
 				  callee->rule->origin);

@@ -81,18 +81,39 @@ void debug_info_deinit(struct debug_info *info)
 	*info = (struct debug_info){0};
 }
 
-static void index_functions(struct dwarf_unit *unit, Dwarf_Die *scope, int nesting)
+/*
+ * A walk down a tree of entries only ever moves forward. In a damaged file the children of a scope
+ * can run on into its siblings, and to visit those again at each level would take for ever.
+ */
+struct descent {
+	const void *latest;
+	int nesting;
+};
+
+static bool is_first_visit(struct descent *descent, const Dwarf_Die *entry)
+{
+	if ((uintptr_t)entry->addr <= (uintptr_t)descent->latest ||
+	    descent->nesting > DEEPEST_NESTING)
+		return false;
+	descent->latest = entry->addr;
+	return true;
+}
+
+static void index_functions(struct dwarf_unit *unit, Dwarf_Die *scope, struct descent *descent)
 {
 	Dwarf_Die entry;
-	for (int end = dwarf_child(scope, &entry); !end && nesting < DEEPEST_NESTING;
-	     end = dwarf_siblingof(&entry, &entry)) {
+	descent->nesting++;
+	for (int end = dwarf_child(scope, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
+		if (!is_first_visit(descent, &entry))
+			continue;
 		int tag = dwarf_tag(&entry);
 		if (tag == DW_TAG_subprogram)
 			add_spans(&unit->functions, &entry, (struct dwarf_span){.function = entry});
 		if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
 		    unit->indexed == INDEXED_EVERYTHING)
-			index_functions(unit, &entry, nesting + 1);
+			index_functions(unit, &entry, descent);
 	}
+	descent->nesting--;
 }
 
 static void index_deeper(struct debug_info *info, struct dwarf_unit *unit)
@@ -103,9 +124,9 @@ static void index_deeper(struct debug_info *info, struct dwarf_unit *unit)
 	Dwarf_Die split = {0};
 	dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 	if (type != DW_UT_skeleton)
-		index_functions(unit, &unit->entry, 0);
+		index_functions(unit, &unit->entry, &(struct descent){0});
 	else if (split.addr)
-		index_functions(unit, &split, 0);
+		index_functions(unit, &split, &(struct descent){0});
 	else
 		info->problem = "a .dwo file of its split debug information was not found, so "
 				"inlined functions are missing";
@@ -130,11 +151,13 @@ static struct dwarf_unit *find_unit(const struct debug_info *info, struct image_
 
 /* Finds the function that is inlined directly into `scope` at `address`, through any blocks. */
 static bool find_inlined(Dwarf_Die *scope, struct image_addr address, Dwarf_Die *inlined,
-			 int nesting)
+			 struct descent *descent)
 {
 	Dwarf_Die entry;
-	for (int end = dwarf_child(scope, &entry); !end && nesting < DEEPEST_NESTING;
-	     end = dwarf_siblingof(&entry, &entry)) {
+	descent->nesting++;
+	for (int end = dwarf_child(scope, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
+		if (!is_first_visit(descent, &entry))
+			continue;
 		int tag = dwarf_tag(&entry);
 		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&entry, address.v) > 0) {
 			*inlined = entry;
@@ -144,9 +167,10 @@ static bool find_inlined(Dwarf_Die *scope, struct image_addr address, Dwarf_Die 
 			tag == DW_TAG_lexical_block && (dwarf_haspc(&entry, address.v) > 0 ||
 							(!dwarf_hasattr(&entry, DW_AT_low_pc) &&
 							 !dwarf_hasattr(&entry, DW_AT_ranges)));
-		if (may_hold_it && find_inlined(&entry, address, inlined, nesting + 1))
+		if (may_hold_it && find_inlined(&entry, address, inlined, descent))
 			return true;
 	}
+	descent->nesting--;
 	return false;
 }
 
@@ -173,8 +197,8 @@ void debug_info_locate(struct debug_info *info, struct image_addr address, locat
 		Dwarf_Die scope = span->function;
 		Dwarf_Attribute attribute;
 		location->function = *dwarf_names_function(&info->names, &scope);
-		for (int depth = 0;
-		     depth < DEEPEST_NESTING && find_inlined(&scope, address, &scope, 0); depth++) {
+		for (struct descent descent = {0};
+		     find_inlined(&scope, address, &scope, &descent);) {
 			location->file = dwarf_names_file(
 				&info->names, dwarf_attr(&scope, DW_AT_call_file, &attribute));
 			location->line =

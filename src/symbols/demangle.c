@@ -70,16 +70,48 @@ static char *without_abi_tags(char *name)
 	return name;
 }
 
+/* The "(" that the ")" at `close` closes, or NULL. */
+static char *opening_parenthesis(const char *name, char *close)
+{
+	size_t depth = 0;
+	for (char *at = close; at > name; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (depth == 0)
+			return at;
+	}
+	return NULL;
+}
+
+/* What is local to a function is named after it with its parameters, as `f(int) const::Local`. */
+static char *without_enclosing_parameters(char *name)
+{
+	char *out = name;
+	for (const char *in = name; *in;) {
+		*out = *in++;
+		const char *next = text_starts_with(in, " const") ? in + strlen(" const") : in;
+		char *open = *out == ')' && text_starts_with(next, "::")
+				     ? opening_parenthesis(name, out)
+				     : NULL;
+		if (open && open[-1] != ' ' && !text_starts_with(open, "(anonymous namespace)")) {
+			out = open;
+			in = next;
+		} else {
+			out++;
+		}
+	}
+	*out = '\0';
+	return name;
+}
+
 const char *demangle(struct arena *arena, const char *symbol)
 {
 	if ((!text_starts_with(symbol, "_Z") && !text_starts_with(symbol, "_R")) ||
 	    strlen(symbol) > LONGEST_SYMBOL)
 		return NULL;
 	struct output output = {0};
-	const char *name =
-		demangle_into(&output, symbol)
-			? without_abi_tags(arena_copy(arena, output.text.items, output.text.count))
-			: NULL;
+	char *name = demangle_into(&output, symbol)
+			     ? arena_copy(arena, output.text.items, output.text.count)
+			     : NULL;
 	buffer_deinit(&output.text);
-	return name;
+	return name ? without_enclosing_parameters(without_abi_tags(name)) : NULL;
 }

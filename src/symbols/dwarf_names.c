@@ -117,10 +117,7 @@ static bool has_scopes(Dwarf_Die *unit)
 	       language != DW_LANG_C11;
 }
 
-static const char *function_name(struct dwarf_names *names, Dwarf_Die *entry, int nesting);
-
-static void put_scope(struct dwarf_names *names, struct buffer *name, Dwarf_Die *scope,
-		      bool is_callable, int nesting)
+static void put_scope(struct buffer *name, Dwarf_Die *scope, bool is_callable)
 {
 	switch (dwarf_tag(scope)) {
 	case DW_TAG_namespace:
@@ -134,11 +131,6 @@ static void put_scope(struct dwarf_names *names, struct buffer *name, Dwarf_Die 
 			   dwarf_diename(scope)
 				   ?: is_callable ? "{lambda}"
 						  : "{unnamed type}");
-		break;
-	case DW_TAG_subprogram:
-		name->count = 0;
-		put_format(name, "%s::",
-			   function_name(names, scope, nesting + 1) ?: "{unnamed function}");
 		break;
 	default:
 		break;
@@ -161,12 +153,21 @@ static const char *function_name(struct dwarf_names *names, Dwarf_Die *entry, in
 	if (nesting == LONGEST_CHAIN || !dwarf_diecu(&declaration, &scope, NULL, NULL) ||
 	    !has_scopes(&scope))
 		return plain;
-	AUTO(buffer) struct buffer name = {0};
+	AUTO(buffer) struct buffer scopes = {0};
+	Dwarf_Die enclosing = {0};
 	for (int depth = 0; depth < LONGEST_CHAIN * 4 && child_towards(&scope, &declaration);
-	     depth++)
-		put_scope(names, &name, &scope, text_starts_with(plain, "operator()"), nesting);
-	put_text(&name, plain);
-	return arena_strdup(&names->arena, buffer_text(&name));
+	     depth++) {
+		if (dwarf_tag(&scope) == DW_TAG_subprogram) {
+			enclosing = scope;
+			scopes.count = 0;
+		}
+		put_scope(&scopes, &scope, text_starts_with(plain, "operator()"));
+	}
+	if (!enclosing.addr)
+		return arena_format(&names->arena, "%s%s", buffer_text(&scopes), plain);
+	return arena_format(&names->arena, "%s::%s%s",
+			    function_name(names, &enclosing, nesting + 1) ?: "{unnamed function}",
+			    buffer_text(&scopes), plain);
 }
 
 const struct function_description *dwarf_names_function(struct dwarf_names *names, Dwarf_Die *entry)

@@ -9,7 +9,9 @@ enum {
 };
 
 struct row {
-	struct recovery cfa;
+	/* Hand-written code goes back from an expression to the register rule that it had before.
+	 */
+	struct recovery cfa_register, cfa_expression;
 	struct recovery registers[REGISTER_COUNT];
 };
 
@@ -104,26 +106,23 @@ static bool run_register_instruction(struct machine *machine, uint8_t opcode)
 	}
 }
 
-static bool run_cfa_instruction(struct machine *machine, uint8_t opcode)
+static void run_cfa_instruction(struct machine *machine, uint8_t opcode)
 {
 	struct cursor *code = &machine->code;
-	struct recovery *cfa = &machine->row.cfa;
+	struct row *row = &machine->row;
 	if (opcode == DW_CFA_def_cfa_expression) {
-		*cfa = take_expression(code, RECOVER_EXPRESSION);
-		return true;
+		row->cfa_expression = take_expression(code, RECOVER_EXPRESSION);
+		return;
 	}
-	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf)
-		*cfa = (struct recovery){.kind = RECOVER_REGISTER_OFFSET,
-					 .source = take_register(code)};
-	if (cfa->kind != RECOVER_REGISTER_OFFSET)
-		return false;
-	if (opcode == DW_CFA_def_cfa_register)
-		cfa->source = take_register(code);
-	else if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
-		cfa->offset = (int64_t)take_uleb(code);
-	else
-		cfa->offset = scaled(machine, take_sleb(code));
-	return true;
+	if (opcode != DW_CFA_def_cfa_offset && opcode != DW_CFA_def_cfa_offset_sf) {
+		row->cfa_register.kind = RECOVER_REGISTER_OFFSET;
+		row->cfa_register.source = take_register(code);
+		row->cfa_expression = (struct recovery){0};
+	}
+	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
+		row->cfa_register.offset = (int64_t)take_uleb(code);
+	else if (opcode != DW_CFA_def_cfa_register)
+		row->cfa_register.offset = scaled(machine, take_sleb(code));
 }
 
 static bool run_instruction(struct machine *machine)
@@ -173,7 +172,8 @@ static bool run_instruction(struct machine *machine)
 	case DW_CFA_def_cfa_offset:
 	case DW_CFA_def_cfa_offset_sf:
 	case DW_CFA_def_cfa_expression:
-		return run_cfa_instruction(machine, opcode);
+		run_cfa_instruction(machine, opcode);
+		return true;
 	default:
 		return run_register_instruction(machine, opcode);
 	}
@@ -200,7 +200,8 @@ bool cfi_rule_at(const struct frame_entry *entry, struct image_addr address,
 		return false;
 
 	*rule = (struct unwind_rule){
-		.cfa = machine.row.cfa,
+		.cfa = machine.row.cfa_expression.kind ? machine.row.cfa_expression
+						       : machine.row.cfa_register,
 		.origin = RULE_FROM_TABLE,
 		.is_root = machine.row.registers[REG_PC].kind == RECOVER_UNDEFINED,
 		.is_signal_frame = entry->is_signal_frame,

@@ -1,5 +1,7 @@
 #include "unwind/guess.h"
 
+#include <dwarf.h>
+
 #include "unwind/cfi.h"
 
 #define END_BRANCH BYTES_LITERAL("\xf3\x0f\x1e\xfa")
@@ -9,6 +11,8 @@
 #define SYSTEM_CALL BYTES_LITERAL("\x0f\x05")
 #define JUMP_RELATIVE BYTES_LITERAL("\xe9")
 #define PUSH_FROM_MEMORY BYTES_LITERAL("\xff\x35")
+#define COMPARE_GLOBAL_BYTE BYTES_LITERAL("\x80\x3d")
+#define RETURN_FROM_SIGNAL BYTES_LITERAL("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")
 
 enum {
 	CODE_WINDOW = 40,
@@ -16,6 +20,7 @@ enum {
 	ENTRY_CODE_SIZE = 96,
 	CLONE_TAIL_SIZE = 16,
 	LONGEST_CALL = 7,
+	RUN_ONCE_GUARD_SIZE = 9,
 };
 
 struct code_window {
@@ -115,6 +120,44 @@ static bool continue_past_clone(const struct unwind_table *table, struct image_a
 	return true;
 }
 
+/* musl's has no table. As in glibc's table, the byte before it counts, for the handler's return. */
+static bool is_signal_trampoline(const struct unwind_table *table, struct image_addr address,
+				 bool is_exact)
+{
+	uint64_t pc = address.v + !is_exact;
+	uint64_t into =
+		is_exact ? RETURN_FROM_SIGNAL.size - SYSTEM_CALL.size : RETURN_FROM_SIGNAL.size;
+	return code_starts_with(table, (struct image_addr){pc}, RETURN_FROM_SIGNAL) ||
+	       code_starts_with(table, (struct image_addr){pc - into}, RETURN_FROM_SIGNAL);
+}
+
+/* The registers lie in the kernel's ucontext at sp, 40 bytes in. */
+#define IN_CONTEXT(slot)                                                                   \
+	{                                                                                  \
+		DW_OP_breg7, (40 + 8 * (slot)) | 0x80, (40 + 8 * (slot)) >> 7, DW_OP_deref \
+	}
+
+static struct unwind_rule rule_of_signal_trampoline(void)
+{
+	static const uint8_t saved[REGISTER_COUNT][4] = {
+		[REG_8] = IN_CONTEXT(0),   [REG_9] = IN_CONTEXT(1),   [REG_10] = IN_CONTEXT(2),
+		[REG_11] = IN_CONTEXT(3),  [REG_12] = IN_CONTEXT(4),  [REG_13] = IN_CONTEXT(5),
+		[REG_14] = IN_CONTEXT(6),  [REG_15] = IN_CONTEXT(7),  [REG_DI] = IN_CONTEXT(8),
+		[REG_SI] = IN_CONTEXT(9),  [REG_FP] = IN_CONTEXT(10), [REG_BX] = IN_CONTEXT(11),
+		[REG_DX] = IN_CONTEXT(12), [REG_AX] = IN_CONTEXT(13), [REG_CX] = IN_CONTEXT(14),
+		[REG_SP] = IN_CONTEXT(15), [REG_PC] = IN_CONTEXT(16),
+	};
+	struct unwind_rule rule = {
+		.origin = RULE_FROM_INSTRUCTION, .is_signal_frame = true, .count = REGISTER_COUNT};
+	for (size_t number = 0; number < REGISTER_COUNT; number++)
+		rule.registers[number] = (struct recovery){.kind = RECOVER_EXPRESSION,
+							   .target = number,
+							   .expression_size = sizeof(saved[number]),
+							   .expression = saved[number]};
+	rule.cfa = rule.registers[REG_SP];
+	return rule;
+}
+
 /* The dynamic loader's entry point has no table, nor has musl's. */
 static bool is_entry_code(const struct unwind_table *table, struct image_addr address,
 			  const struct symbol *function)
@@ -140,6 +183,10 @@ static bool find_prologue(const struct unwind_table *table, struct image_addr st
 	struct bytes code = read_code(table, start, &window);
 	struct cursor cursor =
 		cursor_at(code, bytes_start_with(code, END_BRANCH) ? END_BRANCH.size : 0);
+	/* The start-up file's function that runs destructors first checks that it has not run. */
+	if (bytes_start_with(bytes_of(code.data + cursor.offset, cursor_left(&cursor)),
+			     COMPARE_GLOBAL_BYTE))
+		take_bytes(&cursor, RUN_ONCE_GUARD_SIZE);
 	prologue->push.v = start.v + cursor.offset;
 	if (!bytes_equal(take_bytes(&cursor, 1), PUSH_FRAME_POINTER))
 		return false;
@@ -155,7 +202,10 @@ static bool is_at_call_boundary(const struct unwind_table *table, struct image_a
 {
 	return address.v == table->init.v || address.v == table->fini.v ||
 	       code_starts_with(table, address, RETURN) ||
-	       code_starts_with(table, address, END_BRANCH);
+	       code_starts_with(table, address, END_BRANCH) ||
+	       (code_starts_with(table, address, PUSH_FRAME_POINTER) &&
+		code_starts_with(table, (struct image_addr){address.v - END_BRANCH.size},
+				 END_BRANCH));
 }
 
 static bool guess_in_function(const struct unwind_table *table, struct image_addr start,
@@ -191,6 +241,8 @@ bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_e
 					  RULE_FROM_INSTRUCTION);
 	else if (is_entry_code(table, address, function))
 		*rule = (struct unwind_rule){.is_root = true};
+	else if (is_signal_trampoline(table, address, is_exact))
+		*rule = rule_of_signal_trampoline();
 	else if (continue_past_clone(table, address, rule))
 		return true;
 	else if (is_exact && is_at_call_boundary(table, address))

@@ -102,13 +102,7 @@ static bool locate(const struct code_map *code, const struct frame_state *state,
 		   struct code_site *site)
 {
 	struct run_addr pc = {address_of_call(state->registers.value[REG_PC], is_return)};
-	if (!code->locate(code->context, state, pc, !is_return, site))
-		return false;
-	/* No call comes before a signal trampoline; its table starts a byte early to be found here.
-	 */
-	if (is_return && site->rule && site->rule->is_signal_frame)
-		site->frame.address.v++;
-	return true;
+	return code->locate(code->context, state, pc, !is_return, site);
 }
 
 static enum walk_end walk_from(const struct code_map *code, struct frame_state *state,
@@ -132,6 +126,10 @@ static enum walk_end walk_from(const struct code_map *code, struct frame_state *
 			return is_vouched_for ? WALK_BAD_FRAME : WALK_NO_RULE;
 		if (!is_vouched_for && !code->confirm_call(code->context, &caller, &site))
 			return WALK_NO_RULE;
+		/* No call precedes a signal trampoline; its rule starts a byte early to be found.
+		 */
+		if (!after_signal && caller.rule && caller.rule->is_signal_frame)
+			caller.frame.address.v++;
 		walk->guessed |= rule->origin >= RULE_FRAME_POINTER;
 		site = caller;
 	}
