@@ -46,3 +46,5 @@ executable(
   link_args: is_static ? ['-static'] : [],
   dependencies: collector_libraries,
 )
+
+subdir('tests')

@@ -29,7 +29,7 @@ class Attune:
 
     def start(self, *arguments: Word, **options: Any) -> "subprocess.Popen[str]":
         """`options` go to Popen. Output and errors are piped unless they say otherwise."""
-        streams = {
+        streams: dict[str, Any] = {
             "stdin": subprocess.DEVNULL,
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,

@@ -1,0 +1,126 @@
+#include "support/unit.h"
+
+#include <locale.h>
+
+#include "base/cursor.h"
+#include "base/interner.h"
+#include "base/text.h"
+
+TEST(map_agrees_with_an_array)
+{
+	uint64_t truth[300] = {0}, seed = 0;
+	AUTO(map) struct map map = {0};
+	for (uint64_t round = 1; round < 20000; round++) {
+		uint64_t key = random_below(&seed, ARRAY_SIZE(truth));
+		truth[key] = random_below(&seed, 3) ? round : 0;
+		if (truth[key])
+			map_put(&map, key << 32, round);
+		else
+			map_remove(&map, key << 32);
+		size_t count = 0;
+		for (key = 0; key < ARRAY_SIZE(truth); key++) {
+			require(map_get(&map, key << 32) == truth[key]);
+			count += truth[key] != 0;
+		}
+		require(map.count == count);
+	}
+}
+
+TEST(interner_tells_runs_of_zeros_apart)
+{
+	static const uint8_t zeros[200];
+	AUTO(interner) struct interner interner = {0};
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t size = 0; size < sizeof(zeros); size++) {
+			bool added;
+			assert_int_equal(interner_add(&interner, bytes_of(zeros, size), &added),
+					 size + 1);
+			assert_int_equal(added, pass == 0);
+			assert_int_equal(interner_key(&interner, size + 1).size, size);
+		}
+	}
+}
+
+TEST(arena_memory_is_zeroed_aligned_and_stays)
+{
+	AUTO(arena) struct arena arena = {0};
+	const char *first = arena_strdup(&arena, "first");
+	for (size_t size = 0; size < 3 << 20; size = size * 2 + 1) {
+		uint8_t *memory = arena_alloc(&arena, size, 1);
+		assert_int_equal((uintptr_t)memory % 8, 0);
+		for (size_t i = 0; i < size; i++)
+			require(memory[i]++ == 0);
+	}
+	assert_string_equal(first, "first");
+}
+
+TEST(vector_grows_and_finds_floors)
+{
+	AUTO_VECTOR VECTOR(struct image_addr) tens = {0};
+	assert_null(vector_floor(&tens, v, 5));
+	vector_push(&tens, (struct image_addr){10});
+	while (tens.count < 100) /* reads an item of the vector that it may move */
+		vector_push(&tens, (struct image_addr){vector_last(&tens)->v + 10});
+	assert_null(vector_floor(&tens, v, 9));
+	for (uint64_t key = 10; key < 1100; key++)
+		assert_int_equal(vector_floor(&tens, v, key)->v, MIN(key / 10 * 10, 1000U));
+}
+
+TEST(numbers_of_every_width_come_back)
+{
+	AUTO(buffer) struct buffer buffer = {0};
+	for (int bit = 0; bit < 64; bit++) {
+		uint64_t power = UINT64_C(1) << bit;
+		array_each(value, ((uint64_t[]){power - 1, power, -power, -power - 1})) {
+			buffer.count = 0;
+			put_uleb(&buffer, *value);
+			put_sleb(&buffer, (int64_t)*value);
+			struct cursor cursor = cursor_over(buffer_bytes(&buffer));
+			assert_int_equal(take_uleb(&cursor), *value);
+			assert_int_equal(take_sleb(&cursor), *value);
+			assert_true(!cursor.failed && !cursor_left(&cursor));
+		}
+	}
+}
+
+TEST(cursor_fails_for_good)
+{
+	struct cursor cursor = cursor_over(BYTES_LITERAL("abc"));
+	assert_int_equal(take_u32(&cursor), 0);
+	assert_int_equal(take_u8(&cursor), 0);
+	assert_true(cursor.failed);
+	cursor = cursor_over(BYTES_LITERAL("abc"));
+	assert_string_equal(take_cstr(&cursor), "");
+	assert_true(cursor.failed);
+	assert_true(cursor_at(BYTES_LITERAL("abc"), 4).failed);
+	assert_false(cursor_at(BYTES_LITERAL("abc"), 3).failed);
+}
+
+TEST(any_bytes_become_valid_text)
+{
+	AUTO(arena) struct arena arena = {0};
+	require(setlocale(LC_CTYPE, "C.UTF-8"));
+	assert_string_equal(text_from_bytes(&arena, BYTES_LITERAL("añ€😀")), "añ€😀");
+	assert_string_equal(text_from_bytes(&arena, BYTES_LITERAL("a\xe2\x82")), "a\ufffd\ufffd");
+	assert_string_equal(text_from_bytes(&arena, BYTES_LITERAL("\xc0\x80")), "\ufffd\ufffd");
+	assert_string_equal(text_from_bytes(&arena, BYTES_LITERAL("\xed\xa0\x80")),
+			    "\ufffd\ufffd\ufffd");
+}
+
+TEST(words_are_quoted_for_a_shell)
+{
+	AUTO(buffer) struct buffer line = {0};
+	array_each(word, ((const char *[]){"./a-b", "", "it's $x"})) {
+		put_shell_word(&line, *word);
+		put_u8(&line, ' ');
+	}
+	assert_string_equal(buffer_text(&line), "./a-b '' 'it'\\''s $x' ");
+}
+
+RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array),
+	  cmocka_unit_test(interner_tells_runs_of_zeros_apart),
+	  cmocka_unit_test(arena_memory_is_zeroed_aligned_and_stays),
+	  cmocka_unit_test(vector_grows_and_finds_floors),
+	  cmocka_unit_test(numbers_of_every_width_come_back),
+	  cmocka_unit_test(cursor_fails_for_good), cmocka_unit_test(any_bytes_become_valid_text),
+	  cmocka_unit_test(words_are_quoted_for_a_shell))
