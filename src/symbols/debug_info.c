@@ -42,12 +42,28 @@ static struct dwarf_span *find_span(const dwarf_span_list *spans, struct image_a
 	return span && image_range_has(span->range, address) ? span : NULL;
 }
 
+/* libdw trusts the last string of a section to end, so one that may not gets a NUL after it. */
+static Dwarf *open_dwarf(const struct elf_file *file, struct arena *arena)
+{
+	static const char *const holders_of_strings[] = {
+		".debug_info",	".debug_str",  ".debug_line_str",
+		".zdebug_info", ".zdebug_str", ".zdebug_line_str",
+	};
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	array_each(name, holders_of_strings) {
+		Elf_Data *data = elf_getdata(elf_section_named(file, *name).handle, NULL);
+		if (data && data->d_buf && data->d_size && ((char *)data->d_buf)[data->d_size - 1])
+			data->d_buf = arena_copy(arena, data->d_buf, data->d_size);
+	}
+	return dwarf;
+}
+
 bool debug_info_open(struct debug_info *info, const struct elf_file *file,
 		     const struct elf_file *supplement)
 {
-	info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	info->dwarf = open_dwarf(file, &info->names.arena);
 	if (info->dwarf && supplement->elf &&
-	    (info->supplement = dwarf_begin_elf(supplement->elf, DWARF_C_READ, NULL)))
+	    (info->supplement = open_dwarf(supplement, &info->names.arena)))
 		dwarf_setalt(info->dwarf, info->supplement);
 
 	/* .debug_aranges would be quicker to read, but clang leaves it out. */
