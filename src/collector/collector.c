@@ -15,6 +15,7 @@
 
 enum {
 	DRAIN_PERIOD_MS = 100,
+	SHORTEST_DRAIN_PERIOD = NS_PER_MS,
 	SEND_PERIOD = 100 * NS_PER_MS,
 	TERMINATION_GRACE = 2 * NS_PER_SECOND,
 	/* How much may wait in memory for a host that is not reading, before samples are lost. */
@@ -165,6 +166,19 @@ static struct error *wait_for_work(struct collection *collection, uint64_t deadl
 	return wakeups[WAKEUP_HOST].revents ? read_requests(collection) : NULL;
 }
 
+/*
+ * A program that starts threads or processes by the thousand would wake us for each record. Until
+ * the next drain is due its files cannot be missed: one that has ended by then has no sample.
+ */
+static void let_news_gather(const struct collection *collection, uint64_t last_drain)
+{
+	uint64_t due =
+		last_drain + MIN(collection->engine->interval, (uint64_t)SHORTEST_DRAIN_PERIOD);
+	struct timespec until = {(time_t)(due / NS_PER_SECOND), (long)(due % NS_PER_SECOND)};
+	if (clock_now() < due)
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
 static struct error *sample_until_the_end(struct collection *collection,
 					  const struct engine_sink *sink)
 {
@@ -177,6 +191,7 @@ static struct error *sample_until_the_end(struct collection *collection,
 			write_progress(collection, now);
 			TRY(capture_flush(&collection->writer, LARGEST_BACKLOG));
 		}
+		let_news_gather(collection, now);
 		TRY(wait_for_work(collection, deadline));
 		if (collection->launch.has_ended)
 			collection->end_reason = END_REASON_EXIT;

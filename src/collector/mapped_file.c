@@ -22,7 +22,8 @@ static bool is_the_mapped_file(int fd, const struct mapping_news *news)
 {
 	if (!news->build_id.size) {
 		struct stat status;
-		return fstat(fd, &status) == 0 && status.st_ino == news->inode;
+		/* An overlay file system may put the number of the layer in the high bits. */
+		return fstat(fd, &status) == 0 && (uint32_t)status.st_ino == (uint32_t)news->inode;
 	}
 	AUTO(elf_file) struct elf_file file = {0};
 	error_free(elf_file_open(&file, fd));

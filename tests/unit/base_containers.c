@@ -63,7 +63,7 @@ TEST(vector_grows_and_finds_floors)
 		vector_push(&tens, (struct image_addr){vector_last(&tens)->v + 10});
 	assert_null(vector_floor(&tens, v, 9));
 	for (uint64_t key = 10; key < 1100; key++)
-		assert_int_equal(vector_floor(&tens, v, key)->v, MIN(key / 10 * 10, 1000U));
+		assert_ptr_equal(vector_floor(&tens, v, key), &tens.items[MIN(key / 10, 100U) - 1]);
 }
 
 TEST(numbers_of_every_width_come_back)

@@ -173,7 +173,7 @@ static void step_through(const char *program, struct allowance allowed)
 	require(wait_for_stop(&stepper) == SIGTRAP);
 	require(ptrace(PTRACE_SETOPTIONS, stepper.pid, NULL, (long)PTRACE_O_EXITKILL) == 0);
 	AUTO_FREE char *memory_path = must_format("/proc/%d/mem", stepper.pid);
-	AUTO_CLOSE int memory = stepper.memory = open_or_fail(memory_path);
+	stepper.memory = open_or_fail(memory_path);
 	recording_init(&stepper.recording);
 	recording_task(&stepper.recording,
 		       (struct task_news){TASK_EXECUTED, .pid = stepper.pid, .tid = stepper.pid,
@@ -184,6 +184,7 @@ static void step_through(const char *program, struct allowance allowed)
 	while (step(&stepper));
 	recording_deinit(&stepper.recording);
 	vector_free(&stepper.calls);
+	close(stepper.memory);
 
 	print_message("%s: %zu instructions, %zu truncated, %zu wrong\n", program, stepper.steps,
 		      stepper.truncated, stepper.wrong);
