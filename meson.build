@@ -39,6 +39,14 @@ host_libraries = [
 subdir('src')
 
 executable(
+  'attune',
+  cli_sources,
+  include_directories: sources,
+  link_with: [host_library, common_library],
+  dependencies: host_libraries,
+)
+
+executable(
   'attune-collect',
   'src/collector/main.c',
   include_directories: sources,

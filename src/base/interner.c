@@ -11,13 +11,26 @@ static uint64_t hash_bytes(struct bytes bytes)
 	return hash;
 }
 
+/* Leaves `hash` where the key is, or would go. */
+static uint32_t probe(const struct interner *interner, struct bytes key, uint64_t *hash)
+{
+	uint32_t id;
+	*hash = hash_bytes(key);
+	while ((id = map_get(&interner->id_by_hash, *hash)) &&
+	       !bytes_equal(interner_key(interner, id), key))
+		++*hash;
+	return id;
+}
+
+uint32_t interner_find(const struct interner *interner, struct bytes key)
+{
+	return probe(interner, key, &(uint64_t){0});
+}
+
 uint32_t interner_add(struct interner *interner, struct bytes key, bool *added)
 {
-	uint64_t hash = hash_bytes(key);
-	uint32_t id;
-	while ((id = map_get(&interner->id_by_hash, hash)) &&
-	       !bytes_equal(interner_key(interner, id), key))
-		hash++;
+	uint64_t hash;
+	uint32_t id = probe(interner, key, &hash);
 	if (added)
 		*added = !id;
 	if (id)

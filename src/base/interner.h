@@ -13,6 +13,8 @@ struct interner {
 
 /* `added` may be NULL. */
 uint32_t interner_add(struct interner *interner, struct bytes key, bool *added);
+/* 0 if absent. */
+uint32_t interner_find(const struct interner *interner, struct bytes key);
 /* The interner's own copy, which a NUL follows. */
 struct bytes interner_key(const struct interner *interner, uint32_t id);
 void interner_deinit(struct interner *interner);

@@ -50,6 +50,13 @@ struct code_object {
 	struct file_stamp stamp;
 };
 
+static inline bool code_object_is_sound(const struct code_object *object)
+{
+	bool has_file = object->kind <= OBJECT_UNREADABLE;
+	return object->kind > 0 && object->kind < OBJECT_KIND_END &&
+	       (has_file ? object->path : object->function);
+}
+
 /* The address of a caller lies inside its call instruction, so no reader has to adjust it. */
 struct frame {
 	object_id object;
@@ -78,6 +85,12 @@ struct series {
 	const char *title;
 	const char *unit; /* UNIT_NANOSECONDS, or the plural of what is counted */
 };
+
+static inline bool series_is_sound(const struct series *series)
+{
+	return series->shape > 0 && series->shape < EVENT_SHAPE_END && series->key &&
+	       series->title && series->unit;
+}
 
 #define UNIT_NANOSECONDS "ns"
 #define METRIC_CPU_TIME "cpu_time"

@@ -1,0 +1,273 @@
+#include "analyses/hotspots.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+enum {
+	FEW_SAMPLES = 100,
+	DOMINANT_PERCENT = 10,
+	ALLOCATOR_PERCENT = 10,
+	KERNEL_PERCENT = 25,
+	SHORTEST_TELLING_RUN = 200 * NS_PER_MS,
+};
+
+/* Adds up weights by key, and knows the heaviest. A zeroed one is empty. */
+struct ranking {
+	struct map weights;
+	uint64_t best, best_weight, total;
+};
+
+static void ranking_add(struct ranking *ranking, uint64_t key, uint64_t weight)
+{
+	uint64_t sum = map_get(&ranking->weights, key) + weight;
+	if (!sum)
+		return;
+	map_put(&ranking->weights, key, sum);
+	ranking->total += weight;
+	if (key && sum > ranking->best_weight) {
+		ranking->best = key;
+		ranking->best_weight = sum;
+	}
+}
+
+static void ranking_deinit(struct ranking *ranking)
+{
+	map_deinit(&ranking->weights);
+}
+
+struct study {
+	const struct selection *selection;
+	const struct profile *profile;
+	struct findings *findings;
+	struct arena *arena;
+};
+
+static double share(const struct study *study, uint64_t weight)
+{
+	return percent_of(weight, study->selection->totals[study->selection->metric]);
+}
+
+static const struct profile_function *function_of(const struct study *study, uint64_t id)
+{
+	return &study->profile->functions.items[id];
+}
+
+static const char *short_name(const struct study *study, uint64_t function)
+{
+	AUTO(buffer) struct buffer name = {0};
+	put_name_without_arguments(&name, function_of(study, function)->name, 0, "<…>");
+	return arena_strdup(study->arena, buffer_text(&name));
+}
+
+/* The nearest function before `step` that is the user's own and another one; 0 if there is none. */
+static uint32_t user_caller(const struct study *study, const step_list *path,
+			    const struct step *step)
+{
+	uint32_t callee = step_function(study->profile, step);
+	while (step > path->items) {
+		uint32_t function = step_function(study->profile, --step);
+		if (function != callee && !function_of(study, function)->is_system &&
+		    function_of(study, function)->module)
+			return function;
+	}
+	return 0;
+}
+
+static void put_main_caller(const struct study *study, const struct ranking *callers,
+			    struct buffer *detail)
+{
+	if (callers->best)
+		put_format(detail, "%s%.0f%% of that time comes from %s.",
+			   detail->count ? " " : "",
+			   percent_of(callers->best_weight, callers->total),
+			   short_name(study, callers->best));
+}
+
+static void explain_hottest(const struct study *study, uint32_t hottest, uint64_t weight)
+{
+	AUTO(ranking) struct ranking lines = {0}, callers = {0};
+	AUTO_VECTOR step_list path = {0};
+	vector_each(bucket, &study->selection->buckets) {
+		selection_path(study->selection, bucket, &path);
+		struct place leaf = study->profile->places.items[vector_last(&path)->place];
+		if (leaf.function != hottest)
+			continue;
+		ranking_add(&lines, leaf.line ? pack_pair(leaf.file, leaf.line) : 0,
+			    bucket_lead(study->selection, bucket));
+		ranking_add(&callers, user_caller(study, &path, vector_last(&path)),
+			    bucket_lead(study->selection, bucket));
+	}
+	const struct profile_function *function = function_of(study, hottest);
+	const struct profile_module *module = &study->profile->modules.items[function->module];
+	AUTO(buffer) struct buffer detail = {0};
+	put_main_caller(study, &callers, &detail);
+	const char *space = detail.count ? " " : "";
+	if (function->is_system)
+		put_format(&detail,
+			   "%sIt is system code, in %s: call it less often, or give it less to do.",
+			   space, module->name);
+	else if (lines.best)
+		put_format(&detail,
+			   "%sIts hottest line is %s:%" PRIu32 ", with %.0f%% of all CPU time.",
+			   space,
+			   path_base_name(study->profile->files.items[lines.best >> 32].path),
+			   (uint32_t)lines.best, share(study, lines.best_weight));
+	else
+		put_format(&detail, "%sIt is in %s.", space, module->name);
+	findings_add(study->findings,
+		     arena_format(study->arena, "%s takes %.0f%% of the CPU time",
+				  short_name(study, hottest), share(study, weight)),
+		     arena_strdup(study->arena, buffer_text(&detail)));
+
+	bool is_worth_reading = !function->is_system && module->kind == OBJECT_NATIVE;
+	study->findings->next_step = (struct next_step){!is_worth_reading ? "caller-callee"
+							: lines.best	  ? "source"
+									  : "assembly",
+							function->name};
+}
+
+static void find_hottest(const struct study *study)
+{
+	AUTO(ranking) struct ranking functions = {0};
+	AUTO_VECTOR step_list path = {0};
+	vector_each(bucket, &study->selection->buckets) {
+		selection_path(study->selection, bucket, &path);
+		ranking_add(&functions, step_function(study->profile, vector_last(&path)),
+			    bucket_lead(study->selection, bucket));
+	}
+	if (share(study, functions.best_weight) >= DOMINANT_PERCENT) {
+		explain_hottest(study, functions.best, functions.best_weight);
+	} else if (functions.best) {
+		findings_add(study->findings, "No single function dominates",
+			     arena_format(study->arena,
+					  "The hottest, %s, takes %.1f%% of the CPU time. Look for "
+					  "a costly branch of the call tree instead.",
+					  short_name(study, functions.best),
+					  share(study, functions.best_weight)));
+		study->findings->next_step = (struct next_step){"top-down"};
+	}
+}
+
+/* Ranks the user's functions by the time that they spend in calls of some kind. */
+static void rank_callers_of(const struct study *study,
+			    bool (*is_of_kind)(const struct study *,
+					       const struct profile_function *),
+			    struct ranking *callers)
+{
+	bool *matches = ARENA_NEW(study->arena, bool, study->profile->functions.count);
+	for (size_t id = 1; id < study->profile->functions.count; id++)
+		matches[id] = is_of_kind(study, function_of(study, id));
+	AUTO_VECTOR step_list path = {0};
+	vector_each(bucket, &study->selection->buckets) {
+		selection_path(study->selection, bucket, &path);
+		vector_each(step, &path) {
+			if (matches[step_function(study->profile, step)]) {
+				ranking_add(callers, user_caller(study, &path, step),
+					    bucket_lead(study->selection, bucket));
+				break;
+			}
+		}
+	}
+}
+
+static bool is_kernel(const struct study *study, const struct profile_function *function)
+{
+	return study->profile->modules.items[function->module].kind == OBJECT_KERNEL;
+}
+
+static bool is_allocator(const struct study *study, const struct profile_function *function)
+{
+	static const char *const names[] = {
+		"malloc",	  "calloc",	     "realloc",		 "free",
+		"cfree",	  "aligned_alloc",   "posix_memalign",	 "operator new",
+		"operator new[]", "operator delete", "operator delete[]"};
+	array_each(name, names)
+		if (text_equal(function->name, *name))
+			return !is_kernel(study, function);
+	return false;
+}
+
+static void find_costly_calls(const struct study *study)
+{
+	static const struct {
+		bool (*is_of_kind)(const struct study *, const struct profile_function *);
+		int least_percent;
+		const char *subject, *advice;
+	} kinds[] = {
+		{is_kernel, KERNEL_PERCENT, "The kernel",
+		 "That is system calls and page faults: make fewer and larger calls, and reuse "
+		 "memory."},
+		{is_allocator, ALLOCATOR_PERCENT, "Allocating and freeing memory",
+		 "Reuse objects, or reserve room ahead."},
+	};
+	array_each(kind, kinds) {
+		AUTO(ranking) struct ranking callers = {0};
+		rank_callers_of(study, kind->is_of_kind, &callers);
+		if (share(study, callers.total) < kind->least_percent)
+			continue;
+		AUTO(buffer) struct buffer detail = {0};
+		put_main_caller(study, &callers, &detail);
+		put_format(&detail, "%s%s", detail.count ? " " : "", kind->advice);
+		findings_add(study->findings,
+			     arena_format(study->arena, "%s takes %.0f%% of the CPU time",
+					  kind->subject, share(study, callers.total)),
+			     arena_strdup(study->arena, buffer_text(&detail)));
+	}
+}
+
+static void find_idleness(const struct study *study)
+{
+	const struct profile *profile = study->profile;
+	uint64_t elapsed = profile->end_time - profile->start_time;
+	uint64_t cpu_time = MAX(study->selection->totals[study->selection->metric],
+				profile_sum(profile, FACT_accounted_cpu_time));
+	if (query_is_filtered(study->selection->query) ||
+	    !profile_fact(profile, FACT_accounted_cpu_time) || elapsed < SHORTEST_TELLING_RUN ||
+	    cpu_time >= elapsed / 2)
+		return;
+	findings_add(
+		study->findings, "The program was mostly not running",
+		arena_format(study->arena,
+			     "It used %.3f s of CPU time in %.3f s. For the rest it slept, or "
+			     "waited for I/O, a lock or a CPU, so faster code would gain little.",
+			     ns_to_seconds(cpu_time), ns_to_seconds(elapsed)));
+}
+
+static void find_scarcity(const struct study *study)
+{
+	uint64_t samples = study->selection->samples;
+	if (samples >= FEW_SAMPLES)
+		return;
+	/* Two standard deviations of a share of one half. */
+	const char *doubt = samples ? arena_format(study->arena,
+						   "A share may be off by %.0f percentage points. ",
+						   100 / sqrt((double)samples))
+				    : "";
+	findings_add(
+		study->findings,
+		samples ? "There are too few samples to rely on" : "No samples were taken",
+		arena_format(
+			study->arena,
+			"%sProfile a longer run, or sample more often, as with --interval 0.1.",
+			doubt));
+}
+
+static void find(const struct selection *selection, struct findings *findings)
+{
+	struct study study = {selection, selection->profile, findings, &findings->arena};
+	find_idleness(&study);
+	find_scarcity(&study);
+	find_hottest(&study);
+	find_costly_calls(&study);
+}
+
+const struct analysis hotspots_analysis = {
+	.name = "hotspots",
+	.suffix = "hs",
+	.purpose = "where the CPU time goes, by function, line and instruction",
+	.plan = {.interval = NS_PER_MS},
+	.find = find,
+};

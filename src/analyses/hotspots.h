@@ -1,0 +1,6 @@
+/* Where the CPU time goes. */
+#pragma once
+
+#include "analyses/analysis.h"
+
+extern const struct analysis hotspots_analysis;

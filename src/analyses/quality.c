@@ -1,0 +1,190 @@
+#include "analyses/quality.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "query/system_code.h"
+#include "query/tally.h"
+
+#define NOTE(...) vector_push(notes, arena_format(arena, __VA_ARGS__))
+
+/* A smaller gap between the samples and the kernel's accounts is noise. */
+enum {
+	NOTABLE_GAP_PERCENT = 5,
+	NOTABLE_GAP_SAMPLES = 20
+};
+
+static void note_truncations(const struct selection *selection, struct arena *arena,
+			     text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE uint64_t *counts = must_calloc(profile->functions.count, sizeof(*counts));
+	vector_each(bucket, &selection->buckets)
+		if (bucket_metric(selection, bucket) == selection->metric)
+			counts[profile_truncation(profile, bucket->stack)] += bucket->events;
+	AUTO(buffer) struct buffer reasons = {0};
+	for (size_t id = 1; id < profile->functions.count; id++)
+		if (counts[id])
+			put_format(&reasons, "%s%s under %s", reasons.count ? ", " : "",
+				   text_of_count(arena, counts[id]),
+				   profile->functions.items[id].name);
+	NOTE("%.1f%% of the stacks are truncated, so the totals of their outer callers are too "
+	     "low: %s.",
+	     percent_of(selection->truncated_samples, selection->samples), buffer_text(&reasons));
+}
+
+void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	if (profile_sum(profile, FACT_finished) < profile->parts.count)
+		NOTE("The collection is still running or was cut off: this is its first %.3f s.",
+		     ns_to_seconds(profile->end_time - profile->start_time));
+	uint64_t lost = profile_sum(profile, FACT_lost_samples);
+	if (lost)
+		NOTE("Samples lost because attune could not keep up: %s. Times are too low by as "
+		     "much; try a longer --interval.",
+		     text_of_count(arena, lost));
+	uint64_t throttled = profile_sum(profile, FACT_throttled_samples);
+	if (throttled)
+		NOTE("Samples not taken because the kernel throttled sampling: about %s. Times are "
+		     "too low by as much; try a longer --interval.",
+		     text_of_count(arena, throttled));
+	uint64_t records = profile_sum(profile, FACT_lost_records);
+	if (records)
+		NOTE("Records of new threads and mappings lost: %s. Some code may be unknown or "
+		     "misnamed.",
+		     text_of_count(arena, records));
+	if (selection->truncated_samples)
+		note_truncations(selection, arena, notes);
+}
+
+static void note_unsampled_time(const struct selection *selection, struct arena *arena,
+				text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	uint64_t interval = profile->parts.items[0].part->facts[FACT_interval].number;
+	uint64_t missed = profile_sum(profile, FACT_lost_samples) +
+			  profile_sum(profile, FACT_throttled_samples);
+	uint64_t explained = (selection->samples + missed) * interval;
+	uint64_t accounted = profile_sum(profile, FACT_accounted_cpu_time);
+	uint64_t gap = accounted > explained && !query_is_filtered(selection->query)
+			       ? accounted - explained
+			       : 0;
+	bool is_notable = percent_of(gap, accounted) >= NOTABLE_GAP_PERCENT &&
+			  gap >= NOTABLE_GAP_SAMPLES * interval;
+	const char *amount = is_notable ? arena_format(arena,
+						       "%.3f s of the program's %.3f s of CPU time "
+						       "is not in the samples. ",
+						       ns_to_seconds(gap), ns_to_seconds(accounted))
+					: "";
+	const char *refusal = profile_text(profile, FACT_kernel_refusal, arena);
+	if (refusal)
+		NOTE("%sTime in the kernel was not sampled, because %s; to include it, collect "
+		     "with sudo.",
+		     amount, refusal);
+	else if (is_notable)
+		NOTE("%sThreads and processes that run for less than the interval escape them; try "
+		     "a shorter --interval.",
+		     amount);
+}
+
+void quality_note_run(const struct selection *selection, struct arena *arena, text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	const struct fact *facts = profile->parts.items[0].part->facts;
+	note_unsampled_time(selection, arena, notes);
+	if (facts[FACT_interval].number > facts[FACT_interval_requested].number &&
+	    facts[FACT_interval_requested].key)
+		NOTE("The interval was raised to %g ms, to stay below "
+		     "kernel.perf_event_max_sample_rate.",
+		     (double)facts[FACT_interval].number / NS_PER_MS);
+	uint64_t guessed = profile_sum(profile, FACT_guessed_samples);
+	if (guessed)
+		NOTE("Stacks that pass through code without unwind tables, where a caller may be "
+		     "missing: %s.",
+		     text_of_count(arena, guessed));
+	uint64_t children = profile_sum(profile, FACT_children_left);
+	if (children)
+		NOTE("Child processes still running when the program ended, and not followed "
+		     "further: %s.",
+		     text_of_count(arena, children));
+	if (facts[FACT_running_pid].key)
+		NOTE("The program had not ended, and was left running as process %" PRIu64 ".",
+		     facts[FACT_running_pid].number);
+}
+
+const char *symbol_level_description(enum symbol_level level)
+{
+	static const char *const descriptions[SYMBOL_LEVEL_END] = {
+		[SYMBOLS_PENDING] = "no symbols",
+		[SYMBOLS_NONE] = "no symbols",
+		[SYMBOLS_EXPORTED] = "no symbols but exported ones",
+		[SYMBOLS_NAMES] = "no source lines",
+		[SYMBOLS_LINES] = "symbols and source lines",
+	};
+	return descriptions[level];
+}
+
+/* NULL if the module has all that attune can use. */
+static const char *remedy_for(const struct profile_module *module, const char *folder,
+			      struct arena *arena)
+{
+	if (module->kind == OBJECT_KERNEL && module->symbols.level < SYMBOLS_NAMES)
+		return arena_format(arena, "before the next reboot, run: sudo attune resolve -r %s",
+				    folder);
+	if (module->kind == OBJECT_UNREADABLE)
+		return "keep the file whole, readable and in place while the program runs, and "
+		       "collect again";
+	if (module->kind != OBJECT_NATIVE ||
+	    (module->symbols.level == SYMBOLS_LINES && !module->symbols.problem))
+		return NULL;
+	if (is_system_path(module->path))
+		return arena_format(arena,
+				    "install its debug package or set DEBUGINFOD_URLS, then run: "
+				    "attune resolve -r %s",
+				    folder);
+	return arena_format(arena,
+			    "build it with -g, or name its debug file's folder: attune resolve -r "
+			    "%s --search-dir DIR",
+			    folder);
+}
+
+static int most_touched_first(const void *left, const void *right)
+{
+	const struct module_without_symbols *a = left, *b = right;
+	return COMPARE(b->total, a->total) ?: COMPARE(b->self, a->self) ?: strcmp(a->module->path, b->module->path);
+}
+
+void quality_list_modules(const struct selection *selection, const char *folder,
+			  struct arena *arena, module_without_symbols_list *modules)
+{
+	const struct profile *profile = selection->profile;
+	AUTO(tally) struct tally tally = {selection};
+	AUTO_VECTOR step_list path = {0};
+	vector_each(bucket, &selection->buckets) {
+		selection_path(selection, bucket, &path);
+		vector_each(step, &path)
+			tally_add(&tally, profile_function_at(profile, step->place)->module, bucket,
+				  step == vector_last(&path));
+	}
+	for (uint32_t id = 1; id < profile->modules.count; id++) {
+		const struct profile_module *module = &profile->modules.items[id];
+		struct amount amount = tally_amount(&tally, id);
+		const char *remedy = amount.total ? remedy_for(module, folder, arena) : NULL;
+		if (!remedy)
+			continue;
+		const char *missing = module->symbols.level == SYMBOLS_LINES
+					      ? "incomplete debug information"
+					      : symbol_level_description(module->symbols.level);
+		if (module->symbols.problem)
+			missing = arena_format(arena, "%s (%s)", missing, module->symbols.problem);
+		const char *note = arena_format(
+			arena, "%s has %s; it touches %.3f s (%.1f%%). To fix, %s", module->name,
+			missing, ns_to_seconds(amount.total),
+			percent_of(amount.total, selection->totals[selection->metric]), remedy);
+		vector_push(modules, (struct module_without_symbols){module, missing, remedy, note,
+								     amount.self, amount.total});
+	}
+	vector_sort(modules, most_touched_first);
+}

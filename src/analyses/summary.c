@@ -1,0 +1,157 @@
+#include "analyses/summary.h"
+
+#include "base/text.h"
+#include "query/views.h"
+
+enum {
+	TOP_FUNCTIONS = 10
+};
+
+static void add_number(struct summary *summary, const char *key, enum column_type type,
+		       uint64_t number)
+{
+	vector_push(&summary->figures, (struct figure){key, type, {.number = number}});
+}
+
+static void add_text(struct summary *summary, const char *key, const char *text)
+{
+	if (text)
+		vector_push(&summary->figures, (struct figure){key, COLUMN_TEXT, {.text = text}});
+}
+
+static void add_fact(struct summary *summary, const struct profile *profile, enum fact_key key,
+		     enum column_type type)
+{
+	const struct fact *fact = profile_fact(profile, key);
+	if (type == COLUMN_TEXT)
+		add_text(summary, fact_name(key), profile_text(profile, key, &summary->arena));
+	else if (fact)
+		add_number(summary, fact_name(key), type, fact->number);
+}
+
+static uint64_t elapsed_time(const struct selection *selection)
+{
+	uint64_t whole = selection->profile->end_time - selection->profile->start_time;
+	uint64_t end = MIN(selection->query->end ?: whole, whole);
+	return end - MIN(selection->query->begin, end);
+}
+
+static void count_tasks(struct summary *summary, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	AUTO(map) struct map threads = {0}, processes = {0};
+	vector_each(bucket, &selection->buckets) {
+		/* An exec starts a new thread and process in the record, but not to a user. */
+		const struct context *context = &selection->contexts.items[bucket->context];
+		const struct profile_thread *thread = &profile->threads.items[context->thread];
+		map_put(&threads, pack_pair(context->part, thread->tid), true);
+		map_put(&processes,
+			pack_pair(context->part, profile->processes.items[thread->process].pid),
+			true);
+	}
+	add_number(summary, "processes", COLUMN_COUNT, processes.count);
+	add_number(summary, "threads", COLUMN_COUNT, threads.count);
+}
+
+static void add_figures(struct summary *summary, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	add_fact(summary, profile, FACT_analysis, COLUMN_TEXT);
+	add_fact(summary, profile, FACT_command, COLUMN_TEXT);
+	add_number(summary, "elapsed_time", COLUMN_TIME, elapsed_time(selection));
+	for (size_t i = 0; i < profile->metrics.count; i++)
+		add_number(summary, profile->metrics.items[i].key,
+			   metric_column_type(&profile->metrics.items[i]), selection->totals[i]);
+	if (profile_fact(profile, FACT_accounted_cpu_time))
+		add_number(summary, fact_name(FACT_accounted_cpu_time), COLUMN_TIME,
+			   profile_sum(profile, FACT_accounted_cpu_time));
+	count_tasks(summary, selection);
+	add_text(summary, "engine",
+		 profile_text(profile, FACT_engine, &summary->arena) ?: UNKNOWN_NAME);
+	add_fact(summary, profile, FACT_interval, COLUMN_TIME);
+	add_number(summary, "samples", COLUMN_COUNT, selection->samples);
+	add_number(summary, "truncated_samples", COLUMN_COUNT, selection->truncated_samples);
+	static const enum fact_key counts[] = {FACT_lost_samples, FACT_throttled_samples,
+					       FACT_guessed_samples, FACT_lost_records};
+	array_each(key, counts)
+		add_number(summary, fact_name(*key), COLUMN_COUNT, profile_sum(profile, *key));
+	bool is_finished = profile_sum(profile, FACT_finished) == profile->parts.count;
+	add_text(summary, "end_reason",
+		 is_finished ? profile_text(profile, FACT_end_reason, &summary->arena)
+			     : "unfinished");
+	add_fact(summary, profile, FACT_exit_status, COLUMN_NUMBER);
+	static const enum fact_key texts[] = {FACT_host, FACT_cpu_model, FACT_architecture,
+					      FACT_kernel_release, FACT_attune_version};
+	array_each(key, texts)
+		add_fact(summary, profile, *key, COLUMN_TEXT);
+	add_fact(summary, profile, FACT_cpu_count, COLUMN_COUNT);
+	add_fact(summary, profile, FACT_wall_clock_start, COLUMN_NUMBER);
+}
+
+/* A long name, as templates have, is no command to type; the hottest function is the default. */
+static const char *next_command(struct summary *summary, const char *folder, bool may_omit_function)
+{
+	enum {
+		LONGEST_TYPED_NAME = 60
+	};
+	struct next_step step = summary->findings.next_step;
+	if (!step.report)
+		return NULL;
+	AUTO(buffer) struct buffer command = {0};
+	put_format(&command, "attune report %s -r %s", step.report, folder);
+	if (step.function && (strlen(step.function) <= LONGEST_TYPED_NAME || !may_omit_function)) {
+		put_text(&command, " --function ");
+		put_shell_word(&command, step.function);
+	}
+	return arena_strdup(&summary->arena, buffer_text(&command));
+}
+
+static struct error *add_top_functions(struct summary *summary, const struct selection *selection)
+{
+	struct query query = *selection->query;
+	struct selection limited = *selection;
+	query.limit = query.limit ?: TOP_FUNCTIONS;
+	/* Callers with no time of their own would only fill the list up. */
+	query.min_percent = MAX(query.min_percent, 1e-9);
+	limited.query = &query;
+	return view_flat(&limited, &summary->top);
+}
+
+struct error *summary_init(struct summary *summary, const struct selection *selection,
+			   const char *folder)
+{
+	*summary = (struct summary){0};
+	struct arena *arena = &summary->arena;
+	AUTO(buffer) struct buffer word = {0};
+	put_shell_word(&word, folder);
+	const char *quoted = text_from_bytes(arena, buffer_bytes(&word));
+	add_text(summary, "result", text_from_bytes(arena, bytes_of_text(folder)));
+	add_figures(summary, selection);
+	const struct analysis *analysis =
+		analysis_named(profile_text(selection->profile, FACT_analysis, arena));
+	if (analysis)
+		analysis->find(selection, &summary->findings);
+	summary->next_command = next_command(summary, quoted, !query_is_filtered(selection->query));
+	quality_note_losses(selection, arena, &summary->notes);
+	quality_note_run(selection, arena, &summary->notes);
+	quality_list_modules(selection, quoted, arena, &summary->modules);
+	return add_top_functions(summary, selection);
+}
+
+void summary_deinit(struct summary *summary)
+{
+	vector_free(&summary->figures);
+	findings_deinit(&summary->findings);
+	table_deinit(&summary->top);
+	vector_free(&summary->notes);
+	vector_free(&summary->modules);
+	arena_deinit(&summary->arena);
+}
+
+const union cell *summary_figure(const struct summary *summary, const char *key)
+{
+	vector_each(figure, &summary->figures)
+		if (text_equal(figure->key, key))
+			return &figure->value;
+	return NULL;
+}

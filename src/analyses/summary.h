@@ -1,0 +1,29 @@
+/* A result at a glance: its headline figures, findings, top functions and shortcomings. */
+#pragma once
+
+#include "analyses/analysis.h"
+#include "analyses/quality.h"
+
+/* The keys are part of the interface. A figure that a result does not have is left out. */
+struct figure {
+	const char *key;
+	enum column_type type;
+	union cell value;
+};
+
+struct summary {
+	VECTOR(struct figure) figures;
+	struct findings findings;
+	struct table top;
+	text_list notes;
+	module_without_symbols_list modules;
+	const char *next_command; /* NULL if there is nothing to look at */
+	struct arena arena;
+};
+
+/* `folder` is where the user has the result, for the commands that the summary suggests. */
+MUST_CHECK struct error *summary_init(struct summary *summary, const struct selection *selection,
+				      const char *folder);
+void summary_deinit(struct summary *summary);
+/* NULL if it is left out. */
+const union cell *summary_figure(const struct summary *summary, const char *key);

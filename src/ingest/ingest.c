@@ -1,0 +1,177 @@
+#include "ingest/ingest.h"
+
+#include "base/text.h"
+#include "store/write.h"
+
+struct error *ingest_init(struct ingest *ingest, struct store *store,
+			  const struct symbol_search *search)
+{
+	*ingest = (struct ingest){.store = store};
+	return namer_start(search, true, &ingest->namer);
+}
+
+void ingest_deinit(struct ingest *ingest)
+{
+	namer_destroy(ingest->namer);
+	ingest->namer = NULL;
+}
+
+static bool is_known(uint32_t id, uint32_t count)
+{
+	return id > 0 && id <= count;
+}
+
+static bool take_next_id(uint32_t id, uint32_t *count)
+{
+	return id == *count + 1 && ++*count;
+}
+
+static bool accept_fact(struct ingest *ingest, const struct fact *fact)
+{
+	if (!fact->key)
+		return false;
+	for (enum fact_key key = 0; key < FACT_COUNT; key++)
+		if (text_equal(fact->key, fact_name(key)))
+			ingest->numbers[key] = fact->number;
+	store_put_fact(ingest->store, fact);
+	return true;
+}
+
+static bool accept_process(struct ingest *ingest, const struct process *process)
+{
+	if (!is_known(process->id, ingest->processes) &&
+	    !take_next_id(process->id, &ingest->processes))
+		return false;
+	store_put_process(ingest->store, process);
+	return true;
+}
+
+static bool accept_thread(struct ingest *ingest, const struct thread *thread)
+{
+	if (!is_known(thread->process, ingest->processes) ||
+	    (!is_known(thread->id, ingest->threads) && !take_next_id(thread->id, &ingest->threads)))
+		return false;
+	store_put_thread(ingest->store, thread);
+	return true;
+}
+
+static bool accept_object(struct ingest *ingest, const struct code_object *object, int *fd)
+{
+	if (!code_object_is_sound(object) || !take_next_id(object->id, &ingest->objects))
+		return false;
+	store_put_object(ingest->store, object);
+	namer_add_object(ingest->namer, object, take_descriptor(fd), (struct saved_code){0});
+	return true;
+}
+
+static bool accept_frame(struct ingest *ingest, const struct frame *frame)
+{
+	if (!is_known(frame->object, ingest->objects))
+		return false;
+	store_put_frame(ingest->store, ++ingest->frames, frame);
+	namer_add_frame(ingest->namer, ingest->frames, *frame);
+	return true;
+}
+
+static bool accept_stack(struct ingest *ingest, const struct stack *stack)
+{
+	if (stack->callers > ingest->stacks || !is_known(stack->frame, ingest->frames))
+		return false;
+	ingest->stacks++;
+	store_put_stack(ingest->store, stack);
+	return true;
+}
+
+static bool accept_series(struct ingest *ingest, const struct series *series)
+{
+	if (!series_is_sound(series) || !take_next_id(series->id, &ingest->series))
+		return false;
+	store_put_series(ingest->store, series);
+	return true;
+}
+
+static bool accept_subject(struct ingest *ingest, const struct subject *subject)
+{
+	if (!subject->kind || !subject->name || !take_next_id(subject->id, &ingest->subjects))
+		return false;
+	store_put_subject(ingest->store, subject);
+	return true;
+}
+
+static bool accept_event(struct ingest *ingest, const struct event *event)
+{
+	if (!is_known(event->series, ingest->series) || event->thread > ingest->threads ||
+	    event->stack > ingest->stacks || event->subject > ingest->subjects)
+		return false;
+	ingest->events++;
+	store_put_event(ingest->store, event);
+	return true;
+}
+
+static bool accept_record(struct ingest *ingest, const struct record *record, int *fd)
+{
+	switch (record->type) {
+	case RECORD_FACT:
+		return accept_fact(ingest, &record->fact);
+	case RECORD_PROCESS:
+		return accept_process(ingest, &record->process);
+	case RECORD_THREAD:
+		return accept_thread(ingest, &record->thread);
+	case RECORD_OBJECT:
+		return accept_object(ingest, &record->object.object, fd);
+	case RECORD_FRAME:
+		return accept_frame(ingest, &record->frame);
+	case RECORD_STACK:
+		return accept_stack(ingest, &record->stack);
+	case RECORD_SERIES:
+		return accept_series(ingest, &record->series);
+	case RECORD_SUBJECT:
+		return accept_subject(ingest, &record->subject);
+	case RECORD_EVENT:
+		return accept_event(ingest, &record->event);
+	default:
+		return false;
+	}
+}
+
+static struct error *error_of_failure(const struct failure_record *failure)
+{
+	struct error *error = error_new("%s", failure->message ?: "the collector failed");
+	if (failure->kind <= ERROR_PROGRAM_NOT_RUNNABLE)
+		error->kind = failure->kind;
+	return failure->remedy ? error_remedy(error, "%s", failure->remedy) : error;
+}
+
+struct error *ingest_record(struct ingest *ingest, const struct record *record, int fd)
+{
+	AUTO_CLOSE int file = fd;
+	if (record->type == RECORD_FAILURE)
+		return error_of_failure(&record->failure);
+	if (accept_record(ingest, record, &file))
+		return NULL;
+	return error_remedy(
+		error_new("the capture stream is damaged: a record of type %u makes no sense",
+			  record->type),
+		"install attune and attune-collect from the same release");
+}
+
+void ingest_store_naming(struct store *store, const struct naming *naming)
+{
+	store_put_symbol_status(store, naming->object, naming->status);
+	vector_each(frame, &naming->frames)
+		store_put_names(store, naming->object, frame);
+	store_put_code(store, naming->object, naming->code.items, naming->code.count);
+	vector_each(source, &naming->sources)
+		store_put_source(store, source);
+}
+
+static void accept_naming(void *store, const struct naming *naming)
+{
+	ingest_store_naming(store, naming);
+}
+
+struct error *ingest_commit(struct ingest *ingest, bool is_last)
+{
+	namer_collect(ingest->namer, (struct naming_sink){ingest->store, accept_naming});
+	return store_commit(ingest->store, is_last);
+}

@@ -1,0 +1,29 @@
+/*
+ * ingest/ turns a capture into a store. It trusts no id in the capture. Raw addresses are committed
+ * first and their names follow, so a run that is killed leaves a result that resolve.h can finish.
+ */
+#pragma once
+
+#include "capture/record.h"
+#include "ingest/namer.h"
+#include "store/store.h"
+
+struct ingest {
+	struct store *store; /* borrowed */
+	struct namer *namer;
+	uint32_t processes, threads, objects, frames, stacks, series, subjects;
+	uint64_t events;
+	uint64_t numbers[FACT_COUNT]; /* the latest value of each fact */
+};
+
+MUST_CHECK struct error *ingest_init(struct ingest *ingest, struct store *store,
+				     const struct symbol_search *search);
+void ingest_deinit(struct ingest *ingest);
+
+/* Takes over `fd`, the file of an object record or -1. A collector's failure becomes the error. */
+MUST_CHECK struct error *ingest_record(struct ingest *ingest, const struct record *record, int fd);
+/* Commits the records so far, and the names that are ready. */
+MUST_CHECK struct error *ingest_commit(struct ingest *ingest, bool is_last);
+
+/* Writes all of a naming. */
+void ingest_store_naming(struct store *store, const struct naming *naming);

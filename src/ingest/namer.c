@@ -1,0 +1,256 @@
+#include "ingest/namer.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/interner.h"
+#include "symbols/demangle.h"
+
+/* Not SCHED_IDLE: a plain user cannot leave that again, and the summary would wait on a busy
+ * machine. */
+enum {
+	BACKGROUND_NICENESS = 10
+};
+
+struct named_object {
+	struct code_object record;
+	int fd;
+	struct saved_code saved;
+	struct module *module;
+};
+
+struct request {
+	struct named_object *object;
+	struct image_addr address;
+	frame_id frame;
+};
+
+typedef VECTOR(struct request) request_list;
+typedef VECTOR(struct naming) naming_list;
+
+struct namer {
+	/* The caller's. */
+	struct arena arena;
+	VECTOR(struct named_object *) objects;
+	request_list added;
+	pthread_t thread;
+
+	/* The thread's. */
+	struct symbol_search search;
+	bool in_background;
+	struct interner files_sought;
+
+	/* Shared. */
+	atomic_bool cancelled;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	request_list submitted;
+	naming_list ready;
+	bool is_working;
+};
+
+static void naming_deinit(struct naming *naming)
+{
+	vector_free(&naming->frames);
+	vector_free(&naming->code);
+	vector_free(&naming->sources);
+	arena_deinit(&naming->arena);
+}
+
+static void seek_source(struct namer *namer, struct module *module, const char *path,
+			struct naming *naming)
+{
+	bool is_new = false;
+	if (path)
+		interner_add(&namer->files_sought, bytes_of_text(path), &is_new);
+	struct source_text source;
+	if (is_new && module_read_source(module, path, &naming->arena, &source))
+		vector_push(&naming->sources, source);
+}
+
+static void name_frame(struct namer *namer, const struct request *request, struct naming *naming)
+{
+	struct module *module = request->object->module;
+	struct named_frame *frame =
+		vector_push(&naming->frames, (struct named_frame){request->frame});
+	module_locate(module, request->address, &naming->arena, frame);
+	for (size_t i = 0; i < frame->depth; i++)
+		seek_source(namer, module, frame->locations[i].file, naming);
+	struct code_range range;
+	if (module_take_code(module, request->address, &naming->arena, &range))
+		vector_push(&naming->code, range);
+}
+
+/* Returns the first request for another object. */
+static const struct request *name_object(struct namer *namer, const struct request *request,
+					 const struct request *end)
+{
+	struct named_object *object = request->object;
+	if (!object->module)
+		object->module = module_open(&object->record, take_descriptor(&object->fd),
+					     &namer->search, object->saved);
+	struct naming naming = {.object = object->record.id,
+				.has_binary = module_has_binary(object->module)};
+	for (; request < end && request->object == object && !namer->cancelled; request++)
+		name_frame(namer, request, &naming);
+	naming.status = module_status(object->module);
+	pthread_mutex_lock(&namer->lock);
+	vector_push(&namer->ready, naming);
+	pthread_mutex_unlock(&namer->lock);
+	return request;
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct request *a = left, *b = right;
+	return COMPARE(a->object->record.id, b->object->record.id)
+		       ?: COMPARE(a->address.v, b->address.v);
+}
+
+static request_list await_requests(struct namer *namer)
+{
+	pthread_mutex_lock(&namer->lock);
+	namer->is_working = false;
+	pthread_cond_broadcast(&namer->changed);
+	while (!namer->submitted.count && !namer->cancelled)
+		pthread_cond_wait(&namer->changed, &namer->lock);
+	request_list requests = namer->submitted;
+	namer->submitted = (request_list){0};
+	namer->is_working = true;
+	pthread_mutex_unlock(&namer->lock);
+	return requests;
+}
+
+static void *work(void *argument)
+{
+	struct namer *namer = argument;
+	/* On Linux, both apply to the calling thread alone. */
+	if (namer->in_background) {
+		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+		setpriority(PRIO_PROCESS, 0,
+			    MAX(getpriority(PRIO_PROCESS, 0), (int)BACKGROUND_NICENESS));
+	}
+	while (!namer->cancelled) {
+		AUTO_VECTOR request_list requests = await_requests(namer);
+		vector_sort(&requests, by_place);
+		for (size_t done = 0; done < requests.count && !namer->cancelled;)
+			done = name_object(namer, requests.items + done,
+					   requests.items + requests.count) -
+			       requests.items;
+	}
+	return NULL;
+}
+
+struct error *namer_start(const struct symbol_search *search, bool in_background,
+			  struct namer **started)
+{
+	struct namer *namer = must_calloc(1, sizeof(*namer));
+	*namer = (struct namer){
+		.search = *search,
+		.in_background = in_background,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+	namer->search.cancelled = &namer->cancelled;
+	sigset_t all_signals;
+	sigfillset(&all_signals);
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, DEMANGLE_STACK_SIZE);
+	pthread_attr_setsigmask_np(&attributes, &all_signals);
+	int code = pthread_create(&namer->thread, &attributes, work, namer);
+	pthread_attr_destroy(&attributes);
+	if (code) {
+		free(namer);
+		return error_remedy(error_os(code, "cannot start a thread"),
+				    "check the limits on processes and memory: ulimit -u -v");
+	}
+	*started = namer;
+	return NULL;
+}
+
+void namer_destroy(struct namer *namer)
+{
+	if (!namer)
+		return;
+	pthread_mutex_lock(&namer->lock);
+	namer->cancelled = true;
+	pthread_cond_broadcast(&namer->changed);
+	pthread_mutex_unlock(&namer->lock);
+	pthread_join(namer->thread, NULL);
+	vector_each(naming, &namer->ready)
+		naming_deinit(naming);
+	vector_each(object, &namer->objects) {
+		if (*object) {
+			module_close((*object)->module);
+			close_descriptor(&(*object)->fd);
+		}
+	}
+	vector_free(&namer->ready);
+	vector_free(&namer->submitted);
+	vector_free(&namer->added);
+	vector_free(&namer->objects);
+	interner_deinit(&namer->files_sought);
+	arena_deinit(&namer->arena);
+	free(namer);
+}
+
+void namer_add_object(struct namer *namer, const struct code_object *record, int fd,
+		      struct saved_code saved)
+{
+	struct arena *arena = &namer->arena;
+	struct named_object *object = ARENA_NEW(arena, struct named_object, 1);
+	*object = (struct named_object){*record, fd, saved};
+	object->record.path = arena_strdup(arena, record->path);
+	object->record.function = arena_strdup(arena, record->function);
+	object->record.problem = arena_strdup(arena, record->problem);
+	object->record.build_id = arena_copy_bytes(arena, record->build_id);
+	vector_extend_to(&namer->objects, record->id + 1);
+	namer->objects.items[record->id] = object;
+}
+
+void namer_add_frame(struct namer *namer, frame_id id, struct frame frame)
+{
+	vector_push(&namer->added,
+		    (struct request){namer->objects.items[frame.object], frame.address, id});
+}
+
+void namer_submit(struct namer *namer)
+{
+	if (!namer->added.count)
+		return;
+	pthread_mutex_lock(&namer->lock);
+	vector_each(request, &namer->added)
+		vector_push(&namer->submitted, *request);
+	pthread_cond_broadcast(&namer->changed);
+	pthread_mutex_unlock(&namer->lock);
+	namer->added.count = 0;
+}
+
+void namer_collect(struct namer *namer, struct naming_sink sink)
+{
+	pthread_mutex_lock(&namer->lock);
+	AUTO_VECTOR naming_list ready = namer->ready;
+	namer->ready = (naming_list){0};
+	pthread_mutex_unlock(&namer->lock);
+	vector_each(naming, &ready) {
+		sink.accept(sink.context, naming);
+		naming_deinit(naming);
+	}
+}
+
+bool namer_wait(struct namer *namer, unsigned patience_ms)
+{
+	namer_submit(namer);
+	uint64_t end = clock_now() + patience_ms * NS_PER_MS;
+	struct timespec deadline = {(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
+	pthread_mutex_lock(&namer->lock);
+	bool is_busy;
+	while ((is_busy = namer->is_working || namer->submitted.count) && clock_now() < end)
+		pthread_cond_clockwait(&namer->changed, &namer->lock, CLOCK_MONOTONIC, &deadline);
+	pthread_mutex_unlock(&namer->lock);
+	return !is_busy;
+}

@@ -1,0 +1,50 @@
+/*
+ * Names frames on a thread of its own, since reading debug information can take seconds and the
+ * capture must not wait for that. Each address is looked up once. The calls are for one thread.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "symbols/module.h"
+
+/* What was found out about some frames of one object. */
+struct naming {
+	object_id object;
+	struct symbol_status status;
+	bool has_binary;
+	VECTOR(struct named_frame) frames;
+	VECTOR(struct code_range) code;
+	VECTOR(struct source_text) sources;
+	struct arena arena;
+};
+
+struct naming_sink {
+	void *context;
+	void (*accept)(void *context, const struct naming *naming);
+};
+
+struct namer;
+
+/* `search` is borrowed. In the background, the thread gives way to the target. */
+MUST_CHECK struct error *namer_start(const struct symbol_search *search, bool in_background,
+				     struct namer **namer);
+/* Stops at once; what is not named yet stays so. */
+void namer_destroy(struct namer *namer);
+
+/* Copies the object and takes over `fd`, which may be -1. `saved` is borrowed. */
+void namer_add_object(struct namer *namer, const struct code_object *object, int fd,
+		      struct saved_code saved);
+void namer_add_frame(struct namer *namer, frame_id id, struct frame frame);
+/* Sets the thread to work on the frames added since the last call. They give one naming an object.
+ */
+void namer_submit(struct namer *namer);
+
+/* Hands over the namings that are ready. */
+void namer_collect(struct namer *namer, struct naming_sink sink);
+/* Submits, and waits up to `patience_ms` for the last naming. Returns whether it is ready. */
+bool namer_wait(struct namer *namer, unsigned patience_ms);
+
+static inline void namer_pointer_deinit(struct namer **namer)
+{
+	namer_destroy(*namer);
+}

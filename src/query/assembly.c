@@ -1,0 +1,247 @@
+#include "base/text.h"
+#include "query/blocks.h"
+#include "query/source_lines.h"
+#include "query/tally.h"
+#include "query/views.h"
+
+/* A piece of saved code that the function was sampled in. */
+struct piece {
+	const struct code_range *range;
+	instruction_list instructions;
+	const struct profile_function *owner; /* another one, where the function is inlined */
+	bool is_own;
+	uint32_t first_row, blocks_before;
+};
+
+struct listing {
+	const struct selection *selection;
+	struct function_set functions;
+	struct table *table;
+	struct arena arena;
+	struct map code_by_object, spot_by_frame;
+	VECTOR(struct piece) pieces;
+	uint32_t row_count, block_count;
+	struct tally instructions, blocks;
+	struct source_cache sources;
+	bool lacks_code;
+};
+
+/* Where a frame is counted. A block of 0 is nowhere. */
+struct spot {
+	uint32_t row, block;
+};
+
+static void listing_deinit(struct listing *listing)
+{
+	vector_each(piece, &listing->pieces)
+		vector_free(&piece->instructions);
+	vector_free(&listing->pieces);
+	map_deinit(&listing->code_by_object);
+	map_deinit(&listing->spot_by_frame);
+	tally_deinit(&listing->instructions);
+	tally_deinit(&listing->blocks);
+	source_cache_deinit(&listing->sources);
+	arena_deinit(&listing->arena);
+}
+
+static struct error *find_range(struct listing *listing, const struct profile_frame *frame,
+				const struct code_range **range)
+{
+	uintptr_t object = (uintptr_t)&frame->part->objects.items[frame->frame.object];
+	code_range_list *code = map_get_pointer(&listing->code_by_object, object);
+	if (!code) {
+		AUTO_VECTOR code_range_list read = {0};
+		TRY(part_read_code(frame->part, frame->frame.object, &listing->arena, &read));
+		code = ARENA_NEW(&listing->arena, code_range_list, 1);
+		*code = (code_range_list){
+			arena_copy(&listing->arena, read.items, read.count * sizeof(*read.items)),
+			read.count};
+		map_put_pointer(&listing->code_by_object, object, code);
+	}
+	*range = vector_floor(code, start.v, frame->frame.address.v);
+	if (*range && frame->frame.address.v - (*range)->start.v >= (*range)->code.size)
+		*range = NULL;
+	return NULL;
+}
+
+/* Processes and parts that ran the same code share one listing of it. */
+static const struct piece *find_piece(struct listing *listing, const struct code_range *range,
+				      const struct profile_frame *frame)
+{
+	const struct profile *profile = listing->selection->profile;
+	const struct profile_function *owner = profile_function_at(profile, frame->first_place);
+	vector_each(piece, &listing->pieces)
+		if (piece->range == range ||
+		    (piece->owner == owner && piece->range->start.v == range->start.v &&
+		     bytes_equal(piece->range->code, range->code)))
+			return piece;
+	struct piece *piece = vector_push(
+		&listing->pieces,
+		(struct piece){
+			.range = range,
+			.owner = owner,
+			.is_own = listing->functions.has[owner - profile->functions.items],
+			.first_row = listing->row_count,
+			.blocks_before = listing->block_count,
+		});
+	blocks_of_range(range, &piece->instructions);
+	listing->row_count += piece->instructions.count;
+	listing->block_count += vector_last(&piece->instructions)->block;
+	return piece;
+}
+
+static struct error *find_spot(struct listing *listing, frame_id id, const struct spot **found)
+{
+	struct spot *spot = map_get_pointer(&listing->spot_by_frame, id);
+	if (!spot) {
+		const struct profile_frame *frame = &listing->selection->profile->frames.items[id];
+		const struct code_range *range;
+		TRY(find_range(listing, frame, &range));
+		spot = ARENA_NEW(&listing->arena, struct spot, 1);
+		map_put_pointer(&listing->spot_by_frame, id, spot);
+		if (range) {
+			const struct piece *piece = find_piece(listing, range, frame);
+			const struct listed_instruction *instruction = instruction_holding(
+				range, &piece->instructions, frame->frame.address);
+			*spot = (struct spot){piece->first_row +
+						      (instruction - piece->instructions.items),
+					      piece->blocks_before + instruction->block};
+		}
+		listing->lacks_code |= !range;
+	}
+	*found = spot;
+	return NULL;
+}
+
+/* An instruction's own time includes that of functions inlined there: they are that instruction. */
+static struct error *tally_path(struct listing *listing, const struct bucket *bucket,
+				const step_list *path)
+{
+	const struct profile *profile = listing->selection->profile;
+	bool has_self = false;
+	for (size_t i = path->count; i-- > 0;) {
+		const struct step *step = &path->items[i];
+		if (!listing->functions.has[step_function(profile, step)])
+			continue;
+		const struct spot *spot;
+		TRY(find_spot(listing, step->frame, &spot));
+		bool is_self = !has_self && step->frame == vector_last(path)->frame;
+		has_self |= is_self;
+		if (spot->block) {
+			tally_add(&listing->instructions, spot->row, bucket, is_self);
+			tally_add(&listing->blocks, spot->block, bucket, is_self);
+		}
+	}
+	return NULL;
+}
+
+static const char *describe_target(struct listing *listing, const struct piece *piece,
+				   const struct listed_instruction *instruction)
+{
+	struct arena *arena = &listing->table->arena;
+	const struct code_range *range = piece->range;
+	struct {
+		const struct branch_target *items;
+		size_t count;
+	} targets = {range->targets, range->target_count};
+	const struct branch_target *named = vector_floor(&targets, offset, instruction->offset);
+	if (named && named->offset == instruction->offset)
+		return text_from_bytes(arena, bytes_of_text(named->name));
+	const struct listed_instruction *landing =
+		instruction->decoded.target_kind == TARGET_ADDRESS
+			? instruction_holding(range, &piece->instructions,
+					      instruction->decoded.target)
+			: NULL;
+	return landing ? arena_format(arena, "block %u", piece->blocks_before + landing->block)
+		       : "";
+}
+
+static struct error *add_instruction(struct listing *listing, const struct piece *piece,
+				     const struct listed_instruction *instruction)
+{
+	const struct profile *profile = listing->selection->profile;
+	const struct code_range *range = piece->range;
+	struct table *table = listing->table;
+	struct {
+		const struct line_run *items;
+		size_t count;
+	} runs = {range->lines, range->line_count};
+	const struct line_run *run =
+		vector_floor(&runs, offset, instruction->offset) ?: &(struct line_run){0};
+	uint32_t file = profile_file_id(profile, run->file);
+	struct source_lines source;
+	TRY(source_cache_read(&listing->sources, file, &source));
+	char text[INSTRUCTION_TEXT_SIZE];
+	instruction_text(range->code, range->start, instruction->offset, text);
+	uint32_t block = piece->blocks_before + instruction->block;
+
+	table_add_text(table, piece->owner->name);
+	table_add_text(table, profile->modules.items[piece->owner->module].name);
+	table_add_number(table, block);
+	table_add_number(table, range->start.v + instruction->offset);
+	table_add_text(table, arena_strdup(&table->arena, text));
+	table_add_text(table, describe_target(listing, piece, instruction));
+	table_add_text(table, file ? profile->files.items[file].path : "");
+	table_add_number(table, run->line);
+	table_add_text(table, source_line_text(source, run->line));
+	table_add_percent(table, tally_amount(&listing->blocks, block).total,
+			  listing->selection->totals[listing->selection->metric]);
+	tally_add_cells(&listing->instructions, AMOUNTS_BOTH,
+			piece->first_row + (instruction - piece->instructions.items), table);
+	return NULL;
+}
+
+static void add_columns(struct listing *listing)
+{
+	static const struct column columns[] = {
+		{"function", "Function", COLUMN_FUNCTION, .is_hidden = true},
+		{"module", "Module", COLUMN_TEXT, .is_hidden = true},
+		{"block", "Block", COLUMN_NUMBER, .is_hidden = true},
+		{"address", "Address", COLUMN_ADDRESS},
+		{"instruction", "Instruction", COLUMN_TEXT},
+		{"target", "Target", COLUMN_FUNCTION},
+		{"source_file", "Source file", COLUMN_PATH},
+		{"source_line", "Line", COLUMN_NUMBER},
+		{"source_text", "Source", COLUMN_TEXT, .is_hidden = true},
+		{"block_percent", "Block %", COLUMN_PERCENT, .is_hidden = true},
+	};
+	array_each(column, columns)
+		table_add_column(listing->table, *column);
+	tally_add_columns(&listing->instructions, AMOUNTS_BOTH, AMOUNTS_TOTAL, listing->table);
+}
+
+struct error *view_assembly(const struct selection *selection, struct table *table)
+{
+	AUTO(listing)
+	struct listing listing = {selection, .table = table, .instructions = {selection},
+				  .blocks = {selection},
+				  .sources = {selection->profile, &table->arena}};
+	TRY(selection_functions(selection, &table->arena, &listing.functions));
+	AUTO_VECTOR step_list path = {0};
+	vector_each(bucket, &selection->buckets) {
+		selection_path(selection, bucket, &path);
+		TRY(tally_path(&listing, bucket, &path));
+	}
+	if (listing.lacks_code && !listing.pieces.count)
+		return error_remedy(
+			error_new("the result holds no code for '%s'", listing.functions.name),
+			"code is saved for x86-64 functions in files, not for the kernel; choose "
+			"another with --function NAME");
+	if (listing.lacks_code)
+		table_add_note(table, "Some samples of this function are in code that the result "
+				      "does not hold, and are not listed.");
+
+	table->shape = selection->query->sort ? TABLE_FLAT : TABLE_ASSEMBLY;
+	table->title = listing.functions.name;
+	add_columns(&listing);
+	/* Of a function that it is inlined into, only the blocks where it was sampled are listed.
+	 */
+	vector_each(piece, &listing.pieces)
+		vector_each(instruction, &piece->instructions)
+			if (piece->is_own ||
+			    tally_amount(&listing.blocks, piece->blocks_before + instruction->block)
+				    .total)
+				TRY(add_instruction(&listing, piece, instruction));
+	source_cache_add_warnings(&listing.sources, table);
+	return view_sort_and_limit(selection->query, table);
+}

@@ -1,0 +1,23 @@
+/* Numbers, from 1, the distinct values that the query's `group_by` keys take. */
+#pragma once
+
+#include "query/selection.h"
+
+struct groups {
+	const struct selection *selection;
+	struct query query; /* the selection's, with the keys that are in force */
+	struct interner values;
+	struct map group_by_pair;
+	bool has_context_key;
+};
+
+/* Groups by function if the query has no key, or if `needs_code` and it has none of code. */
+void groups_init(struct groups *groups, const struct selection *selection, bool needs_code);
+void groups_deinit(struct groups *groups);
+
+uint32_t groups_find(struct groups *groups, const struct bucket *bucket, uint32_t place);
+/* The mark of a truncated stack is a function, but it is in no module, file or line. */
+bool groups_show_place(const struct groups *groups, uint32_t place);
+
+void groups_add_columns(const struct groups *groups, struct table *table);
+void groups_add_cells(const struct groups *groups, uint32_t group, struct table *table);

@@ -1,0 +1,229 @@
+#include "query/keys.h"
+
+#include "base/text.h"
+
+/* Parts on one host are one group, which the first of them stands for. */
+static uint64_t first_part_on_host(const struct profile *profile, uint32_t part)
+{
+	uint32_t first = 0;
+	while (!text_equal(profile->parts.items[first].host, profile->parts.items[part].host))
+		first++;
+	return first;
+}
+
+static uint64_t value_of_place(const struct profile *profile, enum query_key key,
+			       struct place place)
+{
+	if (key == KEY_function)
+		return place.function;
+	if (key == KEY_module)
+		return profile->functions.items[place.function].module;
+	return key == KEY_source_file ? place.file : pack_pair(place.file, place.line);
+}
+
+uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t place,
+		   const struct context *context)
+{
+	if (key_is_of_code(key))
+		return value_of_place(profile, key, profile->places.items[place]);
+	switch (key) {
+	case KEY_thread:
+		return context->thread;
+	case KEY_process:
+		return profile->threads.items[context->thread].process;
+	case KEY_cpu:
+		return context->cpu;
+	case KEY_host:
+		return first_part_on_host(profile, context->part);
+	case KEY_rank:
+		return profile->parts.items[context->part].part->facts[FACT_rank].number;
+	default:
+		return text_equal(profile->subjects.items[context->subject].kind, key_name(key))
+			       ? context->subject
+			       : 0;
+	}
+}
+
+static void add_column(struct table *table, enum query_key key, enum column_type type,
+		       bool is_detail)
+{
+	table_add_column(table, (struct column){key_name(key), key_title(key), type,
+						.is_detail = is_detail});
+}
+
+static bool groups_by_source(const struct query *query)
+{
+	return query_groups_by(query, KEY_source_file) || query_groups_by(query, KEY_source_line);
+}
+
+void key_add_columns(const struct query *query, enum query_key key, struct table *table)
+{
+	if (key == KEY_source_line && !query_groups_by(query, KEY_source_file))
+		add_column(table, KEY_source_file, COLUMN_PATH, false);
+	bool is_number = key == KEY_source_line || key == KEY_cpu || key == KEY_rank;
+	add_column(table, key,
+		   is_number		    ? COLUMN_NUMBER
+		   : key == KEY_source_file ? COLUMN_PATH
+		   : key == KEY_function    ? COLUMN_FUNCTION
+					    : COLUMN_TEXT,
+		   false);
+	if (key == KEY_function && !query_groups_by(query, KEY_module))
+		add_column(table, KEY_module, COLUMN_TEXT, true);
+	if (key == KEY_function && !groups_by_source(query))
+		add_column(table, KEY_source_file, COLUMN_PATH, true);
+	if (key == KEY_thread)
+		table_add_column(table, (struct column){"tid", "TID", COLUMN_NUMBER});
+	if (key == KEY_process)
+		table_add_column(table, (struct column){"pid", "PID", COLUMN_NUMBER});
+}
+
+static void add_function_cells(const struct profile *profile, const struct query *query,
+			       const struct profile_function *function, struct table *table)
+{
+	table_add_text(table, function->name);
+	if (!query_groups_by(query, KEY_module))
+		table_add_text(table, profile->modules.items[function->module].name);
+	if (!groups_by_source(query))
+		table_add_text(table,
+			       function->file ? profile->files.items[function->file].path : "");
+}
+
+void key_add_cells(const struct profile *profile, const struct query *query, enum query_key key,
+		   uint64_t value, struct table *table)
+{
+	switch (key) {
+	case KEY_function:
+		add_function_cells(profile, query, &profile->functions.items[value], table);
+		break;
+	case KEY_module:
+		table_add_text(table, value ? profile->modules.items[value].name : UNKNOWN_NAME);
+		break;
+	case KEY_source_file:
+		table_add_text(table, profile->files.items[value].path);
+		break;
+	case KEY_source_line:
+		if (!query_groups_by(query, KEY_source_file))
+			table_add_text(table, profile->files.items[value >> 32].path);
+		table_add_number(table, (uint32_t)value);
+		break;
+	case KEY_thread:
+		table_add_text(table, profile->threads.items[value].name);
+		table_add_number(table, profile->threads.items[value].tid);
+		break;
+	case KEY_process:
+		table_add_text(table, profile->processes.items[value].name);
+		table_add_number(table, profile->processes.items[value].pid);
+		break;
+	case KEY_host:
+		table_add_text(table, profile->parts.items[value].host);
+		break;
+	case KEY_cpu:
+	case KEY_rank:
+		table_add_number(table, value);
+		break;
+	default:
+		table_add_text(table, profile->subjects.items[value].name);
+	}
+}
+
+static bool is_number(const char *text, uint64_t number)
+{
+	char *end;
+	return strtoull(text, &end, 10) == number && end > text && !*end;
+}
+
+/* The whole path, or its last components. */
+static bool is_path(struct bytes typed, const char *path)
+{
+	size_t length = strlen(path);
+	if (typed.size > length)
+		return false;
+	const char *tail = path + length - typed.size;
+	return bytes_equal(typed, bytes_of_text(tail)) && (tail == path || tail[-1] == '/');
+}
+
+static bool is_line(const struct profile *profile, const char *typed, uint64_t value)
+{
+	const char *colon = strrchr(typed, ':');
+	return is_number(colon ? colon + 1 : typed, (uint32_t)value) &&
+	       (!colon ||
+		is_path(bytes_of(typed, colon - typed), profile->files.items[value >> 32].path));
+}
+
+static bool has_value(const struct profile *profile, const struct filter *filter, uint64_t value)
+{
+	const char *typed = filter->value;
+	switch (filter->key) {
+	case KEY_function:
+		return text_equal(typed, profile->functions.items[value].name) ||
+		       text_equal(typed, profile->functions.items[value].symbol ?: "");
+	case KEY_module:
+		return is_path(bytes_of_text(typed), profile->modules.items[value].path);
+	case KEY_source_file:
+		return is_path(bytes_of_text(typed), profile->files.items[value].path);
+	case KEY_source_line:
+		return is_line(profile, typed, value);
+	case KEY_thread:
+		return text_equal(typed, profile->threads.items[value].name) ||
+		       is_number(typed, profile->threads.items[value].tid);
+	case KEY_process:
+		return text_equal(typed, profile->processes.items[value].name) ||
+		       is_number(typed, profile->processes.items[value].pid);
+	case KEY_host:
+		return text_equal(typed, profile->parts.items[value].host);
+	case KEY_cpu:
+	case KEY_rank:
+		return is_number(typed, value);
+	default:
+		return text_equal(typed, profile->subjects.items[value].name);
+	}
+}
+
+static bool filters_admit(const struct profile *profile, const struct query *query, uint32_t place,
+			  const struct context *context)
+{
+	uint32_t keys_demanded = 0, keys_met = 0;
+	vector_each(filter, &query->filters) {
+		if (key_is_of_code(filter->key) == (context != NULL))
+			continue;
+		bool is_equal =
+			has_value(profile, filter, key_value(profile, filter->key, place, context));
+		if (filter->is_negated && is_equal)
+			return false;
+		keys_demanded |= (uint32_t)!filter->is_negated << filter->key;
+		keys_met |= (uint32_t)is_equal << filter->key;
+	}
+	return keys_met == keys_demanded;
+}
+
+bool filters_admit_place(const struct profile *profile, const struct query *query, uint32_t place)
+{
+	return filters_admit(profile, query, place, NULL);
+}
+
+bool filters_admit_context(const struct profile *profile, const struct query *query,
+			   const struct context *context)
+{
+	return filters_admit(profile, query, 0, context);
+}
+
+static struct error *check_key(const struct profile *profile, enum query_key key)
+{
+	if (!key_is_of_subject(key))
+		return NULL;
+	vector_each(subject, &profile->subjects)
+		if (text_equal(subject->kind, key_name(key)))
+			return NULL;
+	return error_remedy(error_new("this result has no values for the key '%s'", key_name(key)),
+			    "its analysis does not record them; try function, module, source_line, "
+			    "thread or process");
+}
+
+struct error *keys_check(const struct profile *profile, const struct query *query)
+{
+	vector_each(key, &query->group_by)
+		TRY(check_key(profile, *key));
+	vector_each(filter, &query->filters)
+		TRY(check_key(profile, filter->key));
+	return NULL;
+}

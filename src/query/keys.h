@@ -1,0 +1,32 @@
+/* What each key means: its value for a place or a context, its cells, and its filters. */
+#pragma once
+
+#include "query/profile.h"
+#include "query/query.h"
+#include "query/table.h"
+
+/* All of an event that is not its time, value or stack. */
+struct context {
+	uint32_t part;	 /* an index */
+	uint32_t metric; /* an index */
+	thread_id thread;
+	uint32_t cpu;
+	subject_id subject;
+};
+
+/* Equal values are one group. The key says which of `place` and `context` is looked at. */
+uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t place,
+		   const struct context *context);
+
+/* A key may bring columns that tell more, such as the module of a function. */
+void key_add_columns(const struct query *query, enum query_key key, struct table *table);
+void key_add_cells(const struct profile *profile, const struct query *query, enum query_key key,
+		   uint64_t value, struct table *table);
+
+/* A value must equal one of the `=` filters of its key, if there are any, and none of the `!=`. */
+bool filters_admit_place(const struct profile *profile, const struct query *query, uint32_t place);
+bool filters_admit_context(const struct profile *profile, const struct query *query,
+			   const struct context *context);
+
+/* Fails if the query uses a key that the result has no values for. */
+MUST_CHECK struct error *keys_check(const struct profile *profile, const struct query *query);

@@ -1,0 +1,60 @@
+#include "query/path.h"
+
+static void reverse(step_list *path)
+{
+	for (size_t i = 0; i < path->count / 2; i++) {
+		struct step step = path->items[i];
+		path->items[i] = path->items[path->count - 1 - i];
+		path->items[path->count - 1 - i] = step;
+	}
+}
+
+static void hide_system_code(const struct profile *profile, enum call_stack_mode mode,
+			     step_list *path)
+{
+	struct step leaf = *vector_last(path);
+	size_t kept = 0;
+	bool caller_is_user = false, has_user = false;
+	vector_each(step, path) {
+		const struct profile_function *function = profile_function_at(profile, step->place);
+		if (!function->is_system || (caller_is_user && mode == CALL_STACK_USER_PLUS_ONE))
+			path->items[kept++] = *step;
+		caller_is_user = !function->is_system && function->module;
+		has_user |= caller_is_user;
+	}
+	path->count = kept;
+	/* With no caller to charge it to, the time stays where it was spent. */
+	if (!has_user)
+		vector_push(path, leaf);
+}
+
+void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
+		   step_list *path)
+{
+	path->count = 0;
+	for (; stack; stack = profile->stacks.items[stack].callers) {
+		frame_id id = profile->stacks.items[stack].frame;
+		const struct profile_frame *frame = &profile->frames.items[id];
+		for (uint32_t depth = query->hides_inlined ? 1 : frame->depth; depth-- > 0;)
+			vector_push(path, (struct step){frame->first_place + depth, id});
+	}
+	if (!path->count)
+		vector_push(path, (struct step){0});
+	reverse(path);
+	if (query->call_stack_mode != CALL_STACK_ALL)
+		hide_system_code(profile, query->call_stack_mode, path);
+}
+
+void path_fold_recursion(const struct profile *profile, step_list *path)
+{
+	size_t kept = 0;
+	vector_each(step, path) {
+		size_t first = 0;
+		while (first < kept &&
+		       step_function(profile, &path->items[first]) != step_function(profile, step))
+			first++;
+		path->items[first] = *step;
+		kept = first + 1;
+	}
+	path->count = kept;
+}

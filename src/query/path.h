@@ -1,0 +1,23 @@
+/* A stack as a query sees it: with or without inlined functions, system code and recursion. */
+#pragma once
+
+#include "query/profile.h"
+#include "query/query.h"
+
+struct step {
+	uint32_t place;
+	frame_id frame;
+};
+
+/* Root first, and never empty. It is reused from stack to stack. */
+typedef VECTOR(struct step) step_list;
+
+void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
+		   step_list *path);
+/* Where a function comes again, drops the steps since it first came. The last step stays. */
+void path_fold_recursion(const struct profile *profile, step_list *path);
+
+static inline uint32_t step_function(const struct profile *profile, const struct step *step)
+{
+	return profile->places.items[step->place].function;
+}

@@ -1,0 +1,270 @@
+#include "query/profile.h"
+
+#include "base/text.h"
+#include "query/system_code.h"
+
+struct merger {
+	struct profile *profile;
+	struct interner modules, functions, subjects;
+	struct buffer key;
+	struct arena arena;
+};
+
+static const char *clean(struct profile *profile, const char *text)
+{
+	return text ? text_from_bytes(&profile->arena, bytes_of_text(text)) : NULL;
+}
+
+static uint32_t intern_key(struct merger *merger, struct interner *interner, bool *added)
+{
+	uint32_t id = interner_add(interner, buffer_bytes(&merger->key), added);
+	merger->key.count = 0;
+	return id;
+}
+
+static uint32_t merge_module(struct merger *merger, const struct stored_object *object)
+{
+	struct profile *profile = merger->profile;
+	if (object->record.kind == OBJECT_TRUNCATION)
+		return 0;
+	const char *path = object->record.path ?: UNKNOWN_NAME;
+	bool added;
+	uint32_t id = interner_add(&merger->modules, bytes_of_text(path), &added);
+	vector_extend_to(&profile->modules, id + 1);
+	if (added || object->symbols.level < profile->modules.items[id].symbols.level) {
+		path = clean(profile, path);
+		profile->modules.items[id] = (struct profile_module){
+			.name = path_base_name(path),
+			.path = path,
+			.kind = object->record.kind,
+			.symbols = {object->symbols.level, clean(profile, object->symbols.problem)},
+			.has_build_id = object->record.build_id.size > 0,
+		};
+	}
+	return id;
+}
+
+static uint32_t *merge_files(struct merger *merger, const struct part *part)
+{
+	struct profile *profile = merger->profile;
+	uint32_t *ids = ARENA_NEW(&merger->arena, uint32_t, part->files.count);
+	for (uint32_t i = 1; i < part->files.count; i++) {
+		const struct stored_file *stored = &part->files.items[i];
+		bool added;
+		ids[i] = interner_add(&profile->file_paths, bytes_of_text(stored->source.path),
+				      &added);
+		if (added)
+			vector_push(&profile->files,
+				    (struct profile_file){clean(profile, stored->source.path)});
+		struct profile_file *file = &profile->files.items[ids[i]];
+		if (stored->has_text && !file->part)
+			*file = (struct profile_file){file->path, part, i};
+	}
+	return ids;
+}
+
+static uint32_t merge_function(struct merger *merger, uint32_t module,
+			       const struct function_description *described)
+{
+	struct profile *profile = merger->profile;
+	uint32_t file = profile_file_id(profile, described->file);
+	put_uleb(&merger->key, pack_pair(module, file));
+	put_uleb(&merger->key, described->line);
+	put_cstr(&merger->key, described->name);
+	put_cstr(&merger->key, described->symbol);
+	bool added;
+	uint32_t id = intern_key(merger, &merger->functions, &added);
+	if (added) {
+		const struct profile_module *owner = &profile->modules.items[module];
+		bool is_system =
+			module && is_system_code(owner->kind, owner->path, described->file);
+		vector_push(&profile->functions,
+			    (struct profile_function){clean(profile, described->name),
+						      clean(profile, described->symbol), module,
+						      file, described->line, is_system});
+	}
+	return id;
+}
+
+static void merge_frames(struct merger *merger, const struct part *part)
+{
+	struct profile *profile = merger->profile;
+	const uint32_t *files = merge_files(merger, part);
+	uint32_t *modules = ARENA_NEW(&merger->arena, uint32_t, part->objects.count);
+	for (size_t i = 1; i < part->objects.count; i++)
+		modules[i] = merge_module(merger, &part->objects.items[i]);
+	uint32_t *functions = ARENA_NEW(&merger->arena, uint32_t, part->functions.count);
+	for (size_t i = 1; i < part->functions.count; i++)
+		functions[i] = merge_function(merger, modules[part->functions.items[i].object],
+					      &part->functions.items[i].description);
+
+	uint32_t places_before = profile->places.count - 1;
+	for (size_t i = 1; i < part->locations.count; i++) {
+		struct stored_location location = part->locations.items[i];
+		vector_push(&profile->places, (struct place){functions[location.function],
+							     files[location.file], location.line});
+	}
+	for (size_t i = 1; i < part->frames.count; i++) {
+		const struct stored_frame *frame = &part->frames.items[i];
+		vector_push(&profile->frames,
+			    (struct profile_frame){part, frame->frame,
+						   places_before + frame->first_location,
+						   frame->depth});
+	}
+}
+
+static void merge_stacks(struct profile *profile, const struct part *part, uint32_t frames_before)
+{
+	uint32_t stacks_before = profile->stacks.count - 1;
+	for (size_t i = 1; i < part->stacks.count; i++) {
+		struct stack stack = part->stacks.items[i];
+		stack_id callers = stack.callers ? stacks_before + stack.callers : 0;
+		frame_id frame = frames_before + stack.frame;
+		vector_push(&profile->stacks,
+			    (struct profile_stack){callers, frame,
+						   callers ? profile->stacks.items[callers].root
+							   : frame});
+	}
+}
+
+static void merge_tasks(struct profile *profile, const struct part *part)
+{
+	uint32_t processes_before = profile->processes.count - 1;
+	for (size_t i = 1; i < part->processes.count; i++) {
+		const struct process *process = &part->processes.items[i];
+		vector_push(&profile->processes,
+			    (struct profile_process){clean(profile, process->name ?: ""),
+						     process->pid});
+	}
+	for (size_t i = 1; i < part->threads.count; i++) {
+		const struct thread *thread = &part->threads.items[i];
+		vector_push(&profile->threads,
+			    (struct profile_thread){clean(profile, thread->name ?: ""), thread->tid,
+						    processes_before + thread->process});
+	}
+}
+
+static uint32_t merge_metric(struct profile *profile, const struct series *series)
+{
+	if (series->shape != EVENT_SAMPLE && series->shape != EVENT_INTERVAL)
+		return 0;
+	const char *key = clean(profile, series->key);
+	for (size_t i = 0; i < profile->metrics.count; i++)
+		if (text_equal(profile->metrics.items[i].key, key))
+			return i + 1;
+	vector_push(&profile->metrics,
+		    (struct series){0, series->shape, key, clean(profile, series->title),
+				    clean(profile, series->unit)});
+	return profile->metrics.count;
+}
+
+static subject_id merge_subject(struct merger *merger, const struct subject *subject)
+{
+	put_cstr(&merger->key, subject->kind);
+	put_cstr(&merger->key, subject->name);
+	bool added;
+	subject_id id = intern_key(merger, &merger->subjects, &added);
+	if (added)
+		vector_push(
+			&merger->profile->subjects,
+			(struct subject){id, subject->kind, clean(merger->profile, subject->name)});
+	return id;
+}
+
+static void merge_part(struct merger *merger, const struct part *part)
+{
+	struct profile *profile = merger->profile;
+	uint32_t *metrics = ARENA_NEW(&profile->arena, uint32_t, part->series.count);
+	for (size_t i = 1; i < part->series.count; i++)
+		metrics[i] = merge_metric(profile, &part->series.items[i]);
+	subject_id *subjects = ARENA_NEW(&profile->arena, subject_id, part->subjects.count);
+	for (size_t i = 1; i < part->subjects.count; i++)
+		subjects[i] = merge_subject(merger, &part->subjects.items[i]);
+	vector_push(&profile->parts,
+		    (struct profile_part){
+			    part, clean(profile, part->facts[FACT_host].text ?: UNKNOWN_NAME),
+			    profile->stacks.count - 1, profile->threads.count - 1, metrics,
+			    subjects});
+	merge_stacks(profile, part, profile->frames.count - 1);
+	merge_frames(merger, part);
+	merge_tasks(profile, part);
+
+	uint64_t offset = part->facts[FACT_clock_offset].number;
+	uint64_t start = part->facts[FACT_start_time].number;
+	profile->start_time = MIN(profile->start_time, start + offset);
+	uint64_t end = MAX(start, part->facts[FACT_end_time].number);
+	profile->end_time = MAX(profile->end_time, end + offset);
+}
+
+#define EACH_LIST(X) \
+	X(modules)   \
+	X(files) X(functions) X(places) X(frames) X(stacks) X(processes) X(threads) X(subjects)
+
+void profile_init(struct profile *profile, const struct part *parts, size_t count)
+{
+	*profile = (struct profile){.start_time = UINT64_MAX};
+#define X(list) vector_extend_to(&profile->list, 1);
+	EACH_LIST(X)
+#undef X
+	profile->modules.items[0].name = profile->modules.items[0].path = "";
+	profile->files.items[0].path = profile->functions.items[0].name = UNKNOWN_NAME;
+	profile->threads.items[0].name = profile->processes.items[0].name = UNKNOWN_NAME;
+	profile->subjects.items[0] = (struct subject){0, "", "[none]"};
+
+	struct merger merger = {profile};
+	for (size_t i = 0; i < count; i++)
+		merge_part(&merger, &parts[i]);
+	/* A run that was cut off at its very start has declared nothing. */
+	if (!profile->metrics.count)
+		vector_push(&profile->metrics, (struct series){0, EVENT_SAMPLE, METRIC_CPU_TIME,
+							       "CPU time", UNIT_NANOSECONDS});
+	interner_deinit(&merger.modules);
+	interner_deinit(&merger.functions);
+	interner_deinit(&merger.subjects);
+	buffer_deinit(&merger.key);
+	arena_deinit(&merger.arena);
+}
+
+void profile_deinit(struct profile *profile)
+{
+#define X(list) vector_free(&profile->list);
+	EACH_LIST(X)
+#undef X
+	vector_free(&profile->parts);
+	vector_free(&profile->metrics);
+	interner_deinit(&profile->file_paths);
+	arena_deinit(&profile->arena);
+}
+
+const struct fact *profile_fact(const struct profile *profile, enum fact_key key)
+{
+	const struct fact *fact = &profile->parts.items[0].part->facts[key];
+	return fact->key ? fact : NULL;
+}
+
+const char *profile_text(const struct profile *profile, enum fact_key key, struct arena *arena)
+{
+	const struct fact *fact = profile_fact(profile, key);
+	return fact && fact->text ? text_from_bytes(arena, bytes_of_text(fact->text)) : NULL;
+}
+
+uint64_t profile_sum(const struct profile *profile, enum fact_key key)
+{
+	uint64_t sum = 0;
+	vector_each(part, &profile->parts)
+		sum += part->part->facts[key].number;
+	return sum;
+}
+
+uint32_t profile_file_id(const struct profile *profile, const char *path)
+{
+	return path ? interner_find(&profile->file_paths, bytes_of_text(path)) : 0;
+}
+
+uint32_t profile_truncation(const struct profile *profile, stack_id stack)
+{
+	const struct profile_frame *root =
+		&profile->frames.items[profile->stacks.items[stack].root];
+	uint32_t function = profile->places.items[root->first_place].function;
+	return profile->functions.items[function].module ? 0 : function;
+}

@@ -1,0 +1,108 @@
+/*
+ * query/ answers questions about a result: it filters, groups and adds up, and hands back tables
+ * (table.h) that its callers only draw. Everything here belongs to one thread.
+ *
+ * A profile is the parts of a result as one: equal modules, files and functions have one id. Each
+ * list is indexed by id and has a blank item 0. Its texts are valid UTF-8.
+ */
+#pragma once
+
+#include "base/interner.h"
+#include "store/part.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+struct profile_module {
+	const char *name, *path;
+	enum object_kind kind;
+	struct symbol_status symbols; /* of the object at this path that has the fewest */
+	bool has_build_id;
+};
+
+struct profile_file {
+	const char *path;
+	const struct part *part; /* one that holds its text, or NULL */
+	uint32_t id_in_part;
+};
+
+struct profile_function {
+	const char *name, *symbol;
+	uint32_t module; /* 0 for the mark of a truncated stack */
+	uint32_t file, line;
+	bool is_system;
+};
+
+struct place {
+	uint32_t function, file, line;
+};
+
+struct profile_frame {
+	const struct part *part;
+	struct frame frame;
+	uint32_t first_place, depth; /* outermost first */
+};
+
+struct profile_stack {
+	stack_id callers;
+	frame_id frame;
+	frame_id root;
+};
+
+struct profile_thread {
+	const char *name;
+	uint32_t tid;
+	process_id process;
+};
+
+struct profile_process {
+	const char *name;
+	uint32_t pid;
+};
+
+/* What is added to a part's ids and times to give the profile's. */
+struct profile_part {
+	const struct part *part;
+	const char *host;
+	uint32_t stacks_before, threads_before;
+	const uint32_t
+		*metric_by_series; /* an index in `metrics` + 1; 0 if it cannot be added up */
+	const subject_id *subjects;
+};
+
+struct profile {
+	struct arena arena;
+	VECTOR(struct profile_part) parts; /* these two count from 0 */
+	VECTOR(struct series) metrics;
+	VECTOR(struct profile_module) modules;
+	VECTOR(struct profile_file) files;
+	VECTOR(struct profile_function) functions;
+	VECTOR(struct place) places;
+	VECTOR(struct profile_frame) frames;
+	VECTOR(struct profile_stack) stacks;
+	VECTOR(struct profile_process) processes;
+	VECTOR(struct profile_thread) threads;
+	VECTOR(struct subject) subjects;
+	struct interner file_paths;
+	uint64_t start_time, end_time;
+};
+
+/* Borrows the parts, of which there is at least one, and whose frames all have names. */
+void profile_init(struct profile *profile, const struct part *parts, size_t count);
+void profile_deinit(struct profile *profile);
+
+/* A fact of the first part; NULL if it is absent. */
+const char *profile_text(const struct profile *profile, enum fact_key key, struct arena *arena);
+const struct fact *profile_fact(const struct profile *profile, enum fact_key key);
+/* The sum of a fact over all parts. */
+uint64_t profile_sum(const struct profile *profile, enum fact_key key);
+
+/* The id of the file that a part calls `path`; 0 for NULL. */
+uint32_t profile_file_id(const struct profile *profile, const char *path);
+/* The function that marks the stack as truncated, or 0 if the stack is whole. */
+uint32_t profile_truncation(const struct profile *profile, stack_id stack);
+
+static inline const struct profile_function *profile_function_at(const struct profile *profile,
+								 uint32_t place)
+{
+	return &profile->functions.items[profile->places.items[place].function];
+}

@@ -1,0 +1,81 @@
+/* A question, as a user puts it. A zeroed query asks for everything, by function. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+/* The keys of code come first, and those of an event's subject last. */
+#define QUERY_KEYS(X)                 \
+	X(function, "Function")       \
+	X(module, "Module")           \
+	X(source_file, "Source file") \
+	X(source_line, "Line")        \
+	X(thread, "Thread")           \
+	X(process, "Process")         \
+	X(cpu, "CPU")                 \
+	X(host, "Host")               \
+	X(rank, "Rank")               \
+	X(sync_object, "Sync object") \
+	X(task, "Task")               \
+	X(kernel, "Kernel")
+
+enum query_key {
+#define X(key, title) KEY_##key,
+	QUERY_KEYS(X)
+#undef X
+	KEY_COUNT
+};
+
+static inline bool key_is_of_code(enum query_key key)
+{
+	return key <= KEY_source_line;
+}
+
+static inline bool key_is_of_subject(enum query_key key)
+{
+	return key >= KEY_sync_object;
+}
+
+struct filter {
+	enum query_key key;
+	bool is_negated;
+	const char *value;
+};
+
+enum call_stack_mode {
+	CALL_STACK_ALL,
+	CALL_STACK_USER_PLUS_ONE,
+	CALL_STACK_USER_ONLY,
+};
+
+/* Its texts are borrowed. */
+struct query {
+	VECTOR(enum query_key) group_by;
+	VECTOR(struct filter) filters;
+	uint64_t begin, end; /* nanoseconds from the start of the run; an end of 0 is none */
+	const char *focus;
+	const char *function; /* for the views of one function; NULL for the hottest */
+	const char *sort;     /* the key of a column */
+	const char
+		*metric; /* the one that orders and prunes; NULL for the first, or that of `sort` */
+	size_t limit, depth; /* 0 for no limit */
+	double min_percent;
+	enum call_stack_mode call_stack_mode;
+	bool hides_inlined;
+	bool folds_recursion;
+};
+
+void query_deinit(struct query *query);
+
+const char *key_name(enum query_key key);
+const char *key_title(enum query_key key);
+/* Compares, taking a hyphen that was typed as an underscore. */
+bool key_is_typed_as(const char *key, const char *typed);
+
+/* Each takes the value of the option of that name. */
+MUST_CHECK struct error *query_add_group_by(struct query *query, const char *keys);
+MUST_CHECK struct error *query_add_filter(struct query *query, const char *filter);
+MUST_CHECK struct error *query_set_time_filter(struct query *query, const char *range);
+
+bool query_groups_by(const struct query *query, enum query_key key);
+bool query_is_filtered(const struct query *query);

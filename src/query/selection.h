@@ -1,0 +1,54 @@
+/* The events that a query lets through, added up by stack and context. All views start from one. */
+#pragma once
+
+#include "query/function_set.h"
+#include "query/keys.h"
+#include "query/path.h"
+
+struct bucket {
+	stack_id stack;
+	uint32_t context; /* an index */
+	uint64_t value, events;
+};
+
+struct selection {
+	const struct profile *profile;
+	const struct query *query;
+	VECTOR(struct context) contexts;
+	VECTOR(struct bucket) buckets;
+	uint64_t *totals; /* by metric */
+	uint32_t metric;  /* the index of the one that leads */
+	uint64_t samples, truncated_samples;
+	struct arena arena;
+};
+
+/* Borrows both. */
+MUST_CHECK struct error *selection_init(struct selection *selection, const struct profile *profile,
+					const struct query *query);
+void selection_deinit(struct selection *selection);
+
+static inline enum column_type metric_column_type(const struct series *metric)
+{
+	return strcmp(metric->unit, UNIT_NANOSECONDS) == 0 ? COLUMN_TIME : COLUMN_COUNT;
+}
+
+static inline uint32_t bucket_metric(const struct selection *selection, const struct bucket *bucket)
+{
+	return selection->contexts.items[bucket->context].metric;
+}
+
+/* What the bucket adds to the leading metric. */
+static inline uint64_t bucket_lead(const struct selection *selection, const struct bucket *bucket)
+{
+	return bucket_metric(selection, bucket) == selection->metric ? bucket->value : 0;
+}
+
+static inline void selection_path(const struct selection *selection, const struct bucket *bucket,
+				  step_list *path)
+{
+	path_of_stack(selection->profile, selection->query, bucket->stack, path);
+}
+
+/* The functions that the query names, or else the one with the most self time. */
+MUST_CHECK struct error *selection_functions(const struct selection *selection, struct arena *arena,
+					     struct function_set *set);

@@ -1,0 +1,36 @@
+#include "query/system_code.h"
+
+#include "base/text.h"
+
+bool is_system_path(const char *path)
+{
+	static const char *const folders[] = {"/lib/", "/lib32/", "/lib64/",
+					      "/bin/", "/sbin/",  "/usr/"};
+	array_each(folder, folders)
+		if (text_starts_with(path, *folder))
+			return !text_starts_with(path, "/usr/local/") &&
+			       !text_starts_with(path, "/usr/src/");
+	return false;
+}
+
+/* Templates and inline functions of a standard library are compiled into the user's module. */
+static bool is_standard_source(const char *path)
+{
+	static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/rustc/",
+					      "/usr/src/rustc-"};
+	array_each(folder, folders)
+		if (text_starts_with(path, *folder))
+			return true;
+	return strstr(path, "/include/c++/") != NULL;
+}
+
+bool is_system_code(enum object_kind kind, const char *module_path, const char *source_path)
+{
+	if (kind == OBJECT_KERNEL || kind == OBJECT_VDSO)
+		return true;
+	/* A program is what the user asked about, wherever it is installed. */
+	bool is_library =
+		text_ends_with(module_path, ".so") || strstr(path_base_name(module_path), ".so.");
+	return (is_library && is_system_path(module_path)) ||
+	       (source_path && is_standard_source(source_path));
+}

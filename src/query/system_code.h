@@ -1,0 +1,9 @@
+/* Tells the user's own code from that of the system and of the language. */
+#pragma once
+
+#include "model/records.h"
+
+/* `source_path` may be NULL. */
+bool is_system_code(enum object_kind kind, const char *module_path, const char *source_path);
+/* Whether the file is in a folder that the distribution's packages fill. */
+bool is_system_path(const char *path);

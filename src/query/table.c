@@ -1,0 +1,113 @@
+#include "query/table.h"
+
+#include "base/buffer.h"
+#include "query/query.h"
+
+void table_deinit(struct table *table)
+{
+	vector_free(&table->columns);
+	vector_free(&table->cells);
+	vector_free(&table->notes);
+	arena_deinit(&table->arena);
+}
+
+void table_add_column(struct table *table, struct column column)
+{
+	vector_push(&table->columns, column);
+}
+
+void table_add_text(struct table *table, const char *text)
+{
+	vector_push(&table->cells, (union cell){.text = text});
+}
+
+void table_add_number(struct table *table, uint64_t number)
+{
+	vector_push(&table->cells, (union cell){.number = number});
+}
+
+void table_add_percent(struct table *table, uint64_t share, uint64_t whole)
+{
+	vector_push(&table->cells, (union cell){.percent = percent_of(share, whole)});
+}
+
+void table_add_note(struct table *table, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *note = must_vformat(format, arguments);
+	va_end(arguments);
+	vector_push(&table->notes, arena_strdup(&table->arena, note));
+}
+
+size_t table_row_count(const struct table *table)
+{
+	return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+size_t table_find_column(const struct table *table, const char *typed_key)
+{
+	for (size_t i = 0; i < table->columns.count; i++)
+		if (key_is_typed_as(table->columns.items[i].key, typed_key))
+			return i;
+	return NO_COLUMN;
+}
+
+struct error *table_sort_column(const struct table *table, const char *typed_key, size_t *found)
+{
+	*found = table_find_column(table, typed_key);
+	if (*found != NO_COLUMN)
+		return NULL;
+	AUTO(buffer) struct buffer keys = {0};
+	vector_each(column, &table->columns)
+		put_format(&keys, "%s%s", keys.count ? ", " : "", column->key);
+	return error_remedy(
+		error_usage("cannot sort by '%s': this report has no such key", typed_key),
+		"its keys are %s", buffer_text(&keys));
+}
+
+int table_compare_cells(enum column_type type, union cell a, union cell b)
+{
+	if (column_is_text(type))
+		return strcmp(a.text, b.text);
+	if (type == COLUMN_PERCENT)
+		return COMPARE(b.percent, a.percent);
+	return column_is_amount(type) ? COMPARE(b.number, a.number) : COMPARE(a.number, b.number);
+}
+
+struct sorted_row {
+	union cell key;
+	size_t row;
+};
+
+static int by_key(const void *left, const void *right, void *type)
+{
+	const struct sorted_row *a = left, *b = right;
+	return table_compare_cells(*(enum column_type *)type, a->key, b->key)
+		       ?: COMPARE(a->row, b->row);
+}
+
+void table_sort(struct table *table, size_t column)
+{
+	size_t rows = table_row_count(table), width = table->columns.count;
+	if (rows < 2)
+		return;
+	AUTO_FREE struct sorted_row *order = must_calloc(rows, sizeof(*order));
+	for (size_t i = 0; i < rows; i++)
+		order[i] = (struct sorted_row){table_row(table, i)[column], i};
+	qsort_r(order, rows, sizeof(*order), by_key, &table->columns.items[column].type);
+	union cell *cells = must_calloc(table->cells.capacity, sizeof(*cells));
+	for (size_t i = 0; i < rows; i++)
+		memcpy(&cells[i * width], table_row(table, order[i].row), width * sizeof(*cells));
+	free(table->cells.items);
+	table->cells.items = cells;
+}
+
+void table_limit(struct table *table, size_t limit)
+{
+	size_t rows = table_row_count(table);
+	if (limit && rows > limit) {
+		table->rows_omitted += rows - limit;
+		table->cells.count = limit * table->columns.count;
+	}
+}

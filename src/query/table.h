@@ -1,0 +1,94 @@
+/* An answer: typed columns and rows. A tree is its nodes in preorder, with a `depth` column. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+enum column_type {
+	COLUMN_TEXT,
+	COLUMN_FUNCTION,
+	COLUMN_PATH,
+	COLUMN_ADDRESS,
+	COLUMN_NUMBER, /* one that names a thing: a line, a pid */
+	COLUMN_COUNT,
+	COLUMN_TIME,	/* nanoseconds */
+	COLUMN_PERCENT, /* of the column before it */
+};
+
+struct column {
+	const char *key, *title;
+	enum column_type type;
+	const char *unit; /* of a count */
+	bool is_detail;	  /* a narrow display can do without it */
+	bool is_hidden;	  /* it is for programs; a display tells the same in another way */
+};
+
+union cell {
+	const char *text;
+	uint64_t number;
+	double percent;
+};
+
+enum table_shape {
+	TABLE_FLAT,
+	TABLE_TREE,
+	TABLE_RELATIONS,
+	TABLE_SOURCE,
+	TABLE_ASSEMBLY,
+};
+
+/* It may borrow texts from the profile. A zeroed table is empty. */
+struct table {
+	enum table_shape shape;
+	const char *title;
+	VECTOR(struct column) columns;
+	VECTOR(union cell) cells; /* row by row */
+	size_t lead;		  /* the column of percentages that matters most */
+	size_t rows_omitted;
+	text_list notes;
+	struct arena arena;
+};
+
+#define NO_COLUMN SIZE_MAX
+
+void table_deinit(struct table *table);
+
+/* All columns come before the first cell. */
+void table_add_column(struct table *table, struct column column);
+void table_add_text(struct table *table, const char *text);
+void table_add_number(struct table *table, uint64_t number);
+void table_add_percent(struct table *table, uint64_t share, uint64_t whole);
+void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+
+size_t table_row_count(const struct table *table);
+size_t table_find_column(const struct table *table, const char *typed_key);
+/* The same, with an error that lists the keys. */
+MUST_CHECK struct error *table_sort_column(const struct table *table, const char *typed_key,
+					   size_t *column);
+/* Amounts go from large to small, and all else from small to large. */
+int table_compare_cells(enum column_type type, union cell a, union cell b);
+
+/* Stable. */
+void table_sort(struct table *table, size_t column);
+void table_limit(struct table *table, size_t limit);
+
+static inline const union cell *table_row(const struct table *table, size_t row)
+{
+	return &table->cells.items[row * table->columns.count];
+}
+
+static inline bool column_is_text(enum column_type type)
+{
+	return type <= COLUMN_PATH;
+}
+
+static inline bool column_is_amount(enum column_type type)
+{
+	return type >= COLUMN_COUNT;
+}
+
+static inline double percent_of(uint64_t share, uint64_t whole)
+{
+	return whole ? 100.0 * (double)share / (double)whole : 0;
+}

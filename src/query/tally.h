@@ -1,0 +1,38 @@
+/* The self and total amounts of numbered rows, and the columns that show them. */
+#pragma once
+
+#include "query/selection.h"
+
+enum amounts {
+	AMOUNTS_SELF = 1,
+	AMOUNTS_TOTAL = 2,
+	AMOUNTS_BOTH = AMOUNTS_SELF | AMOUNTS_TOTAL,
+};
+
+struct tally_row {
+	const struct bucket *counted; /* recursion must not count a bucket twice in one total */
+	uint64_t samples;
+};
+
+struct amount {
+	uint64_t self, total;
+};
+
+/* Zeroed but for `selection`, it is empty. Rows come into being when they are added to. */
+struct tally {
+	const struct selection *selection;
+	VECTOR(struct tally_row) rows;
+	VECTOR(struct amount) amounts; /* for each row, one a metric */
+};
+
+void tally_deinit(struct tally *tally);
+/* All the calls for one bucket come together, and at most one a row has `is_self`. */
+void tally_add(struct tally *tally, uint32_t row, const struct bucket *bucket, bool is_self);
+/* Of the leading metric. */
+struct amount tally_amount(const struct tally *tally, uint32_t row);
+
+/* `lead` says which of the leading metric's percentages leads the table. */
+void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amounts lead,
+		       struct table *table);
+void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t row,
+		     struct table *table);

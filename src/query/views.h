@@ -1,0 +1,16 @@
+/* The ways to look at a selection. Each fills an empty table, which the caller deinits. */
+#pragma once
+
+#include "query/selection.h"
+
+typedef struct error *view_function(const struct selection *selection, struct table *table);
+
+MUST_CHECK view_function view_flat;
+MUST_CHECK view_function view_top_down;
+MUST_CHECK view_function view_bottom_up;
+MUST_CHECK view_function view_caller_callee;
+MUST_CHECK view_function view_source;
+MUST_CHECK view_function view_assembly;
+
+/* Applies the query's `sort` and `limit` to a table whose rows stand alone. */
+MUST_CHECK struct error *view_sort_and_limit(const struct query *query, struct table *table);

@@ -1,0 +1,70 @@
+#include "reports/csv.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+static void write_text(FILE *out, const char *text)
+{
+	/* A spreadsheet would run these as formulas; the apostrophe keeps them text. */
+	char first = text[strspn(text, " \t\r\n")];
+	bool is_formula = first && strchr("=+-@", first);
+	/* Some spreadsheets split at semicolons and tabs too. */
+	bool needs_quotes = is_formula || strpbrk(text, "\",;\t\r\n");
+	fputs(is_formula ? "\"'" : needs_quotes ? "\"" : "", out);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	fputs(needs_quotes ? "\"" : "", out);
+}
+
+static void write_cell(FILE *out, enum column_type type, union cell cell)
+{
+	if (column_is_text(type))
+		write_text(out, cell.text);
+	else if (type == COLUMN_TIME)
+		fprintf(out, "%.6f", ns_to_seconds(cell.number));
+	else if (type == COLUMN_PERCENT)
+		fprintf(out, "%.3f", cell.percent);
+	else
+		fprintf(out, type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, cell.number);
+}
+
+void csv_write_table(FILE *out, const struct table *table)
+{
+	vector_each(column, &table->columns) {
+		write_text(out, column->key);
+		fputc(column == vector_last(&table->columns) ? '\n' : ',', out);
+	}
+	for (size_t i = 0; i < table->cells.count; i++) {
+		size_t column = i % table->columns.count;
+		write_cell(out, table->columns.items[column].type, table->cells.items[i]);
+		fputc(column + 1 == table->columns.count ? '\n' : ',', out);
+	}
+}
+
+static void write_pair(FILE *out, const char *key, enum column_type type, union cell value)
+{
+	write_text(out, key);
+	fputc(',', out);
+	write_cell(out, type, value);
+	fputc('\n', out);
+}
+
+void csv_write_summary(FILE *out, const struct summary *summary)
+{
+	AUTO(arena) struct arena arena = {0};
+	fputs("key,value\n", out);
+	vector_each(figure, &summary->figures)
+		write_pair(out, figure->key, figure->type, figure->value);
+	vector_each(finding, &summary->findings.list)
+		write_pair(out, "finding", COLUMN_TEXT,
+			   (union cell){arena_format(&arena, "%s. %s", finding->title,
+						     finding->detail)});
+	vector_each(note, &summary->notes)
+		write_pair(out, "note", COLUMN_TEXT, (union cell){*note});
+	vector_each(lacking, &summary->modules)
+		write_pair(out, "note", COLUMN_TEXT, (union cell){lacking->note});
+}

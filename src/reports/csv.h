@@ -1,0 +1,10 @@
+/* Reports for spreadsheets and scripts: RFC 4180 fields, LF line ends, keys as the header. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analyses/summary.h"
+
+void csv_write_table(FILE *out, const struct table *table);
+/* One `key,value` row for each figure, finding and note. */
+void csv_write_summary(FILE *out, const struct summary *summary);

@@ -1,0 +1,99 @@
+#include "reports/json.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+
+#include "base/clock.h"
+
+/* Fifteen digits print a whole number of nanoseconds exactly. */
+#define DUMP_FLAGS (JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY)
+
+static json_t *json_of_cell(enum column_type type, union cell cell)
+{
+	if (column_is_text(type))
+		return json_string(cell.text);
+	if (type == COLUMN_TIME)
+		return json_real(ns_to_seconds(cell.number));
+	if (type == COLUMN_PERCENT)
+		return json_real(round(cell.percent * 1000) / 1000);
+	/* A JavaScript number cannot hold an address. */
+	return type == COLUMN_ADDRESS ? json_sprintf("0x%" PRIx64, cell.number)
+				      : json_integer((json_int_t)cell.number);
+}
+
+static json_t *json_of_columns(const struct table *table)
+{
+	json_t *columns = json_array();
+	vector_each(column, &table->columns) {
+		const char *unit = column->type == COLUMN_TIME ? "s" : column->type == COLUMN_PERCENT ? "%" : column->unit ?: "";
+		json_array_append_new(columns, json_pack("{ssssss}", "key", column->key, "title",
+							 column->title, "unit", unit));
+	}
+	return columns;
+}
+
+static json_t *json_of_row(const struct table *table, size_t row)
+{
+	json_t *object = json_object();
+	const union cell *cell = table_row(table, row);
+	vector_each(column, &table->columns)
+		json_object_set_new(object, column->key, json_of_cell(column->type, *cell++));
+	return object;
+}
+
+static json_t *json_of_texts(const text_list *texts)
+{
+	json_t *array = json_array();
+	vector_each(text, texts)
+		json_array_append_new(array, json_string(*text));
+	return array;
+}
+
+static void write_value(FILE *out, const char *before, json_t *value, size_t flags)
+{
+	fputs(before, out);
+	json_dumpf(value, out, DUMP_FLAGS | flags);
+	json_decref(value);
+}
+
+/* Row by row, since a call tree can have millions. */
+void json_write_table(FILE *out, const struct table *table)
+{
+	write_value(out, "{\"columns\": ", json_of_columns(table), 0);
+	fputs(",\n\"rows\": [", out);
+	for (size_t row = 0; row < table_row_count(table); row++)
+		write_value(out, row ? ",\n" : "\n", json_of_row(table, row), 0);
+	write_value(out, "\n],\n\"rows_omitted\": ", json_integer((json_int_t)table->rows_omitted),
+		    0);
+	write_value(out, ",\n\"notes\": ", json_of_texts(&table->notes), 0);
+	fputs("}\n", out);
+}
+
+void json_write_summary(FILE *out, const struct summary *summary)
+{
+	json_t *object = json_object(), *findings = json_array(), *modules = json_array(),
+	       *top = json_array();
+	vector_each(figure, &summary->figures)
+		json_object_set_new(object, figure->key, json_of_cell(figure->type, figure->value));
+	vector_each(finding, &summary->findings.list)
+		json_array_append_new(findings, json_pack("{ssss}", "title", finding->title,
+							  "detail", finding->detail));
+	vector_each(lacking, &summary->modules)
+		json_array_append_new(
+			modules,
+			json_pack("{sssssssfsfss}", "module", lacking->module->name, "path",
+				  lacking->module->path, "missing", lacking->missing, "cpu_time",
+				  ns_to_seconds(lacking->self), "cpu_time_total",
+				  ns_to_seconds(lacking->total), "remedy", lacking->remedy));
+	for (size_t row = 0; row < table_row_count(&summary->top); row++)
+		json_array_append_new(top, json_of_row(&summary->top, row));
+	json_object_set_new(object, "findings", findings);
+	json_object_set_new(object, "notes", json_of_texts(&summary->notes));
+	json_object_set_new(object, "modules_without_symbols", modules);
+	json_object_set_new(object, "top_functions", top);
+	if (summary->next_command)
+		json_object_set_new(object, "next_command", json_string(summary->next_command));
+	write_value(out, "", object, JSON_INDENT(2));
+	fputc('\n', out);
+}

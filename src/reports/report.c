@@ -1,0 +1,142 @@
+#include "reports/report.h"
+
+#include "reports/csv.h"
+#include "reports/json.h"
+#include "reports/text.h"
+
+static const struct report_kind kinds[] = {
+	{"summary", "headline figures, findings and the quality of the data", NULL,
+	 FUNCTION_IS_FILTER},
+	{"hotspots", "a flat table of functions, or of the --group-by keys", view_flat,
+	 FUNCTION_IS_FILTER, .text_defaults = {.limit = 25}},
+	{"bottom-up", "the hottest functions, each above its callers", view_bottom_up,
+	 FUNCTION_IS_FILTER, .is_tree = true,
+	 .text_defaults = {.limit = 10, .depth = 8, .min_percent = 0.5}},
+	{"top-down", "the call tree from the roots of the threads", view_top_down,
+	 FUNCTION_IS_FOCUS, .is_tree = true, .text_defaults = {.limit = 100, .min_percent = 1}},
+	{"caller-callee", "who calls one function, and whom it calls", view_caller_callee,
+	 FUNCTION_IS_SUBJECT, .text_defaults = {.limit = 15}},
+	{"source", "one function's source, with time per line", view_source, FUNCTION_IS_SUBJECT,
+	 .has_fixed_rows = true},
+	{"assembly", "one function's basic blocks, with time per instruction", view_assembly,
+	 FUNCTION_IS_SUBJECT, .has_fixed_rows = true},
+};
+
+const struct report_kind *report_kind_at(size_t index)
+{
+	return index < ARRAY_SIZE(kinds) ? &kinds[index] : NULL;
+}
+
+static bool shows_all(const struct report_request *request)
+{
+	return request->has_limit && !request->query.limit;
+}
+
+static void apply_text_defaults(struct report_request *request)
+{
+	if (!request->has_limit)
+		request->query.limit = request->kind->text_defaults.limit;
+	if (!request->has_depth)
+		request->query.depth = request->kind->text_defaults.depth;
+	if (!request->has_min_percent && !request->has_limit)
+		request->query.min_percent = request->kind->text_defaults.min_percent;
+}
+
+static struct error *apply_function(struct report *report, struct report_request *request,
+				    const struct profile *profile)
+{
+	struct query *query = &request->query;
+	if (request->kind->function_use == FUNCTION_IS_FOCUS) {
+		if (query->focus)
+			return error_remedy(
+				error_usage("--function and --focus mean the same to %s",
+					    request->kind->name),
+				"give one of them");
+		query->focus = query->function;
+	} else if (request->kind->function_use == FUNCTION_IS_FILTER) {
+		struct function_set functions;
+		TRY(function_set_named(profile, query->function, &report->table.arena, &functions));
+		vector_push(&query->filters,
+			    (struct filter){KEY_function, .value = functions.name});
+	}
+	return NULL;
+}
+
+struct error *report_prepare(struct report *report, struct report_request *request,
+			     const struct profile *profile, const char *folder)
+{
+	*report = (struct report){request};
+	const struct report_kind *kind = request->kind;
+	if (kind->has_fixed_rows && request->query.group_by.count)
+		return error_remedy(error_usage("the %s report cannot be grouped", kind->name),
+				    "leave --group-by out, or narrow the report with --filter");
+	if (!kind->is_tree && request->has_depth)
+		return error_remedy(error_usage("the %s report is not a tree", kind->name),
+				    "--depth is for top-down and bottom-up");
+	if (request->format == FORMAT_TEXT && !shows_all(request))
+		apply_text_defaults(request);
+	if (request->query.function)
+		TRY(apply_function(report, request, profile));
+	TRY(selection_init(&report->selection, profile, &request->query));
+	if (!kind->view)
+		return summary_init(&report->summary, &report->selection, folder);
+
+	struct table *table = &report->table;
+	TRY(kind->view(&report->selection, table));
+	if (!table_row_count(table) && !table->rows_omitted)
+		table_add_note(table, "%s",
+			       query_is_filtered(&request->query) || request->query.function
+				       ? "No samples match the options given."
+				       : "The result has no samples.");
+	quality_note_losses(&report->selection, &table->arena, &table->notes);
+	return NULL;
+}
+
+static void write_asides(const text_list *notes, FILE *asides)
+{
+	struct display display = display_for(asides);
+	vector_each(note, notes)
+		display_line(&display, TONE_PLAIN, "attune: ", *note);
+}
+
+void report_write(const struct report *report, FILE *out, FILE *asides)
+{
+	bool is_summary = !report->request->kind->view;
+	struct display display = display_for(out);
+	switch (report->request->format) {
+	case FORMAT_TEXT:
+		if (is_summary)
+			text_write_summary(&display, &report->summary);
+		else
+			text_write_table(&display, &report->table, shows_all(report->request));
+		break;
+	case FORMAT_CSV:
+		if (is_summary)
+			csv_write_summary(out, &report->summary);
+		else
+			csv_write_table(out, &report->table);
+		write_asides(&report->table.notes, asides);
+		break;
+	case FORMAT_JSON:
+		if (is_summary)
+			json_write_summary(out, &report->summary);
+		else
+			json_write_table(out, &report->table);
+		break;
+	}
+}
+
+void report_deinit(struct report *report)
+{
+	summary_deinit(&report->summary);
+	table_deinit(&report->table);
+	selection_deinit(&report->selection);
+}
+
+void report_write_losses(const struct selection *selection, FILE *asides)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO_VECTOR text_list notes = {0};
+	quality_note_losses(selection, &arena, &notes);
+	write_asides(&notes, asides);
+}

@@ -1,0 +1,210 @@
+#include "run/collection.h"
+
+#include <errno.h>
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/text.h"
+#include "store/write.h"
+
+enum {
+	TICK_MS = 100,
+	PROGRESS_PERIOD = 200 * NS_PER_MS,
+	COMMIT_PERIOD = NS_PER_SECOND,
+	/* How long a program that has been interrupted is followed, as it cleans up. */
+	INTERRUPT_GRACE = 2 * NS_PER_SECOND,
+};
+
+static void put_fact(struct collection *collection, enum fact_key key, const char *text,
+		     uint64_t number)
+{
+	store_put_fact(collection->store, &(struct fact){fact_name(key), text, number});
+}
+
+static void describe_request(struct collection *collection)
+{
+	const struct collection_request *request = collection->request;
+	AUTO(buffer) struct buffer command = {0};
+	for (struct cursor words = cursor_over(request->plan.command); cursor_left(&words);) {
+		put_text(&command, command.count ? " " : "");
+		put_shell_word(&command, take_cstr(&words));
+	}
+	put_fact(collection, FACT_attune_version, ATTUNE_VERSION, 0);
+	put_fact(collection, FACT_analysis, request->analysis->name, 0);
+	put_fact(collection, FACT_command, buffer_text(&command), 0);
+	put_fact(collection, FACT_sources_omitted, NULL, request->search.omit_sources);
+}
+
+static struct error *start(struct collection *collection)
+{
+	TRY(target_start_local(&collection->target, &collection->signals.original_mask));
+	/* From here on, nothing that we change in ourselves reaches the program. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	file_raise_open_limit();
+	TRY(store_create(collection->result.file, &collection->store));
+	describe_request(collection);
+	TRY(store_commit(collection->store, true));
+	TRY(ingest_init(&collection->ingest, collection->store, &collection->request->search));
+	target_request(&collection->target,
+		       &(struct record){REQUEST_START, .plan = collection->request->plan});
+	collection->next_progress = clock_now() + PROGRESS_PERIOD;
+	collection->next_commit = clock_now() + COMMIT_PERIOD;
+	return NULL;
+}
+
+static void hide_progress(const struct collection *collection)
+{
+	collection->request->observer.progress(collection->request->observer.context, NULL);
+}
+
+static void commit(struct collection *collection, bool is_last)
+{
+	if (collection->store_has_failed)
+		return;
+	struct error *error = ingest_commit(&collection->ingest, is_last);
+	collection->next_commit = clock_now() + COMMIT_PERIOD;
+	if (error) {
+		collection->store_has_failed = true;
+		hide_progress(collection);
+		collection->request->observer.store_failed(collection->request->observer.context,
+							   error);
+		error_free(error);
+	}
+}
+
+static void tick(struct collection *collection)
+{
+	const struct ingest *ingest = &collection->ingest;
+	uint64_t now = clock_now();
+	if (now >= collection->next_commit)
+		commit(collection, false);
+	if (now < collection->next_progress || collection->store_has_failed)
+		return;
+	collection->next_progress = now + PROGRESS_PERIOD;
+	namer_submit(ingest->namer);
+	struct progress progress = {
+		.elapsed = ingest->numbers[FACT_end_time] -
+			   MIN(ingest->numbers[FACT_start_time], ingest->numbers[FACT_end_time]),
+		.samples = ingest->events,
+		.lost_samples = ingest->numbers[FACT_lost_samples] +
+				ingest->numbers[FACT_throttled_samples],
+		.is_naming = collection->target.records.at_end,
+	};
+	collection->request->observer.progress(collection->request->observer.context, &progress);
+}
+
+/* Returns whether one of them asks for the end. */
+static bool handle_signals(struct collection *collection)
+{
+	bool asks_for_end = false;
+	for (struct caught_signal caught;
+	     (caught = signal_watch_take(&collection->signals)).number;) {
+		if (caught.number == SIGTSTP) {
+			hide_progress(collection);
+			signal_watch_suspend();
+			continue;
+		}
+		if (!caught.reached_program)
+			target_request(&collection->target,
+				       &(struct record){REQUEST_SIGNAL, .signal = caught.number});
+		if (caught.ends_collection) {
+			collection->stop_deadline =
+				clock_now() + (collection->ending_signal ? 0 : INTERRUPT_GRACE);
+			collection->ending_signal = caught.number;
+			asks_for_end = true;
+		}
+	}
+	return asks_for_end;
+}
+
+static struct error *read_records(struct collection *collection)
+{
+	struct capture_reader *reader = &collection->target.records;
+	TRY(capture_receive(reader, target_socket(&collection->target)));
+	for (;;) {
+		struct record record;
+		bool found;
+		TRY(capture_next(reader, &record, &found));
+		if (!found)
+			return NULL;
+		AUTO_CLOSE int file = record.type == RECORD_OBJECT
+					      ? capture_take_file(reader, &record.object)
+					      : -1;
+		if (!collection->store_has_failed)
+			TRY(ingest_record(&collection->ingest, &record, take_descriptor(&file)));
+	}
+}
+
+static struct error *follow_program(struct collection *collection)
+{
+	while (!collection->target.records.at_end) {
+		struct pollfd watched[] = {{target_socket(&collection->target), POLLIN},
+					   {collection->signals.fd, POLLIN}};
+		if (poll(watched, ARRAY_SIZE(watched), TICK_MS) < 0 && errno != EINTR)
+			return error_os(errno, "cannot wait for the collector");
+		if (watched[1].revents)
+			handle_signals(collection);
+		if (watched[0].revents)
+			TRY(read_records(collection));
+		if (collection->stop_deadline && clock_now() >= collection->stop_deadline) {
+			target_request(&collection->target, &(struct record){REQUEST_STOP});
+			collection->stop_deadline = 0;
+		}
+		tick(collection);
+	}
+	if (collection->ingest.numbers[FACT_finished] || collection->store_has_failed)
+		return NULL;
+	return error_remedy(error_new("the collector ended without warning, and the program may "
+				      "still be running"),
+			    "see whether it was killed for lack of memory (dmesg); what it had "
+			    "collected can be read");
+}
+
+/* Ctrl-C ends the wait. Reports name what is left, and `attune resolve` stores it. */
+static void finish_naming(struct collection *collection)
+{
+	handle_signals(collection);
+	while (!collection->store_has_failed && !namer_wait(collection->ingest.namer, TICK_MS)) {
+		if (handle_signals(collection)) {
+			collection->naming_was_skipped = true;
+			break;
+		}
+		tick(collection);
+	}
+	commit(collection, true);
+}
+
+struct error *collection_run(struct collection *collection,
+			     const struct collection_request *request)
+{
+	collection->request = request;
+	TRY(signal_watch_init(&collection->signals));
+	TRY(result_folder_claim(request->folder, request->analysis->suffix, &collection->arena,
+				&collection->result));
+	struct error *error = start(collection) ?: follow_program(collection);
+	const struct ingest *ingest = &collection->ingest;
+	bool has_started = ingest->numbers[FACT_start_time] > 0;
+	if (has_started)
+		finish_naming(collection);
+	hide_progress(collection);
+	store_close(collection->store);
+	collection->store = NULL;
+	if (!has_started)
+		result_folder_abandon(&collection->result);
+	signal_watch_deinit(&collection->signals);
+
+	bool was_left_running = ingest->numbers[FACT_running_pid] && collection->ending_signal;
+	collection->exit_status = was_left_running ? 128 + collection->ending_signal
+						   : (int)ingest->numbers[FACT_exit_status];
+	return error;
+}
+
+void collection_deinit(struct collection *collection)
+{
+	signal_watch_deinit(&collection->signals);
+	ingest_deinit(&collection->ingest);
+	target_deinit(&collection->target);
+	arena_deinit(&collection->arena);
+}

@@ -1,0 +1,45 @@
+#include "run/result.h"
+
+#include "run/result_folder.h"
+
+struct error *result_open(struct result *result, const char *folder)
+{
+	*result = (struct result){folder};
+	AUTO_VECTOR text_list files = {0};
+	TRY(result_folder_list_parts(&result->folder, &result->arena, &files));
+	vector_each(file, &files) {
+		struct store *store;
+		TRY(store_open_copy(*file, &store));
+		vector_push(&result->stores, store);
+		TRY(resolve_leftovers(store));
+		TRY(part_load(vector_push(&result->parts, (struct part){0}), store));
+		TRY(part_check_names(vector_last(&result->parts)));
+	}
+	profile_init(&result->profile, result->parts.items, result->parts.count);
+	return NULL;
+}
+
+void result_deinit(struct result *result)
+{
+	profile_deinit(&result->profile);
+	vector_each(part, &result->parts)
+		part_deinit(part);
+	vector_each(store, &result->stores)
+		store_close(*store);
+	vector_free(&result->parts);
+	vector_free(&result->stores);
+	arena_deinit(&result->arena);
+}
+
+struct error *result_resolve(const char *folder, const struct symbol_search *search,
+			     struct resolution *resolution)
+{
+	AUTO_VECTOR text_list files = {0};
+	TRY(result_folder_list_parts(&folder, &resolution->arena, &files));
+	vector_each(file, &files) {
+		AUTO(store_pointer) struct store *store = NULL;
+		TRY(store_open_for_update(*file, &store));
+		TRY(resolve_again(store, search, resolution));
+	}
+	return NULL;
+}

@@ -1,0 +1,180 @@
+#include "run/result_folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define RESULT_FILE "result.db"
+
+/* Sorted, without `.` and `..`. Returns false, with errno set, if the folder cannot be read. */
+static bool list_folder(const char *folder, struct arena *arena, text_list *names)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, NULL, versionsort);
+	if (count < 0)
+		return false;
+	for (int i = 0; i < count; i++) {
+		if (!text_equal(entries[i]->d_name, ".") && !text_equal(entries[i]->d_name, ".."))
+			vector_push(names, arena_strdup(arena, entries[i]->d_name));
+		free(entries[i]);
+	}
+	free(entries);
+	return true;
+}
+
+static struct error *explain_failure(int code, const char *path)
+{
+	bool is_full = code == ENOSPC || code == EDQUOT;
+	return error_remedy(error_os(code, "cannot create '%s'", path),
+			    is_full ? "make room, or put the result on another disk with -r DIR"
+				    : "name a folder that you can write to with -r DIR");
+}
+
+/* The result of `sudo attune` belongs to the user who typed that. */
+static void give_to_sudo_user(const char *path)
+{
+	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+	if (geteuid() == 0 && user && group)
+		(void)!lchown(path, strtoul(user, NULL, 10), strtoul(group, NULL, 10));
+}
+
+static bool make_folder(const char *folder, mode_t mode)
+{
+	if (mkdir(folder, mode) < 0)
+		return false;
+	give_to_sudo_user(folder);
+	return true;
+}
+
+/* A result holds source text and kernel addresses, so it starts out private. */
+static struct error *make_numbered_folder(const char *suffix, struct arena *arena,
+					  struct new_result *result)
+{
+	AUTO_VECTOR text_list names = {0};
+	list_folder(".", arena, &names);
+	unsigned long number = 0;
+	vector_each(name, &names)
+		if (fnmatch("r[0-9][0-9][0-9]?([0-9])[a-z][a-z]*([a-z])", *name, FNM_EXTMATCH) == 0)
+			number = MAX(number, strtoul(*name + 1, NULL, 10) + 1);
+	do {
+		result->folder = arena_format(arena, "r%03lu%s", number++, suffix);
+		result->made_folder = make_folder(result->folder, 0700);
+	} while (!result->made_folder && errno == EEXIST);
+	return result->made_folder ? NULL : explain_failure(errno, result->folder);
+}
+
+static struct error *explain_occupied(const char *folder)
+{
+	return error_remedy(error_new("the result folder '%s' is not empty", folder),
+			    "name another with -r, or leave -r out to get a new one");
+}
+
+static struct error *make_named_folder(struct arena *arena, struct new_result *result)
+{
+	const char *folder = result->folder;
+	for (const char *slash = folder;
+	     *slash && (slash = strchr(slash + 1, '/')) && slash[strspn(slash, "/")];)
+		make_folder(arena_copy(arena, folder, slash - folder), 0777);
+	result->made_folder = make_folder(folder, 0700);
+	AUTO_VECTOR text_list names = {0};
+	if (!result->made_folder && (errno != EEXIST || !list_folder(folder, arena, &names)))
+		return explain_failure(
+			errno == ENOTDIR && access(folder, F_OK) == 0 ? EEXIST : errno, folder);
+	return names.count ? explain_occupied(folder) : NULL;
+}
+
+struct error *result_folder_claim(const char *folder, const char *suffix, struct arena *arena,
+				  struct new_result *result)
+{
+	*result = (struct new_result){folder};
+	TRY(folder ? make_named_folder(arena, result)
+		   : make_numbered_folder(suffix, arena, result));
+	AUTO_FREE char *absolute = realpath(result->folder, NULL);
+	const char *file = arena_format(arena, "%s/" RESULT_FILE, absolute ?: result->folder);
+	AUTO_CLOSE int fd =
+		absolute ? open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+	if (fd < 0) {
+		struct error *error = errno == EEXIST ? explain_occupied(result->folder)
+						      : explain_failure(errno, file);
+		result_folder_abandon(result);
+		return error;
+	}
+	give_to_sudo_user(file);
+	result->file = file;
+	return NULL;
+}
+
+void result_folder_abandon(const struct new_result *result)
+{
+	if (result->file)
+		unlink(result->file);
+	if (result->made_folder)
+		rmdir(result->folder);
+}
+
+bool result_is_part_name(const char *name)
+{
+	return fnmatch("result?(.+([0-9])).db", name, FNM_EXTMATCH) == 0;
+}
+
+/* By when it was made, since `attune resolve` changes an old result. */
+static struct error *find_newest(struct arena *arena, const char **folder)
+{
+	AUTO_VECTOR text_list names = {0};
+	list_folder(".", arena, &names);
+	uint64_t newest = 0;
+	vector_each(name, &names) {
+		struct statx status;
+		if (statx(AT_FDCWD, arena_format(arena, "%s/" RESULT_FILE, *name), 0,
+			  STATX_BTIME | STATX_MTIME, &status) < 0)
+			continue;
+		struct statx_timestamp made =
+			status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_mtime;
+		uint64_t time = timespec_ns((struct timespec){made.tv_sec, made.tv_nsec});
+		if (time >= newest) {
+			newest = time;
+			*folder = *name;
+		}
+	}
+	return *folder ? NULL
+		       : error_remedy(error_new("there is no result in this folder"),
+				      "name one with -r DIR, or make one: attune collect hotspots "
+				      "-- PROGRAM");
+}
+
+static struct error *add_part(const char *path, struct arena *arena, text_list *files)
+{
+	AUTO_CLOSE int fd = file_open_regular(path);
+	AUTO_FREE char *absolute = fd < 0 ? NULL : realpath(path, NULL);
+	if (absolute) {
+		vector_push(files, arena_strdup(arena, absolute));
+		return NULL;
+	}
+	const char *remedy = errno == EACCES ? "a result is private to its owner, who can share it "
+					       "with: chmod -R a+rX DIR"
+					     : "give -r the folder that 'attune collect' made";
+	return error_remedy(error_os(errno, "cannot open the result '%s'", path), "%s", remedy);
+}
+
+struct error *result_folder_list_parts(const char **folder, struct arena *arena, text_list *files)
+{
+	if (!*folder)
+		TRY(find_newest(arena, folder));
+	AUTO_VECTOR text_list names = {0};
+	/* The file itself will do, as when it came by mail. */
+	if (!list_folder(*folder, arena, &names))
+		return add_part(*folder, arena, files);
+	vector_each(name, &names)
+		if (result_is_part_name(*name))
+			TRY(add_part(arena_format(arena, "%s/%s", *folder, *name), arena, files));
+	return files->count ? NULL
+			    : error_remedy(error_new("'%s' is not a result: it has no " RESULT_FILE,
+						     *folder),
+					   "give -r the folder that 'attune collect' made");
+}

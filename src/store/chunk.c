@@ -1,0 +1,78 @@
+#include "store/chunk.h"
+
+#include <zstd.h>
+
+enum {
+	COMPRESSION_LEVEL = 6,
+	LARGEST_CHUNK = 1 << 30,
+};
+
+void chunk_compress(struct store *store, struct bytes plain, struct buffer *out)
+{
+	if (!store->compressor) {
+		store->compressor = ZSTD_createCCtx();
+		ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_compressionLevel,
+				       COMPRESSION_LEVEL);
+		ZSTD_CCtx_setParameter(store->compressor, ZSTD_c_checksumFlag, 1);
+	}
+	size_t room = ZSTD_compressBound(plain.size);
+	vector_reserve(out, out->count + room);
+	size_t size = ZSTD_compress2(store->compressor, out->items + out->count, room, plain.data,
+				     plain.size);
+	if (ZSTD_isError(size))
+		database_fail(store, SQLITE_NOMEM);
+	else
+		out->count += size;
+}
+
+bool chunk_decompress(struct bytes compressed, struct buffer *out)
+{
+	/* The values for "unknown" and "error" are larger still. */
+	uint64_t size = ZSTD_getFrameContentSize(compressed.data, compressed.size);
+	if (size > LARGEST_CHUNK)
+		return false;
+	vector_reserve(out, out->count + size);
+	if (ZSTD_decompress(out->items + out->count, size, compressed.data, compressed.size) !=
+	    size)
+		return false;
+	out->count += size;
+	return true;
+}
+
+void chunk_finish(struct store *store, struct chunk_writer *writer, size_t rows, struct buffer *out)
+{
+	AUTO(buffer) struct buffer plain = {0};
+	put_uleb(&plain, rows);
+	array_each(column, writer->columns) {
+		put_counted(&plain, buffer_bytes(column));
+		buffer_deinit(column);
+	}
+	chunk_compress(store, buffer_bytes(&plain), out);
+}
+
+bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
+{
+	reader->plain.count = 0;
+	if (!chunk_decompress(compressed, &reader->plain))
+		return false;
+	struct cursor cursor = cursor_over(buffer_bytes(&reader->plain));
+	reader->rows = take_uleb(&cursor);
+	array_each(column, reader->columns)
+		*column = cursor_over(cursor_left(&cursor) ? take_counted(&cursor)
+							   : (struct bytes){0});
+	/* Every row has a byte in the first column. */
+	return !cursor.failed && reader->rows <= reader->columns[0].bytes.size;
+}
+
+bool chunk_is_sound(const struct chunk_reader *reader)
+{
+	array_each(column, reader->columns)
+		if (column->failed)
+			return false;
+	return true;
+}
+
+void chunk_reader_deinit(struct chunk_reader *reader)
+{
+	buffer_deinit(&reader->plain);
+}

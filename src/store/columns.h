@@ -1,0 +1,31 @@
+/* The columns of each kind of chunk, in their stored order. */
+#pragma once
+
+enum {
+	STACK_CALLERS,
+	STACK_FRAME
+};
+
+enum {
+	EVENT_TIME,
+	EVENT_SERIES,
+	EVENT_VALUE,
+	EVENT_THREAD,
+	EVENT_STACK,
+	EVENT_CPU,
+	EVENT_DURATION,
+	EVENT_SUBJECT,
+};
+
+enum {
+	CODE_START,
+	CODE_SIZE,
+	CODE_BYTES,
+	CODE_LINE_COUNT,
+	CODE_LINE_OFFSET,
+	CODE_LINE_NUMBER,
+	CODE_LINE_FILE,
+	CODE_TARGET_COUNT,
+	CODE_TARGET_OFFSET,
+	CODE_TARGET_NAME,
+};

@@ -1,0 +1,116 @@
+#include "store/chunk.h"
+#include "store/columns.h"
+#include "store/part.h"
+
+static bool decode_events(const struct part *part, struct chunk_reader *chunk, event_list *events)
+{
+	struct event event = {0};
+	vector_reserve(events, chunk->rows);
+	for (events->count = 0; events->count < chunk->rows;
+	     events->items[events->count++] = event) {
+		event.time += chunk_difference(chunk, EVENT_TIME);
+		event.series = chunk_unsigned(chunk, EVENT_SERIES);
+		event.value += chunk_difference(chunk, EVENT_VALUE);
+		event.thread = chunk_unsigned(chunk, EVENT_THREAD);
+		event.stack += chunk_difference(chunk, EVENT_STACK);
+		event.cpu = chunk_unsigned(chunk, EVENT_CPU);
+		event.duration = chunk_unsigned(chunk, EVENT_DURATION);
+		event.subject = chunk_unsigned(chunk, EVENT_SUBJECT);
+		if (!part_has(&part->series, event.series) || event.thread >= part->threads.count ||
+		    event.stack >= part->stacks.count || event.subject >= part->subjects.count)
+			return false;
+	}
+	return chunk_is_sound(chunk);
+}
+
+struct error *part_scan_events(const struct part *part, uint64_t begin, uint64_t end,
+			       struct event_sink sink)
+{
+	AUTO(chunk_reader) struct chunk_reader chunk = {0};
+	AUTO_VECTOR event_list events = {0};
+	database_each(row, part->store, "SELECT first_time, last_time, data FROM event_chunk",
+		      NULL) {
+		if (row_integer(row, 0) > end || row_integer(row, 1) < begin)
+			continue;
+		if (chunk_open(&chunk, row_blob(row, 2)) && decode_events(part, &chunk, &events))
+			sink.accept(sink.context, events.items, events.count);
+		else
+			database_is_damaged(part->store, "a chunk of its samples is unreadable");
+	}
+	return database_take_error(part->store);
+}
+
+static bool decode_lines(const struct part *part, struct chunk_reader *chunk, struct arena *arena,
+			 struct code_range *range)
+{
+	range->line_count = chunk_unsigned(chunk, CODE_LINE_COUNT);
+	if (range->line_count > range->code.size)
+		return false;
+	struct line_run *lines = ARENA_NEW(arena, struct line_run, range->line_count), run = {0};
+	for (size_t i = 0; i < range->line_count; lines[i++] = run) {
+		run.offset += chunk_unsigned(chunk, CODE_LINE_OFFSET);
+		run.line += chunk_difference(chunk, CODE_LINE_NUMBER);
+		uint64_t file = chunk_unsigned(chunk, CODE_LINE_FILE);
+		if (file >= part->files.count)
+			return false;
+		run.file = part->files.items[file].source.path;
+	}
+	range->lines = lines;
+	return true;
+}
+
+static bool decode_targets(struct chunk_reader *chunk, struct arena *arena,
+			   struct code_range *range)
+{
+	range->target_count = chunk_unsigned(chunk, CODE_TARGET_COUNT);
+	if (range->target_count > range->code.size)
+		return false;
+	struct branch_target *targets = ARENA_NEW(arena, struct branch_target, range->target_count),
+			     target = {0};
+	for (size_t i = 0; i < range->target_count; targets[i++] = target) {
+		target.offset += chunk_unsigned(chunk, CODE_TARGET_OFFSET);
+		target.name = arena_strdup(arena, take_cstr(&chunk->columns[CODE_TARGET_NAME]));
+	}
+	range->targets = targets;
+	return true;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct code_range *a = left, *b = right;
+	return COMPARE(a->start.v, b->start.v);
+}
+
+struct error *part_read_code(const struct part *part, object_id object, struct arena *arena,
+			     code_range_list *ranges)
+{
+	AUTO(chunk_reader) struct chunk_reader chunk = {0};
+	database_each(row, part->store, "SELECT data FROM code_chunk WHERE object = ?",
+		      SQL_VALUES(sql_integer(object))) {
+		bool is_sound = chunk_open(&chunk, row_blob(row, 0));
+		for (uint64_t i = 0; is_sound && i < chunk.rows; i++) {
+			struct code_range range = {.start = {chunk_unsigned(&chunk, CODE_START)}};
+			range.code = arena_copy_bytes(
+				arena, take_bytes(&chunk.columns[CODE_BYTES],
+						  chunk_unsigned(&chunk, CODE_SIZE)));
+			is_sound = decode_lines(part, &chunk, arena, &range) &&
+				   decode_targets(&chunk, arena, &range);
+			vector_push(ranges, range);
+		}
+		if (!is_sound || !chunk_is_sound(&chunk))
+			database_is_damaged(part->store, "a chunk of its saved code is unreadable");
+	}
+	vector_sort(ranges, by_start);
+	return database_take_error(part->store);
+}
+
+struct error *part_read_source(const struct part *part, uint32_t file, struct buffer *text)
+{
+	database_each(row, part->store,
+		      "SELECT text FROM source_file WHERE id = ? AND text IS NOT NULL",
+		      SQL_VALUES(sql_integer(file)))
+		if (!chunk_decompress(row_blob(row, 0), text))
+			database_is_damaged(part->store,
+					    "the saved text of a source file is unreadable");
+	return database_take_error(part->store);
+}

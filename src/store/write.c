@@ -1,0 +1,138 @@
+#include "store/write.h"
+
+#include "store/chunk.h"
+#include "store/columns.h"
+
+enum {
+	EVENTS_PER_CHUNK = 1 << 16
+};
+
+void store_put_fact(struct store *store, const struct fact *fact)
+{
+	database_run(store, "REPLACE INTO fact VALUES (?, ?)",
+		     SQL_VALUES(sql_text(fact->key),
+				fact->text ? sql_text(fact->text) : sql_integer(fact->number)));
+}
+
+void store_put_process(struct store *store, const struct process *process)
+{
+	database_run(store, "REPLACE INTO process VALUES (?, ?, ?, ?, ?)",
+		     SQL_VALUES(sql_integer(process->id), sql_integer(process->pid),
+				sql_optional(process->parent_pid), sql_text(process->name),
+				sql_integer(process->start_time)));
+}
+
+void store_put_thread(struct store *store, const struct thread *thread)
+{
+	database_run(store, "REPLACE INTO thread VALUES (?, ?, ?, ?, ?, ?)",
+		     SQL_VALUES(sql_integer(thread->id), sql_integer(thread->process),
+				sql_integer(thread->tid), sql_text(thread->name),
+				sql_integer(thread->start_time), sql_optional(thread->end_time)));
+}
+
+void store_put_object(struct store *store, const struct code_object *object)
+{
+	database_run(store, "INSERT INTO object VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)",
+		     SQL_VALUES(sql_integer(object->id), sql_integer(object->kind),
+				sql_text(object->path), sql_text(object->function),
+				sql_text(object->problem), sql_blob(object->build_id),
+				sql_optional(object->stamp.size),
+				sql_optional(object->stamp.modified)));
+}
+
+void store_put_frame(struct store *store, frame_id id, const struct frame *frame)
+{
+	database_run(store, "INSERT INTO frame VALUES (?, ?, ?)",
+		     SQL_VALUES(sql_integer(id), sql_integer(frame->object),
+				sql_integer(frame->address.v)));
+}
+
+void store_put_series(struct store *store, const struct series *series)
+{
+	database_run(store, "INSERT INTO series VALUES (?, ?, ?, ?, ?)",
+		     SQL_VALUES(sql_integer(series->id), sql_integer(series->shape),
+				sql_text(series->key), sql_text(series->title),
+				sql_text(series->unit)));
+}
+
+void store_put_subject(struct store *store, const struct subject *subject)
+{
+	database_run(store, "INSERT INTO subject VALUES (?, ?, ?)",
+		     SQL_VALUES(sql_integer(subject->id), sql_text(subject->kind),
+				sql_text(subject->name)));
+}
+
+void store_put_stack(struct store *store, const struct stack *stack)
+{
+	vector_push(&store->stacks, *stack);
+}
+
+static void flush_stacks(struct store *store)
+{
+	if (!store->stacks.count)
+		return;
+	struct chunk_writer writer = {0};
+	stack_id first = store->stacks_written + 1;
+	frame_id previous = 0;
+	vector_each(stack, &store->stacks) {
+		put_uleb(&writer.columns[STACK_CALLERS], ++store->stacks_written - stack->callers);
+		chunk_put_difference(&writer, STACK_FRAME, stack->frame, previous);
+		previous = stack->frame;
+	}
+	AUTO(buffer) struct buffer chunk = {0};
+	chunk_finish(store, &writer, store->stacks.count, &chunk);
+	database_run(store, "INSERT INTO stack_chunk VALUES (?, ?)",
+		     SQL_VALUES(sql_integer(first), sql_blob(buffer_bytes(&chunk))));
+	store->stacks.count = 0;
+}
+
+static void flush_events(struct store *store)
+{
+	if (!store->events.count)
+		return;
+	struct chunk_writer writer = {0};
+	struct event previous = {0};
+	uint64_t first_time = UINT64_MAX, last_time = 0;
+	vector_each(event, &store->events) {
+		chunk_put_difference(&writer, EVENT_TIME, event->time, previous.time);
+		put_uleb(&writer.columns[EVENT_SERIES], event->series);
+		chunk_put_difference(&writer, EVENT_VALUE, event->value, previous.value);
+		put_uleb(&writer.columns[EVENT_THREAD], event->thread);
+		chunk_put_difference(&writer, EVENT_STACK, event->stack, previous.stack);
+		put_uleb(&writer.columns[EVENT_CPU], event->cpu);
+		put_uleb(&writer.columns[EVENT_DURATION], event->duration);
+		put_uleb(&writer.columns[EVENT_SUBJECT], event->subject);
+		first_time = MIN(first_time, event->time);
+		last_time = MAX(last_time, event->time + event->duration);
+		previous = *event;
+	}
+	AUTO(buffer) struct buffer chunk = {0};
+	chunk_finish(store, &writer, store->events.count, &chunk);
+	database_run(store, "INSERT INTO event_chunk VALUES (?, ?, ?, ?)",
+		     SQL_VALUES(sql_integer(first_time), sql_integer(last_time),
+				sql_integer(store->events.count), sql_blob(buffer_bytes(&chunk))));
+	store->events.count = 0;
+}
+
+void store_put_event(struct store *store, const struct event *event)
+{
+	vector_push(&store->events, *event);
+	if (store->events.count == EVENTS_PER_CHUNK)
+		flush_events(store);
+}
+
+struct error *store_commit(struct store *store, bool must_finish)
+{
+	flush_stacks(store);
+	flush_events(store);
+	TRY(database_take_error(store));
+	sqlite3_busy_timeout(store->database, must_finish ? LOCK_PATIENCE_MS : 0);
+	int code = sqlite3_exec(store->database, "COMMIT", NULL, NULL, NULL);
+	if ((code & 0xff) == SQLITE_BUSY && !must_finish)
+		return NULL;
+	if (code != SQLITE_OK)
+		database_fail(store, code);
+	sqlite3_busy_timeout(store->database, LOCK_PATIENCE_MS);
+	database_run(store, "BEGIN IMMEDIATE", NULL);
+	return database_take_error(store);
+}
