@@ -240,6 +240,8 @@ TEST(refused_features_are_not_asked_for)
 {
 	struct perf_event_attr least = perf_news_attributes((struct perf_features){0});
 	assert_true(least.exclude_kernel && !least.build_id && !least.read_format);
+	assert_true(
+		perf_sample_attributes((struct perf_features){0}, 1, 0).exclude_callchain_kernel);
 	struct perf_event_attr most =
 		perf_news_attributes((struct perf_features){true, true, true});
 	assert_true(!most.exclude_kernel && most.build_id && most.read_format == PERF_FORMAT_LOST);
