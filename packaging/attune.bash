@@ -1,0 +1,117 @@
+# Bash completion for attune. tests/test_packaging.py holds it to `attune VERB --help`.
+# shellcheck shell=bash
+#
+# The helpers read and set the local variables of _attune.
+
+# What a verb takes first: an analysis, a report or a format.
+_attune_subjects() {
+	case $1 in
+	collect) echo hotspots ;;
+	report) echo summary hotspots bottom-up top-down caller-callee source assembly ;;
+	export) echo folded ;;
+	esac
+}
+
+# An option that takes a value ends with "=".
+_attune_options() {
+	local search="--search-dir= --source-search-dir="
+	local selection="-o= --output= --filter= --time-filter= --focus= --inline-mode=
+		--call-stack-mode= --fold-recursion"
+	echo -h --help -r= --result-dir=
+	case $1 in
+	collect) echo "-d= --duration= --interval= --engine= --no-source -q --quiet $search" ;;
+	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
+		$selection" ;;
+	export) echo "--metric= --threads $selection" ;;
+	resolve) echo "$search" ;;
+	esac
+}
+
+_attune_offer() {
+	mapfile -t COMPREPLY < <(compgen "$@" -- "$current")
+}
+
+_attune_offer_paths() {
+	compopt -o filenames 2>/dev/null
+	_attune_offer "$@"
+}
+
+_attune_offer_values() {
+	local keys="function module source_file source_line thread process cpu host rank"
+	case $1 in
+	-r | --result-dir | --search-dir | --source-search-dir) _attune_offer_paths -d ;;
+	-o | --output) _attune_offer_paths -f ;;
+	--engine) _attune_offer -W "auto perf" ;;
+	--format) _attune_offer -W "text csv json" ;;
+	--inline-mode) _attune_offer -W "on off" ;;
+	--call-stack-mode) _attune_offer -W "all user-plus-one user-only" ;;
+	--metric) _attune_offer -W cpu_time ;;
+	--sort) _attune_offer -W "cpu_time cpu_time_total samples $keys" ;;
+	--filter)
+		compopt -o nospace 2>/dev/null
+		_attune_offer -S = -W "$keys"
+		;;
+	--group-by)
+		local earlier=${current%"${current##*,}"}
+		current=${current##*,}
+		_attune_offer -P "$earlier" -W "$keys"
+		;;
+	esac
+}
+
+# The program to profile starts at that index; its own completion takes over, if it can.
+_attune_offer_command() {
+	if declare -F _command_offset >/dev/null; then
+		_command_offset "$1"
+	elif (($1 == COMP_CWORD)); then
+		_attune_offer_paths -c
+	else
+		_attune_offer_paths -f
+	fi
+}
+
+_attune() {
+	local current=${COMP_WORDS[COMP_CWORD]} verb=${COMP_WORDS[1]}
+	COMPREPLY=()
+	if ((COMP_CWORD == 1)); then
+		_attune_offer -W "collect report export resolve --help --version"
+		return
+	fi
+
+	local options subject="" awaiting_value="" word i
+	options=$(_attune_options "$verb")
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		word=${COMP_WORDS[i]}
+		# Bash splits words at "=" and ":", so what follows one is still the same value.
+		if [[ $word == [=:] || ${COMP_WORDS[i + 1]} == [=:] && -n $awaiting_value ]]; then
+			continue
+		elif [[ -n $awaiting_value ]]; then
+			awaiting_value=""
+		elif [[ $verb == collect && $word == -- ]]; then
+			_attune_offer_command $((i + 1))
+			return
+		elif [[ $word == -* ]]; then
+			[[ $options != *[[:space:]]"$word="* ]] || awaiting_value=$word
+		elif [[ $verb == collect && -n $subject ]]; then
+			_attune_offer_command "$i"
+			return
+		else
+			subject=$word
+		fi
+	done
+
+	[[ $current != = ]] || current=""
+	if [[ $awaiting_value == --filter && ${COMP_WORDS[COMP_CWORD - 1]} != --filter ]]; then
+		return
+	elif [[ -n $awaiting_value ]]; then
+		_attune_offer_values "$awaiting_value"
+	elif [[ $current != -* && -z $subject && $verb != resolve ]]; then
+		_attune_offer -W "$(_attune_subjects "$verb")"
+	elif [[ $current != -* && $verb == collect ]]; then
+		_attune_offer_command "$COMP_CWORD"
+	else
+		_attune_offer -W "${options//=/}"
+	fi
+}
+
+complete -F _attune attune
