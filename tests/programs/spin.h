@@ -1,0 +1,29 @@
+/* Burns CPU time by the thread's own clock, so that a busy machine changes no planted share. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define OPAQUE __attribute__((noinline))
+#define INLINED inline __attribute__((always_inline))
+/* After a call, keeps it from becoming a jump. */
+#define STAY_ON_STACK() __asm__ volatile("")
+
+static OPAQUE __attribute__((unused)) double cpu_milliseconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+#define FOR_MILLISECONDS(milliseconds) \
+	for (double end = cpu_milliseconds() + (milliseconds); cpu_milliseconds() < end;)
+
+/* A macro, so that the time belongs to the line that uses it. */
+#define SPIN(milliseconds)                                               \
+	FOR_MILLISECONDS(milliseconds)                                   \
+	{                                                                \
+		for (int turn = 0; turn < 400000; turn++)                \
+			__asm__ volatile("imul %%eax, %%eax" ::: "eax"); \
+	}
