@@ -14,6 +14,7 @@ void ingest_deinit(struct ingest *ingest)
 {
 	namer_destroy(ingest->namer);
 	ingest->namer = NULL;
+	worklist_deinit(&ingest->worklist);
 }
 
 static bool is_known(uint32_t id, uint32_t count)
@@ -69,7 +70,7 @@ static bool accept_frame(struct ingest *ingest, const struct frame *frame)
 	if (!is_known(frame->object, ingest->objects))
 		return false;
 	store_put_frame(ingest->store, ++ingest->frames, frame);
-	namer_add_frame(ingest->namer, ingest->frames, *frame);
+	worklist_add_frame(&ingest->worklist, *frame, true);
 	return true;
 }
 
@@ -79,6 +80,7 @@ static bool accept_stack(struct ingest *ingest, const struct stack *stack)
 		return false;
 	ingest->stacks++;
 	store_put_stack(ingest->store, stack);
+	worklist_add_stack(&ingest->worklist, *stack);
 	return true;
 }
 
@@ -105,6 +107,7 @@ static bool accept_event(struct ingest *ingest, const struct event *event)
 		return false;
 	ingest->events++;
 	store_put_event(ingest->store, event);
+	worklist_add_event(&ingest->worklist, event);
 	return true;
 }
 
@@ -168,6 +171,12 @@ void ingest_store_naming(struct store *store, const struct naming *naming)
 static void accept_naming(void *store, const struct naming *naming)
 {
 	ingest_store_naming(store, naming);
+}
+
+bool ingest_name_frames(struct ingest *ingest, unsigned patience_ms)
+{
+	worklist_submit(&ingest->worklist, ingest->namer);
+	return namer_wait(ingest->namer, patience_ms);
 }
 
 struct error *ingest_commit(struct ingest *ingest, bool is_last)

@@ -5,12 +5,13 @@
 #pragma once
 
 #include "capture/record.h"
-#include "ingest/namer.h"
+#include "ingest/worklist.h"
 #include "store/store.h"
 
 struct ingest {
 	struct store *store; /* borrowed */
 	struct namer *namer;
+	struct worklist worklist;
 	uint32_t processes, threads, objects, frames, stacks, series, subjects;
 	uint64_t events;
 	uint64_t numbers[FACT_COUNT]; /* the latest value of each fact */
@@ -22,6 +23,8 @@ void ingest_deinit(struct ingest *ingest);
 
 /* Takes over `fd`, the file of an object record or -1. A collector's failure becomes the error. */
 MUST_CHECK struct error *ingest_record(struct ingest *ingest, const struct record *record, int fd);
+/* Has the frames so far named in the background. Returns whether they are, within `patience_ms`. */
+bool ingest_name_frames(struct ingest *ingest, unsigned patience_ms);
 /* Commits the records so far, and the names that are ready. */
 MUST_CHECK struct error *ingest_commit(struct ingest *ingest, bool is_last);
 

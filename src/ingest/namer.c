@@ -26,6 +26,7 @@ struct request {
 	struct named_object *object;
 	struct image_addr address;
 	frame_id frame;
+	uint64_t allowance;
 };
 
 typedef VECTOR(struct request) request_list;
@@ -79,8 +80,15 @@ static void name_frame(struct namer *namer, const struct request *request, struc
 	module_locate(module, request->address, &naming->arena, frame);
 	for (size_t i = 0; i < frame->depth; i++)
 		seek_source(namer, module, frame->locations[i].file, naming);
+}
+
+static void serve(struct namer *namer, const struct request *request, struct naming *naming)
+{
+	if (request->frame)
+		name_frame(namer, request, naming);
 	struct code_range range;
-	if (module_take_code(module, request->address, &naming->arena, &range))
+	if (module_take_code(request->object->module, request->address, request->allowance,
+			     &naming->arena, &range))
 		vector_push(&naming->code, range);
 }
 
@@ -95,7 +103,7 @@ static const struct request *name_object(struct namer *namer, const struct reque
 	struct naming naming = {.object = object->record.id,
 				.has_binary = module_has_binary(object->module)};
 	for (; request < end && request->object == object && !namer->cancelled; request++)
-		name_frame(namer, request, &naming);
+		serve(namer, request, &naming);
 	naming.status = module_status(object->module);
 	pthread_mutex_lock(&namer->lock);
 	vector_push(&namer->ready, naming);
@@ -212,10 +220,10 @@ void namer_add_object(struct namer *namer, const struct code_object *record, int
 	namer->objects.items[record->id] = object;
 }
 
-void namer_add_frame(struct namer *namer, frame_id id, struct frame frame)
+void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance)
 {
-	vector_push(&namer->added,
-		    (struct request){namer->objects.items[frame.object], frame.address, id});
+	vector_push(&namer->added, (struct request){namer->objects.items[frame.object],
+						    frame.address, id, allowance});
 }
 
 void namer_submit(struct namer *namer)
@@ -244,7 +252,6 @@ void namer_collect(struct namer *namer, struct naming_sink sink)
 
 bool namer_wait(struct namer *namer, unsigned patience_ms)
 {
-	namer_submit(namer);
 	uint64_t end = clock_now() + patience_ms * NS_PER_MS;
 	struct timespec deadline = {(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
 	pthread_mutex_lock(&namer->lock);

@@ -34,14 +34,15 @@ void namer_destroy(struct namer *namer);
 /* Copies the object and takes over `fd`, which may be -1. `saved` is borrowed. */
 void namer_add_object(struct namer *namer, const struct code_object *object, int fd,
 		      struct saved_code saved);
-void namer_add_frame(struct namer *namer, frame_id id, struct frame frame);
+/* `allowance` is as for module_take_code. With an `id` of 0, the frame has been named before. */
+void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance);
 /* Sets the thread to work on the frames added since the last call. They give one naming an object.
  */
 void namer_submit(struct namer *namer);
 
 /* Hands over the namings that are ready. */
 void namer_collect(struct namer *namer, struct naming_sink sink);
-/* Submits, and waits up to `patience_ms` for the last naming. Returns whether it is ready. */
+/* Waits up to `patience_ms` for the last naming. Returns whether it is ready. */
 bool namer_wait(struct namer *namer, unsigned patience_ms);
 
 static inline void namer_pointer_deinit(struct namer **namer)

@@ -65,21 +65,37 @@ static struct error *add_object(struct resolver *resolver, struct namer *namer, 
 	return NULL;
 }
 
-static struct error *name_frames(struct resolver *resolver)
+static void add_events(void *worklist, const struct event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		worklist_add_event(worklist, &events[i]);
+}
+
+static struct error *submit_frames(struct resolver *resolver, struct namer *namer)
 {
 	const struct part *part = &resolver->part;
-	AUTO(namer_pointer) struct namer *namer = NULL;
-	TRY(namer_start(&resolver->search, false, &namer));
+	AUTO(worklist) struct worklist worklist = {0};
 	bool *is_added = ARENA_NEW(&resolver->arena, bool, part->objects.count);
 	for (frame_id id = 1; id < part->frames.count; id++) {
-		const struct stored_frame *stored = &part->frames.items[id];
-		if (stored->depth && !resolver->is_thorough)
-			continue;
-		if (!is_added[stored->frame.object])
-			TRY(add_object(resolver, namer, stored->frame.object));
-		is_added[stored->frame.object] = true;
-		namer_add_frame(namer, id, stored->frame);
+		struct frame frame = part->frames.items[id].frame;
+		bool is_wanted = resolver->is_thorough || !part->frames.items[id].depth;
+		if (is_wanted && !is_added[frame.object])
+			TRY(add_object(resolver, namer, frame.object));
+		is_added[frame.object] |= is_wanted;
+		worklist_add_frame(&worklist, frame, is_wanted);
 	}
+	for (stack_id id = 1; id < part->stacks.count; id++)
+		worklist_add_stack(&worklist, part->stacks.items[id]);
+	TRY(part_scan_events(part, 0, UINT64_MAX, (struct event_sink){&worklist, add_events}));
+	worklist_submit(&worklist, namer);
+	return NULL;
+}
+
+static struct error *name_frames(struct resolver *resolver)
+{
+	AUTO(namer_pointer) struct namer *namer = NULL;
+	TRY(namer_start(&resolver->search, false, &namer));
+	TRY(submit_frames(resolver, namer));
 	while (!namer_wait(namer, 1000))
 		continue;
 	namer_collect(namer, (struct naming_sink){resolver, accept_naming});

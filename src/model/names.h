@@ -39,7 +39,7 @@ struct branch_target {
 	const char *name;
 };
 
-/* One contiguous piece of a function, with all that is needed to show its assembly. */
+/* A stretch of a function, with all that is needed to show its assembly. */
 struct code_range {
 	struct image_addr start;
 	struct bytes code;
@@ -47,6 +47,7 @@ struct code_range {
 	size_t line_count;
 	const struct branch_target *targets;
 	size_t target_count;
+	struct image_range function; /* the contiguous whole that it is all or part of */
 };
 
 struct source_text {

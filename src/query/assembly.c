@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "query/blocks.h"
 #include "query/source_lines.h"
 #include "query/tally.h"
 #include "query/views.h"
+#include "symbols/blocks.h"
 
 /* A piece of saved code that the function was sampled in. */
 struct piece {
@@ -19,22 +19,22 @@ struct listing {
 	struct table *table;
 	struct arena arena;
 	struct map code_by_object, spot_by_frame;
-	VECTOR(struct piece) pieces;
-	uint32_t row_count, block_count;
+	VECTOR(struct piece *) pieces;
 	struct tally instructions, blocks;
 	struct source_cache sources;
-	bool lacks_code;
+	bool lacks_code, has_excerpts;
 };
 
-/* Where a frame is counted. A block of 0 is nowhere. */
+/* Where a frame is counted. */
 struct spot {
-	uint32_t row, block;
+	const struct piece *piece; /* NULL if its code was not saved */
+	const struct listed_instruction *instruction;
 };
 
 static void listing_deinit(struct listing *listing)
 {
 	vector_each(piece, &listing->pieces)
-		vector_free(&piece->instructions);
+		vector_free(&(*piece)->instructions);
 	vector_free(&listing->pieces);
 	map_deinit(&listing->code_by_object);
 	map_deinit(&listing->spot_by_frame);
@@ -70,69 +70,88 @@ static const struct piece *find_piece(struct listing *listing, const struct code
 {
 	const struct profile *profile = listing->selection->profile;
 	const struct profile_function *owner = profile_function_at(profile, frame->first_place);
-	vector_each(piece, &listing->pieces)
-		if (piece->range == range ||
-		    (piece->owner == owner && piece->range->start.v == range->start.v &&
-		     bytes_equal(piece->range->code, range->code)))
-			return piece;
-	struct piece *piece = vector_push(
-		&listing->pieces,
-		(struct piece){
-			.range = range,
-			.owner = owner,
-			.is_own = listing->functions.has[owner - profile->functions.items],
-			.first_row = listing->row_count,
-			.blocks_before = listing->block_count,
-		});
+	vector_each(known, &listing->pieces)
+		if ((*known)->range == range ||
+		    ((*known)->owner == owner && (*known)->range->start.v == range->start.v &&
+		     bytes_equal((*known)->range->code, range->code)))
+			return *known;
+	struct piece *piece = ARENA_NEW(&listing->arena, struct piece, 1);
+	*piece = (struct piece){range, .owner = owner,
+				.is_own = listing->functions.has[owner - profile->functions.items]};
 	blocks_of_range(range, &piece->instructions);
-	listing->row_count += piece->instructions.count;
-	listing->block_count += vector_last(&piece->instructions)->block;
-	return piece;
+	listing->has_excerpts |=
+		piece->is_own && range->code.size < range->function.end.v - range->function.start.v;
+	return *vector_push(&listing->pieces, piece);
 }
 
-static struct error *find_spot(struct listing *listing, frame_id id, const struct spot **found)
+static struct error *find_spot(struct listing *listing, frame_id id)
 {
-	struct spot *spot = map_get_pointer(&listing->spot_by_frame, id);
-	if (!spot) {
-		const struct profile_frame *frame = &listing->selection->profile->frames.items[id];
-		const struct code_range *range;
-		TRY(find_range(listing, frame, &range));
-		spot = ARENA_NEW(&listing->arena, struct spot, 1);
-		map_put_pointer(&listing->spot_by_frame, id, spot);
-		if (range) {
-			const struct piece *piece = find_piece(listing, range, frame);
-			const struct listed_instruction *instruction = instruction_holding(
-				range, &piece->instructions, frame->frame.address);
-			*spot = (struct spot){piece->first_row +
-						      (instruction - piece->instructions.items),
-					      piece->blocks_before + instruction->block};
-		}
-		listing->lacks_code |= !range;
+	const struct profile_frame *frame = &listing->selection->profile->frames.items[id];
+	const struct code_range *range;
+	TRY(find_range(listing, frame, &range));
+	struct spot *spot = ARENA_NEW(&listing->arena, struct spot, 1);
+	map_put_pointer(&listing->spot_by_frame, id, spot);
+	if (range) {
+		spot->piece = find_piece(listing, range, frame);
+		spot->instruction = instruction_holding(range, &spot->piece->instructions,
+							frame->frame.address);
 	}
-	*found = spot;
+	listing->lacks_code |= !range;
 	return NULL;
+}
+
+static int own_first_by_address(const void *left, const void *right)
+{
+	const struct piece *a = *(struct piece *const *)left, *b = *(struct piece *const *)right;
+	return COMPARE(b->is_own, a->is_own) ?: COMPARE(a->owner, b->owner) ?: COMPARE(a->range->start.v, b->range->start.v);
+}
+
+static struct error *find_pieces(struct listing *listing)
+{
+	const struct selection *selection = listing->selection;
+	AUTO_VECTOR step_list path = {0};
+	vector_each(bucket, &selection->buckets) {
+		selection_path(selection, bucket, &path);
+		vector_each(step, &path)
+			if (listing->functions.has[step_function(selection->profile, step)] &&
+			    !map_get(&listing->spot_by_frame, step->frame))
+				TRY(find_spot(listing, step->frame));
+	}
+	vector_sort(&listing->pieces, own_first_by_address);
+	uint32_t rows = 0, blocks = 0;
+	vector_each(piece, &listing->pieces) {
+		(*piece)->first_row = rows;
+		(*piece)->blocks_before = blocks;
+		rows += (*piece)->instructions.count;
+		blocks += vector_last(&(*piece)->instructions)->block;
+	}
+	return NULL;
+}
+
+static uint32_t row_of(const struct piece *piece, const struct listed_instruction *instruction)
+{
+	return piece->first_row + (instruction - piece->instructions.items);
 }
 
 /* An instruction's own time includes that of functions inlined there: they are that instruction. */
-static struct error *tally_path(struct listing *listing, const struct bucket *bucket,
-				const step_list *path)
+static void tally_path(struct listing *listing, const struct bucket *bucket, const step_list *path)
 {
-	const struct profile *profile = listing->selection->profile;
 	bool has_self = false;
 	for (size_t i = path->count; i-- > 0;) {
 		const struct step *step = &path->items[i];
-		if (!listing->functions.has[step_function(profile, step)])
+		if (!listing->functions.has[step_function(listing->selection->profile, step)])
 			continue;
-		const struct spot *spot;
-		TRY(find_spot(listing, step->frame, &spot));
+		const struct spot *spot = map_get_pointer(&listing->spot_by_frame, step->frame);
 		bool is_self = !has_self && step->frame == vector_last(path)->frame;
 		has_self |= is_self;
-		if (spot->block) {
-			tally_add(&listing->instructions, spot->row, bucket, is_self);
-			tally_add(&listing->blocks, spot->block, bucket, is_self);
+		if (spot && spot->piece) {
+			tally_add(&listing->instructions, row_of(spot->piece, spot->instruction),
+				  bucket, is_self);
+			tally_add(&listing->blocks,
+				  spot->piece->blocks_before + spot->instruction->block, bucket,
+				  is_self);
 		}
 	}
-	return NULL;
 }
 
 static const char *describe_target(struct listing *listing, const struct piece *piece,
@@ -186,8 +205,7 @@ static struct error *add_instruction(struct listing *listing, const struct piece
 	table_add_text(table, source_line_text(source, run->line));
 	table_add_percent(table, tally_amount(&listing->blocks, block).total,
 			  listing->selection->totals[listing->selection->metric]);
-	tally_add_cells(&listing->instructions, AMOUNTS_BOTH,
-			piece->first_row + (instruction - piece->instructions.items), table);
+	tally_add_cells(&listing->instructions, AMOUNTS_BOTH, row_of(piece, instruction), table);
 	return NULL;
 }
 
@@ -217,10 +235,11 @@ struct error *view_assembly(const struct selection *selection, struct table *tab
 				  .blocks = {selection},
 				  .sources = {selection->profile, &table->arena}};
 	TRY(selection_functions(selection, &table->arena, &listing.functions));
+	TRY(find_pieces(&listing));
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
 		selection_path(selection, bucket, &path);
-		TRY(tally_path(&listing, bucket, &path));
+		tally_path(&listing, bucket, &path);
 	}
 	if (listing.lacks_code && !listing.pieces.count)
 		return error_remedy(
@@ -231,17 +250,22 @@ struct error *view_assembly(const struct selection *selection, struct table *tab
 		table_add_note(table, "Some samples of this function are in code that the result "
 				      "does not hold, and are not listed.");
 
+	if (listing.has_excerpts)
+		table_add_note(table, "The function has few samples for its size, so the result "
+				      "holds only the blocks that were sampled.");
+
 	table->shape = selection->query->sort ? TABLE_FLAT : TABLE_ASSEMBLY;
 	table->title = listing.functions.name;
 	add_columns(&listing);
 	/* Of a function that it is inlined into, only the blocks where it was sampled are listed.
 	 */
 	vector_each(piece, &listing.pieces)
-		vector_each(instruction, &piece->instructions)
-			if (piece->is_own ||
-			    tally_amount(&listing.blocks, piece->blocks_before + instruction->block)
+		vector_each(instruction, &(*piece)->instructions)
+			if ((*piece)->is_own ||
+			    tally_amount(&listing.blocks,
+					 (*piece)->blocks_before + instruction->block)
 				    .total)
-				TRY(add_instruction(&listing, piece, instruction));
+				TRY(add_instruction(&listing, *piece, instruction));
 	source_cache_add_warnings(&listing.sources, table);
 	return view_sort_and_limit(selection->query, table);
 }

@@ -83,7 +83,7 @@ static void tick(struct collection *collection)
 	if (now < collection->next_progress || collection->store_has_failed)
 		return;
 	collection->next_progress = now + PROGRESS_PERIOD;
-	namer_submit(ingest->namer);
+	ingest_name_frames(&collection->ingest, 0);
 	struct progress progress = {
 		.elapsed = ingest->numbers[FACT_end_time] -
 			   MIN(ingest->numbers[FACT_start_time], ingest->numbers[FACT_end_time]),
@@ -166,7 +166,7 @@ static struct error *follow_program(struct collection *collection)
 static void finish_naming(struct collection *collection)
 {
 	handle_signals(collection);
-	while (!collection->store_has_failed && !namer_wait(collection->ingest.namer, TICK_MS)) {
+	while (!collection->store_has_failed && !ingest_name_frames(&collection->ingest, TICK_MS)) {
 		if (handle_signals(collection)) {
 			collection->naming_was_skipped = true;
 			break;

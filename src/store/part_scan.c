@@ -78,7 +78,21 @@ static bool decode_targets(struct chunk_reader *chunk, struct arena *arena,
 static int by_start(const void *left, const void *right)
 {
 	const struct code_range *a = left, *b = right;
-	return COMPARE(a->start.v, b->start.v);
+	return COMPARE(a->start.v, b->start.v) ?: COMPARE(b->code.size, a->code.size);
+}
+
+/* Blocks that were saved before their whole function was. */
+static void drop_covered(code_range_list *ranges)
+{
+	size_t kept = 0;
+	uint64_t covered = 0;
+	vector_each(range, ranges) {
+		if (range->start.v + range->code.size > covered) {
+			covered = range->start.v + range->code.size;
+			ranges->items[kept++] = *range;
+		}
+	}
+	ranges->count = kept;
 }
 
 struct error *part_read_code(const struct part *part, object_id object, struct arena *arena,
@@ -93,6 +107,10 @@ struct error *part_read_code(const struct part *part, object_id object, struct a
 			range.code = arena_copy_bytes(
 				arena, take_bytes(&chunk.columns[CODE_BYTES],
 						  chunk_unsigned(&chunk, CODE_SIZE)));
+			range.function.start.v =
+				range.start.v - chunk_unsigned(&chunk, CODE_FUNCTION_BEFORE);
+			range.function.end.v = range.start.v + range.code.size +
+					       chunk_unsigned(&chunk, CODE_FUNCTION_AFTER);
 			is_sound = decode_lines(part, &chunk, arena, &range) &&
 				   decode_targets(&chunk, arena, &range);
 			vector_push(ranges, range);
@@ -101,6 +119,7 @@ struct error *part_read_code(const struct part *part, object_id object, struct a
 			database_is_damaged(part->store, "a chunk of its saved code is unreadable");
 	}
 	vector_sort(ranges, by_start);
+	drop_covered(ranges);
 	return database_take_error(part->store);
 }
 

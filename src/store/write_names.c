@@ -60,6 +60,9 @@ static void put_range(struct store *store, struct chunk_writer *writer,
 	put_uleb(&writer->columns[CODE_START], range->start.v);
 	put_uleb(&writer->columns[CODE_SIZE], range->code.size);
 	put_bytes(&writer->columns[CODE_BYTES], range->code);
+	put_uleb(&writer->columns[CODE_FUNCTION_BEFORE], range->start.v - range->function.start.v);
+	put_uleb(&writer->columns[CODE_FUNCTION_AFTER],
+		 range->function.end.v - range->start.v - range->code.size);
 	put_uleb(&writer->columns[CODE_LINE_COUNT], range->line_count);
 	struct line_run previous = {0};
 	for (size_t i = 0; i < range->line_count; i++) {

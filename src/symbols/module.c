@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "binary/frame_table.h"
 #include "binary/symbol_table.h"
+#include "symbols/code_picker.h"
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
@@ -14,8 +15,7 @@
 #include "symbols/source_file.h"
 
 enum {
-	LARGEST_KERNEL_SYMBOLS = 256 << 20,
-	LARGEST_FUNCTION = 4 << 20,
+	LARGEST_KERNEL_SYMBOLS = 256 << 20
 };
 
 struct module {
@@ -31,7 +31,8 @@ struct module {
 	struct frame_table frames;
 	struct imports imports;
 	struct debug_info debug_info;
-	struct map function_by_start, code_taken;
+	struct code_picker picker;
+	struct map function_by_start, saved_code_taken;
 };
 
 /* A contiguous piece of code, as far as it is known without debug information. */
@@ -111,7 +112,8 @@ void module_close(struct module *module)
 	if (!module)
 		return;
 	map_deinit(&module->function_by_start);
-	map_deinit(&module->code_taken);
+	map_deinit(&module->saved_code_taken);
+	code_picker_deinit(&module->picker);
 	debug_info_deinit(&module->debug_info);
 	imports_deinit(&module->imports);
 	frame_table_deinit(&module->frames);
@@ -156,7 +158,7 @@ static struct extent extent_at(const struct module *module, struct image_addr ad
 	if (frame_table_find(&module->frames, address, &entry))
 		bounds = entry.range;
 	else if (saved)
-		bounds = (struct image_range){saved->start, {saved->start.v + saved->code.size}};
+		bounds = saved->function;
 	/* A symbol without a size must not lend its name to the unnamed functions after it. */
 	if (symbol && bounds.start.v <= symbol->range.start.v)
 		return (struct extent){bounds.end.v ? bounds : symbol->range, symbol};
@@ -228,21 +230,30 @@ void module_locate(struct module *module, struct image_addr address, struct aren
 		arena_copy(arena, locations.items, locations.count * sizeof(*locations.items));
 }
 
-static struct bytes read_code(const struct module *module, struct image_range range,
-			      struct arena *arena)
+static struct code_range take_saved_code(struct module *module, struct image_addr address)
+{
+	const struct code_range *saved = saved_range(module, address);
+	if (!saved || map_get(&module->saved_code_taken, saved->start.v))
+		return (struct code_range){0};
+	map_put(&module->saved_code_taken, saved->start.v, true);
+	return *saved;
+}
+
+static struct code_range take_binary_code(struct module *module, struct image_addr address,
+					  uint64_t allowance, struct arena *arena)
 {
 	const struct elf_file *binary = &module->binary.elf;
-	size_t size = range.end.v - range.start.v;
-	const struct code_range *saved = saved_range(module, range.start);
-	if (!binary->elf && saved)
-		return take_bytes(&(struct cursor){saved->code, range.start.v - saved->start.v},
-				  MIN(size, saved->start.v + saved->code.size - range.start.v));
-	if (binary->machine != EM_X86_64 || size > LARGEST_FUNCTION)
-		return (struct bytes){0};
+	struct image_range function = extent_at(module, address).range;
+	if (binary->machine != EM_X86_64 || !image_range_has(function, address))
+		return (struct code_range){0};
+	struct image_range picked =
+		code_picker_pick(&module->picker, binary, function, address, allowance);
+	size_t size = picked.end.v - picked.start.v;
 	void *code = arena_alloc(arena, size, 1);
-	bool is_sound = elf_read(binary, range.start, code, size) &&
+	bool is_sound = size && elf_read(binary, picked.start, code, size) &&
 			file_has_stamp(binary->fd, module->binary_stamp);
-	return bytes_of(code, is_sound ? size : 0);
+	return (struct code_range){picked.start, bytes_of(code, is_sound ? size : 0),
+				   .function = function};
 }
 
 static const char *name_target(struct module *module, struct instruction instruction,
@@ -260,38 +271,31 @@ static const char *name_target(struct module *module, struct instruction instruc
 		       : NULL;
 }
 
-bool module_take_code(struct module *module, struct image_addr address, struct arena *arena,
-		      struct code_range *range)
+bool module_take_code(struct module *module, struct image_addr address, uint64_t allowance,
+		      struct arena *arena, struct code_range *range)
 {
-	struct image_range bounds = extent_at(module, address).range;
-	if (!bounds.end.v || map_get(&module->code_taken, bounds.start.v))
-		return false;
-	map_put(&module->code_taken, bounds.start.v, true);
-	struct bytes code = read_code(module, bounds, arena);
-
+	*range = module_has_binary(module) ? take_binary_code(module, address, allowance, arena)
+					   : take_saved_code(module, address);
+	struct bytes code = range->code;
 	AUTO_VECTOR VECTOR(struct line_run) lines = {0};
 	AUTO_VECTOR VECTOR(struct branch_target) targets = {0};
 	struct line_run previous = {0};
 	for (size_t offset = 0; offset < code.size;) {
 		struct line_run run = {.offset = offset};
 		run.file = debug_info_line(&module->debug_info,
-					   (struct image_addr){bounds.start.v + offset}, &run.line);
+					   (struct image_addr){range->start.v + offset}, &run.line);
 		if (run.line != previous.line || run.file != previous.file)
 			previous = *vector_push(&lines, run);
-		struct instruction instruction = instruction_at(code, bounds.start, offset);
-		const char *target = name_target(module, instruction, bounds);
+		struct instruction instruction = instruction_at(code, range->start, offset);
+		const char *target = name_target(module, instruction, range->function);
 		if (target)
 			vector_push(&targets, (struct branch_target){offset, target});
 		offset += instruction.size;
 	}
-	*range = (struct code_range){
-		.start = bounds.start,
-		.code = code,
-		.lines = arena_copy(arena, lines.items, lines.count * sizeof(*lines.items)),
-		.line_count = lines.count,
-		.targets = arena_copy(arena, targets.items, targets.count * sizeof(*targets.items)),
-		.target_count = targets.count,
-	};
+	range->lines = arena_copy(arena, lines.items, lines.count * sizeof(*lines.items));
+	range->line_count = lines.count;
+	range->targets = arena_copy(arena, targets.items, targets.count * sizeof(*targets.items));
+	range->target_count = targets.count;
 	return code.size > 0;
 }
 

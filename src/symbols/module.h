@@ -31,10 +31,9 @@ bool module_has_binary(const struct module *module);
 /* Sets at least one location, and each has a function name. The arrays go in `arena`. */
 void module_locate(struct module *module, struct image_addr address, struct arena *arena,
 		   struct named_frame *frame);
-/* Describes the piece of a function that holds `address`. False if it has done so before, or
- * cannot. */
-bool module_take_code(struct module *module, struct image_addr address, struct arena *arena,
-		      struct code_range *range);
+/* Describes the code at `address` that is to be kept (code_picker.h). False if none is new. */
+bool module_take_code(struct module *module, struct image_addr address, uint64_t allowance,
+		      struct arena *arena, struct code_range *range);
 /* Looks for the text of a file that one of the module's locations names. */
 bool module_read_source(struct module *module, const char *path, struct arena *arena,
 			struct source_text *source);

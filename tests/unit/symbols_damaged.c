@@ -21,7 +21,7 @@ struct region {
 struct original {
 	struct buffer bytes;
 	VECTOR(struct region)
-		regions; /* so that a small header is hit as often as a large section */
+	regions; /* so that a small header is hit as often as a large section */
 	struct image_range text;
 };
 
@@ -130,7 +130,8 @@ static struct symbol_status name_all(int fd, const struct image_addr *addresses)
 		for (size_t j = 0; j < frame.depth; j++)
 			check_texts(&frame.locations[j]);
 		struct code_range range;
-		if (i % 8 == 0 && module_take_code(module, addresses[i], &arena, &range))
+		if (i % 8 == 0 &&
+		    module_take_code(module, addresses[i], UINT64_MAX, &arena, &range))
 			require(addresses[i].v - range.start.v < range.code.size);
 	}
 	struct symbol_status status = module_status(module);

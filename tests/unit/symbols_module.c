@@ -217,7 +217,7 @@ TEST(stripped_function_has_one_name)
 	assert_true(module_status(stripped.module).level < SYMBOLS_NAMES);
 	struct image_addr start = address_of_label(&full.file, "main");
 	struct code_range range;
-	require(module_take_code(full.module, start, &full.arena, &range));
+	require(module_take_code(full.module, start, UINT64_MAX, &full.arena, &range));
 	AUTO_FREE char *name = must_format("shapes-gcc-stripped+0x%" PRIx64, start.v);
 	for (size_t offset = 0; offset < range.code.size; offset++)
 		assert_string_equal(name_at(&stripped, (struct image_addr){start.v + offset}),
@@ -230,10 +230,10 @@ TEST(code_comes_once_with_lines_and_targets)
 	opened_init(&opened, "shapes-gcc");
 	struct image_addr start = address_of_label(&opened.file, "main");
 	struct code_range range;
-	require(module_take_code(opened.module, (struct image_addr){start.v + 9}, &opened.arena,
-				 &range));
-	assert_false(
-		module_take_code(opened.module, start, &opened.arena, &(struct code_range){0}));
+	require(module_take_code(opened.module, (struct image_addr){start.v + 9}, UINT64_MAX,
+				 &opened.arena, &range));
+	assert_false(module_take_code(opened.module, start, UINT64_MAX, &opened.arena,
+				      &(struct code_range){0}));
 	assert_int_equal(range.start.v, start.v);
 	assert_true(range.line_count > 10);
 	for (size_t i = 0; i < range.line_count; i++) {

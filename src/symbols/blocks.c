@@ -1,4 +1,4 @@
-#include "query/blocks.h"
+#include "symbols/blocks.h"
 
 #include "base/memory.h"
 

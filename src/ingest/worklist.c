@@ -1,0 +1,59 @@
+#include "ingest/worklist.h"
+
+/* Bytes of code that an event earns the function that it is in, and each of the nearest callers. */
+enum {
+	LEAF_ALLOWANCE = 512,
+	CALLER_ALLOWANCE = 16,
+	CALLERS_REWARDED = 256
+};
+
+static void enlist(struct worklist *list, frame_id id, uint64_t allowance)
+{
+	struct listed_frame *frame = &list->frames.items[id - 1];
+	if (!frame->is_wanted)
+		return;
+	if (!frame->is_waiting)
+		vector_push(&list->waiting, id);
+	frame->is_waiting = true;
+	frame->allowance += allowance;
+}
+
+void worklist_add_frame(struct worklist *list, struct frame frame, bool is_wanted)
+{
+	vector_push(&list->frames,
+		    (struct listed_frame){frame, .is_wanted = is_wanted, .needs_name = true});
+	enlist(list, list->frames.count, 0);
+}
+
+void worklist_add_stack(struct worklist *list, struct stack stack)
+{
+	vector_push(&list->stacks, stack);
+}
+
+void worklist_add_event(struct worklist *list, const struct event *event)
+{
+	stack_id id = event->stack;
+	for (size_t depth = 0; id && depth <= CALLERS_REWARDED; depth++) {
+		struct stack stack = list->stacks.items[id - 1];
+		enlist(list, stack.frame, depth ? CALLER_ALLOWANCE : LEAF_ALLOWANCE);
+		id = stack.callers;
+	}
+}
+
+void worklist_submit(struct worklist *list, struct namer *namer)
+{
+	vector_each(id, &list->waiting) {
+		struct listed_frame *frame = &list->frames.items[*id - 1];
+		namer_add_frame(namer, frame->needs_name ? *id : 0, frame->frame, frame->allowance);
+		*frame = (struct listed_frame){frame->frame, .is_wanted = true};
+	}
+	list->waiting.count = 0;
+	namer_submit(namer);
+}
+
+void worklist_deinit(struct worklist *list)
+{
+	vector_free(&list->frames);
+	vector_free(&list->stacks);
+	vector_free(&list->waiting);
+}
