@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/system_code.h"
 
 enum {
 	FEW_SAMPLES = 100,
@@ -80,10 +81,18 @@ static void put_main_caller(const struct study *study, const struct ranking *cal
 			    struct buffer *detail)
 {
 	if (callers->best)
-		put_format(detail, "%s%.0f%% of that time comes from %s.",
-			   detail->count ? " " : "",
+		put_format(detail, "%s%.0f%% of that time comes from %s.", detail->count ? " " : "",
 			   percent_of(callers->best_weight, callers->total),
 			   short_name(study, callers->best));
+}
+
+/* A standard library's templates are compiled into the user's own module. */
+static const char *origin_of(const struct study *study, const struct profile_function *function)
+{
+	const struct profile_module *module = &study->profile->modules.items[function->module];
+	return is_system_code(module->kind, module->path, NULL)
+		       ? module->name
+		       : path_base_name(study->profile->files.items[function->file].path);
 }
 
 static void explain_hottest(const struct study *study, uint32_t hottest, uint64_t weight)
@@ -106,9 +115,10 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 	put_main_caller(study, &callers, &detail);
 	const char *space = detail.count ? " " : "";
 	if (function->is_system)
-		put_format(&detail,
-			   "%sIt is system code, in %s: call it less often, or give it less to do.",
-			   space, module->name);
+		put_format(
+			&detail,
+			"%sIt is system code, from %s: call it less often, or give it less to do.",
+			space, origin_of(study, function));
 	else if (lines.best)
 		put_format(&detail,
 			   "%sIts hottest line is %s:%" PRIu32 ", with %.0f%% of all CPU time.",

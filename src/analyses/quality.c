@@ -29,9 +29,10 @@ static void note_truncations(const struct selection *selection, struct arena *ar
 			put_format(&reasons, "%s%s under %s", reasons.count ? ", " : "",
 				   text_of_count(arena, counts[id]),
 				   profile->functions.items[id].name);
-	NOTE("%.1f%% of the stacks are truncated, so the totals of their outer callers are too "
+	NOTE("%s of the stacks are truncated, so the totals of their outer callers are too "
 	     "low: %s.",
-	     percent_of(selection->truncated_samples, selection->samples), buffer_text(&reasons));
+	     text_of_percent(arena, percent_of(selection->truncated_samples, selection->samples)),
+	     buffer_text(&reasons));
 }
 
 void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
@@ -180,9 +181,11 @@ void quality_list_modules(const struct selection *selection, const char *folder,
 		if (module->symbols.problem)
 			missing = arena_format(arena, "%s (%s)", missing, module->symbols.problem);
 		const char *note = arena_format(
-			arena, "%s has %s; it touches %.3f s (%.1f%%). To fix, %s", module->name,
+			arena, "%s has %s; it touches %.3f s (%s). To fix, %s", module->name,
 			missing, ns_to_seconds(amount.total),
-			percent_of(amount.total, selection->totals[selection->metric]), remedy);
+			text_of_percent(arena, percent_of(amount.total,
+							  selection->totals[selection->metric])),
+			remedy);
 		vector_push(modules, (struct module_without_symbols){module, missing, remedy, note,
 								     amount.self, amount.total});
 	}

@@ -51,3 +51,8 @@ const char *text_of_count(struct arena *arena, uint64_t count)
 	return arena_format(arena, "%s,%03" PRIu64, text_of_count(arena, count / 1000),
 			    count % 1000);
 }
+
+const char *text_of_percent(struct arena *arena, double percent)
+{
+	return percent > 0 && percent < 0.05 ? "<0.1%" : arena_format(arena, "%.1f%%", percent);
+}

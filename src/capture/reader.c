@@ -65,6 +65,12 @@ struct error *capture_receive(struct capture_reader *reader, int socket)
 	return NULL;
 }
 
+struct error *capture_error(const char *what)
+{
+	return error_remedy(error_new("the capture stream %s", what),
+			    "install attune and attune-collect from the same release");
+}
+
 static struct error *read_header(struct capture_reader *reader)
 {
 	struct cursor cursor = cursor_over(buffer_bytes(&reader->received));
@@ -73,11 +79,9 @@ static struct error *read_header(struct capture_reader *reader)
 	if (cursor.failed)
 		return NULL;
 	if (!bytes_equal(magic, BYTES_LITERAL(CAPTURE_MAGIC)))
-		return error_new("this is not a capture stream");
+		return capture_error("does not start as one should");
 	if (version != CAPTURE_VERSION)
-		return error_remedy(error_new("the capture stream has version %u, not %u", version,
-					      CAPTURE_VERSION),
-				    "install attune and attune-collect from the same release");
+		return capture_error("is of another version");
 	reader->past_header = true;
 	reader->consumed = cursor.offset;
 	return NULL;
@@ -94,8 +98,7 @@ struct error *capture_next(struct capture_reader *reader, struct record *record,
 		uint64_t type = take_uleb(&cursor);
 		uint64_t size = take_uleb(&cursor);
 		if (cursor.failed ? header_is_whole : size > CAPTURE_RECORD_LIMIT)
-			return error_new(
-				"the capture stream is damaged: a record has an impossible size");
+			return capture_error("is damaged: a record has an impossible size");
 		struct bytes fields = take_bytes(&cursor, size);
 		if (cursor.failed)
 			break;
@@ -103,9 +106,7 @@ struct error *capture_next(struct capture_reader *reader, struct record *record,
 		if (!record_type_is_known(type))
 			continue;
 		if (!record_decode(type, fields, record))
-			return error_new(
-				"the capture stream is damaged: a record of type %u is malformed",
-				(unsigned)type);
+			return capture_error("is damaged: a record is malformed");
 		*found = true;
 		break;
 	}

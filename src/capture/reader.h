@@ -26,3 +26,6 @@ MUST_CHECK struct error *capture_next(struct capture_reader *reader, struct reco
 				      bool *found);
 /* The descriptor of the object record just read, for the caller to close; -1 if none came. */
 int capture_take_file(struct capture_reader *reader, const struct object_record *record);
+
+/* `what` completes a sentence about the stream. */
+struct error *capture_error(const char *what);

@@ -1,6 +1,7 @@
 #include "collector/launch.h"
 
 #include <errno.h>
+#include <paths.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -8,7 +9,42 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "base/file.h"
+#include "base/memory.h"
 #include "base/vector.h"
+
+static bool is_binary(const char *path)
+{
+	char start[80];
+	AUTO_CLOSE int fd = file_open_regular(path);
+	ssize_t size = read(fd, start, sizeof(start));
+	return size > 0 && memchr(start, 0, size);
+}
+
+/* Returns the error. execvp alone would have the shell read a binary of another machine. */
+static int execute_file(const char *path, char *const *arguments)
+{
+	execv(path, arguments);
+	if (errno != ENOEXEC)
+		return errno;
+	if (!is_binary(path))
+		execvp(path, arguments);
+	return ENOEXEC;
+}
+
+static int execute(char *const *arguments)
+{
+	if (!*arguments[0] || strchr(arguments[0], '/'))
+		return execute_file(arguments[0], arguments);
+	AUTO_FREE char *folders = must_strdup(getenv("PATH") ?: _PATH_DEFPATH);
+	int failure = ENOENT;
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = must_format("%s/%s", *folder ? folder : ".", arguments[0]);
+		if (access(path, F_OK) == 0 && (failure = execute_file(path, arguments)) != EACCES)
+			break;
+	}
+	return failure;
+}
 
 static _Noreturn void become_program(int gate, char *const *arguments,
 				     const struct inherited_signals *signals)
@@ -17,8 +53,7 @@ static _Noreturn void become_program(int gate, char *const *arguments,
 	if (read(gate, &go, 1) == 1) {
 		sigaction(SIGCHLD, &signals->on_child, NULL);
 		sigprocmask(SIG_SETMASK, &signals->mask, NULL);
-		execvp(arguments[0], arguments);
-		int code = errno;
+		int code = execute(arguments);
 		send(gate, &code, sizeof(code), MSG_NOSIGNAL);
 	}
 	_exit(127);
@@ -75,6 +110,10 @@ static struct error *explain_failed_exec(const char *program, int code)
 		return error_remedy(
 			error,
 			"make it executable (chmod +x), on a file system not mounted noexec");
+	if (code == ENOEXEC)
+		return error_remedy(
+			error,
+			"it is damaged, or built for another machine; build it again for this one");
 	return error_remedy(error, "name a program that runs from the shell on this machine");
 }
 

@@ -1,6 +1,7 @@
 #include "ingest/ingest.h"
 
 #include "base/text.h"
+#include "capture/reader.h"
 #include "store/write.h"
 
 struct error *ingest_init(struct ingest *ingest, struct store *store,
@@ -150,12 +151,9 @@ struct error *ingest_record(struct ingest *ingest, const struct record *record, 
 	AUTO_CLOSE int file = fd;
 	if (record->type == RECORD_FAILURE)
 		return error_of_failure(&record->failure);
-	if (accept_record(ingest, record, &file))
-		return NULL;
-	return error_remedy(
-		error_new("the capture stream is damaged: a record of type %u makes no sense",
-			  record->type),
-		"install attune and attune-collect from the same release");
+	return accept_record(ingest, record, &file)
+		       ? NULL
+		       : capture_error("is damaged: a record makes no sense");
 }
 
 void ingest_store_naming(struct store *store, const struct naming *naming)

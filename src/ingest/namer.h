@@ -32,7 +32,7 @@ MUST_CHECK struct error *namer_start(const struct symbol_search *search, bool in
 void namer_destroy(struct namer *namer);
 
 /* Copies the object and takes over `fd`, which may be -1. `saved` is borrowed. */
-void namer_add_object(struct namer *namer, const struct code_object *object, int fd,
+void namer_add_object(struct namer *namer, const struct code_object *record, int fd,
 		      struct saved_code saved);
 /* `allowance` is as for module_take_code. With an `id` of 0, the frame has been named before. */
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance);

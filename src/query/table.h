@@ -19,9 +19,9 @@ enum column_type {
 struct column {
 	const char *key, *title;
 	enum column_type type;
-	const char *unit; /* of a count */
 	bool is_detail;	  /* a narrow display can do without it */
 	bool is_hidden;	  /* it is for programs; a display tells the same in another way */
+	const char *unit; /* of a count */
 };
 
 union cell {

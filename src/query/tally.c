@@ -46,8 +46,8 @@ static void add_amount_columns(struct table *table, const struct series *metric,
 		which == AMOUNTS_SELF ? metric->key : arena_format(arena, "%s_total", metric->key);
 	const char *title = which == AMOUNTS_SELF ? metric->title
 						  : arena_format(arena, "Total %s", metric->title);
-	table_add_column(table,
-			 (struct column){key, title, metric_column_type(metric), metric->unit});
+	table_add_column(table, (struct column){key, title, metric_column_type(metric),
+						.unit = metric->unit});
 	if (is_lead)
 		table->lead = table->columns.count;
 	table_add_column(table,
@@ -66,7 +66,7 @@ void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amo
 					which == lead && i == tally->selection->metric);
 	if (amounts & AMOUNTS_SELF)
 		table_add_column(table, (struct column){"samples", "Samples", COLUMN_COUNT,
-							"samples", .is_hidden = true});
+							.unit = "samples", .is_hidden = true});
 }
 
 void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t row,

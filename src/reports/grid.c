@@ -47,9 +47,8 @@ static const char *cell_text(const struct grid *grid, const struct column *colum
 					      ns_to_seconds(cell.number))
 			       : "";
 	case COLUMN_PERCENT:
-		return cell.percent > 0 || !grid->hides_zeros
-			       ? arena_format(arena, "%.1f%%", cell.percent)
-			       : "";
+		return cell.percent > 0 || !grid->hides_zeros ? text_of_percent(arena, cell.percent)
+							      : "";
 	default:
 		return text_printable(arena, column->type == COLUMN_PATH && column->is_detail
 						     ? path_base_name(cell.text)

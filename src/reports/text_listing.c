@@ -88,7 +88,8 @@ static void write_block_heading(const struct grid *grid, size_t row, bool names_
 	AUTO(arena) struct arena arena = {0};
 	const struct table *table = grid->table;
 	double percent = cell_at(table, row, "block_percent").percent;
-	const char *share = percent > 0 ? arena_format(&arena, ", %.1f%%", percent) : "";
+	const char *share =
+		percent > 0 ? arena_format(&arena, ", %s", text_of_percent(&arena, percent)) : "";
 	const char *owner =
 		names_function
 			? arena_format(&arena, ", in %s",

@@ -29,7 +29,9 @@ static struct error *explain(const struct store *store, int code)
 	return error_remedy(
 		error_new("cannot use '%s': %s", store->path,
 			  is_system_failure ? strerror(system_code) : sqlite3_errstr(code)),
-		"check the file's permissions and its disk");
+		code == SQLITE_IOERR
+			? "make room within your quota and ulimit -f, or use another disk"
+			: "check the file's permissions and its disk");
 }
 
 void database_fail(struct store *store, int code)

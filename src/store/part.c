@@ -190,10 +190,11 @@ static void load_series(struct part *part)
 	}
 }
 
-#define EACH_LIST(X)                                                                           \
-	X(processes)                                                                           \
-	X(threads) X(objects) X(files) X(functions) X(locations) X(frames) X(stacks) X(series) \
-		X(subjects)
+/* clang-format off */
+#define EACH_LIST(X) \
+	X(processes) X(threads) X(objects) X(files) X(functions) \
+	X(locations) X(frames) X(stacks) X(series) X(subjects)
+/* clang-format on */
 
 struct error *part_load(struct part *part, struct store *store)
 {

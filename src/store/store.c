@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <zstd.h>
 
 #include "store/schema.h"
@@ -43,6 +44,15 @@ void store_close(struct store *store)
 	free(store);
 }
 
+/* SQLite takes the missing end of a last page for zeros. */
+static void check_length(struct store *store, const char *file)
+{
+	uint64_t page_size = database_number(store, "PRAGMA page_size");
+	struct stat status;
+	if (page_size && stat(file, &status) == 0 && status.st_size % page_size)
+		database_is_damaged(store, "its end is missing");
+}
+
 /* Starts the first transaction, with new ids following those in the file. */
 static struct error *finish_opening(struct store *store, struct store **opened)
 {
@@ -75,6 +85,7 @@ struct error *store_open_for_update(const char *path, struct store **opened)
 {
 	struct store *store = new_store(path, path, SQLITE_OPEN_READWRITE);
 	schema_check(store);
+	check_length(store, path);
 	return finish_opening(store, opened);
 }
 
@@ -86,6 +97,7 @@ static struct error *copy_pages(struct store *copy, const char *file, int flags,
 	database_run(original, "BEGIN", NULL);
 	database_number(original, "PRAGMA schema_version");
 	*has_hot_journal = sqlite3_extended_errcode(original->database) == SQLITE_READONLY_ROLLBACK;
+	check_length(original, file);
 	TRY(database_take_error(original));
 	sqlite3_backup *backup =
 		sqlite3_backup_init(copy->database, "main", original->database, "main");

@@ -16,6 +16,6 @@ struct code_picker {
 
 /* Adds `allowance` bytes to the function's. Gives an empty range if `address` is kept already. */
 struct image_range code_picker_pick(struct code_picker *picker, const struct elf_file *binary,
-				    struct image_range function, struct image_addr address,
+				    struct image_range bounds, struct image_addr address,
 				    uint64_t allowance);
 void code_picker_deinit(struct code_picker *picker);
