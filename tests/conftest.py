@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.attune import Attune
+from support.capture import Replayer
 from support.programs import Programs
 
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
@@ -72,3 +73,14 @@ def plain_attune(attune: Attune, folder: Path, public_build: Path) -> Attune:
     os.chown(folder, NOBODY, NOBODY)
     become_nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
     return Attune([*become_nobody, public_build / "attune"], folder)
+
+
+@pytest.fixture(scope="session")
+def replayer(workspace: Path) -> Replayer:
+    return Replayer(BUILD / "attune", workspace / "replayer")
+
+
+@pytest.fixture
+def replay(replayer: Replayer, folder: Path):
+    """Turns a Capture into a Result."""
+    return lambda capture: replayer.result(capture, Path(tempfile.mkdtemp(dir=folder)))

@@ -1,7 +1,9 @@
 """Runs attune as a user would, and reads what it reports."""
 
+import copy
 import json
 import os
+import re
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,6 +28,18 @@ class Attune:
             name: value for name, value in os.environ.items() if not name.startswith("DEBUGINFOD_")
         }
         self._results = 0
+
+    def under(self, *wrapper: Word) -> "Attune":
+        """The same attune, started by a program that executes its arguments."""
+        wrapped = copy.copy(self)
+        wrapped.command = [*wrapper, *self.command]
+        return wrapped
+
+    def refusal(self, *arguments: Word, status: int, **options: Any) -> str:
+        """Runs attune, which must print one message with one remedy, and nothing else."""
+        done = self.run(*arguments, status=status, **options)
+        assert re.fullmatch("attune: .+\n  hint: .+\n", done.stderr) and not done.stdout
+        return done.stderr
 
     def start(self, *arguments: Word, **options: Any) -> "subprocess.Popen[str]":
         """`options` go to Popen. Output and errors are piped unless they say otherwise."""

@@ -1,0 +1,107 @@
+"""Writes a capture stream by hand, so that a test knows every number of its result."""
+
+import os
+import shutil
+from pathlib import Path
+
+from support.attune import Attune, Result
+
+FACT, PROCESS, THREAD, OBJECT, FRAME, STACK, SERIES, SUBJECT, EVENT, FAILURE = range(1, 11)
+JIT, TRUNCATION = 5, 8
+SAMPLE, INTERVAL = 1, 2
+HEADER = b"attune capture\n\x01"
+MILLISECOND = 1_000_000
+START = 1000 * MILLISECOND
+
+
+def encode_field(value):
+    if isinstance(value, str):
+        return os.fsencode(value) + b"\0"
+    if isinstance(value, bytes):
+        return encode_field(len(value)) + value
+    value %= 1 << 64
+    return (
+        bytes([value]) if value < 0x80 else bytes([value % 0x80 + 0x80]) + encode_field(value >> 7)
+    )
+
+
+def encode_record(kind, *fields):
+    return encode_field(kind) + encode_field(b"".join(map(encode_field, fields)))
+
+
+class Capture:
+    """Times are in milliseconds from the start. A frame is "function" or "function@module"."""
+
+    def __init__(self, **facts):
+        self.stream = bytearray(HEADER)
+        self.now = 0
+        self._ids = {}
+        self.facts(**{"engine": "perf", "interval": MILLISECOND, "start_time": START} | facts)
+
+    def facts(self, **facts):
+        for key, value in facts.items():
+            text, number = (value, 0) if isinstance(value, str) else ("", value)
+            self.stream += encode_record(FACT, key, text, number)
+
+    def _intern(self, kind, *fields):
+        ids = self._ids.setdefault(kind, {})
+        if fields not in ids:
+            ids[fields] = len(ids) + 1
+            own_id = () if kind in (FRAME, STACK) else (ids[fields],)
+            self.stream += encode_record(kind, *own_id, *fields)
+        return ids[fields]
+
+    def _stack(self, frames):
+        stack = 0
+        for frame in frames.split() if isinstance(frames, str) else frames:
+            if frame.startswith("[truncated"):
+                code = self._intern(OBJECT, TRUNCATION, "", frame)
+            else:
+                function, module = frame.rsplit("@", 1) if "@/" in frame else (frame, "/work/app")
+                code = self._intern(OBJECT, JIT, module, function)
+            stack = self._intern(STACK, stack, self._intern(FRAME, code, 0))
+        return stack
+
+    def _thread(self, thread, process):
+        return self._intern(THREAD, self._intern(PROCESS, process[1], 0, process[0]), *thread[::-1])
+
+    def run(self, frames, samples, thread=("main", 10), process=("app", 10), cpu=0):
+        series = self._intern(SERIES, SAMPLE, "cpu_time", "CPU time", "ns")
+        owner, stack = self._thread(thread, process), self._stack(frames)
+        for _ in range(samples):
+            time = START + self.now * MILLISECOND
+            self.stream += encode_record(EVENT, series, time, MILLISECOND, owner, stack, cpu)
+            self.now += 1
+        return self
+
+    def wait(self, frames, milliseconds, lock):
+        series = self._intern(SERIES, INTERVAL, "wait_time", "Wait time", "ns")
+        owner, stack = self._thread(("main", 10), ("app", 10)), self._stack(frames)
+        subject = self._intern(SUBJECT, "sync_object", lock)
+        time, length = START + self.now * MILLISECOND, milliseconds * MILLISECOND
+        self.stream += encode_record(EVENT, series, time, length, owner, stack, 0, length, subject)
+        self.now += milliseconds
+        return self
+
+    def finished(self):
+        self.facts(end_time=START + self.now * MILLISECOND, end_reason="exit", finished=1)
+        return bytes(self.stream)
+
+
+class Replayer:
+    """A copy of attune, beside a collector that plays a given stream."""
+
+    def __init__(self, program: Path, folder: Path) -> None:
+        folder.mkdir()
+        self._program = shutil.copy(program, folder)
+        self._stream = folder / "stream"
+        collector = folder / "attune-collect"
+        collector.write_text('#!/bin/bash\nexec cat "${0%/*}/stream" >&"$2"\n')
+        collector.chmod(0o755)
+
+    def playing(self, stream: bytes, folder: Path) -> Attune:
+        self._stream.write_bytes(stream)
+        return Attune([self._program], folder)
+
+    def result(self, capture: Capture, folder: Path) -> Result:
+        return self.playing(capture.finished(), folder).collect("app")
