@@ -56,7 +56,7 @@ def test_no_caller_is_invented_without_tables_or_frame_pointers(
 ) -> None:
     stack = stack_of_spin(attune, programs.build("stacks.c", "-O2", NO_EH_FRAME), "chain")
     assert stack[0] == "[truncated: no unwind table]"
-    assert stack[1:] == ("main", "chain", "inner", "spin")[-len(stack[1:]) :]
+    assert stack[:0:-1] == ("spin", "inner", "chain", "main")[: len(stack) - 1]
 
 
 @pytest.mark.parametrize("linking", ["-static", "-pie"])
