@@ -22,11 +22,16 @@ sources = include_directories('src')
 
 # The collector is static so that it can be carried to any machine. Sanitizers need libc shared.
 is_static = get_option('b_sanitize') == 'none'
-collector_libraries = [dependency('libelf', static: is_static)]
+collector_libraries = [
+  dependency('libbpf', static: is_static),
+  dependency('libelf', static: is_static),
+  dependency('threads'),
+]
 host_libraries = [
   dependency('jansson'),
   dependency('libdw'),
   dependency('libelf'),
+  dependency('liblzma'),
   dependency('libzstd'),
   dependency('sqlite3'),
   dependency('threads'),

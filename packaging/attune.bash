@@ -9,6 +9,7 @@ _attune_subjects() {
 	collect) echo hotspots ;;
 	report) echo summary hotspots bottom-up top-down caller-callee source assembly ;;
 	export) echo folded ;;
+	control) echo pause resume mark status stop ;;
 	esac
 }
 
@@ -17,13 +18,17 @@ _attune_options() {
 	local search="--search-dir= --source-search-dir="
 	local selection="-o= --output= --filter= --time-filter= --focus= --inline-mode=
 		--call-stack-mode= --fold-recursion"
-	echo -h --help -r= --result-dir=
+	echo -h --help
+	[[ $1 == doctor ]] || echo " -r= --result-dir="
 	case $1 in
-	collect) echo "-d= --duration= --interval= --engine= --no-source -q --quiet $search" ;;
+	collect) echo "-d= --duration= --interval= --engine= --no-source -q --quiet $search
+		--target-pid= --target-process= --system --cgroup= --stack-limit= --start-paused
+		--resume-after= --data-limit= --ring-buffer=" ;;
 	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
 		$selection" ;;
 	export) echo "--metric= --threads $selection" ;;
 	resolve) echo "$search" ;;
+	doctor) echo --format= ;;
 	esac
 }
 
@@ -39,10 +44,11 @@ _attune_offer_paths() {
 _attune_offer_values() {
 	local keys="function module source_file source_line thread process cpu host rank"
 	case $1 in
-	-r | --result-dir | --search-dir | --source-search-dir) _attune_offer_paths -d ;;
+	-r | --result-dir | --search-dir | --source-search-dir | --cgroup) _attune_offer_paths -d ;;
 	-o | --output) _attune_offer_paths -f ;;
-	--engine) _attune_offer -W "auto perf" ;;
-	--format) _attune_offer -W "text csv json" ;;
+	--engine) _attune_offer -W "auto bpf perf ptrace" ;;
+	--target-process) _attune_offer -W "$(ps -e -o comm= | tr -cd '[:alnum:]._\n-')" ;;
+	--format) _attune_offer -W "text json $([[ $verb == doctor ]] || echo csv)" ;;
 	--inline-mode) _attune_offer -W "on off" ;;
 	--call-stack-mode) _attune_offer -W "all user-plus-one user-only" ;;
 	--metric) _attune_offer -W cpu_time ;;
@@ -74,7 +80,7 @@ _attune() {
 	local current=${COMP_WORDS[COMP_CWORD]} verb=${COMP_WORDS[1]}
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
-		_attune_offer -W "collect report export resolve --help --version"
+		_attune_offer -W "collect report export control resolve doctor --help --version"
 		return
 	fi
 
@@ -105,7 +111,7 @@ _attune() {
 		return
 	elif [[ -n $awaiting_value ]]; then
 		_attune_offer_values "$awaiting_value"
-	elif [[ $current != -* && -z $subject && $verb != resolve ]]; then
+	elif [[ $current != -* && -z $subject && -n $(_attune_subjects "$verb") ]]; then
 		_attune_offer -W "$(_attune_subjects "$verb")"
 	elif [[ $current != -* && $verb == collect ]]; then
 		_attune_offer_command "$COMP_CWORD"

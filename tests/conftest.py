@@ -4,16 +4,17 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from support.attune import Attune
 from support.capture import Replayer
+from support.processes import AS_PLAIN_USER, NOBODY, own_process
 from support.programs import Programs
 
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
-NOBODY = 65534
 
 
 @pytest.fixture(scope="session")
@@ -71,8 +72,7 @@ def plain_attune(attune: Attune, folder: Path, public_build: Path) -> Attune:
     if os.geteuid() != 0:
         return attune
     os.chown(folder, NOBODY, NOBODY)
-    become_nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-    return Attune([*become_nobody, public_build / "attune"], folder)
+    return Attune([*AS_PLAIN_USER, public_build / "attune"], folder)
 
 
 @pytest.fixture(scope="session")
@@ -84,3 +84,25 @@ def replayer(workspace: Path) -> Replayer:
 def replay(replayer: Replayer, folder: Path):
     """Turns a Capture into a Result."""
     return lambda capture: replayer.result(capture, Path(tempfile.mkdtemp(dir=folder)))
+
+
+@pytest.fixture(params=["bpf", "perf", "ptrace"])
+def each_engine(request: pytest.FixtureRequest, attune: Attune) -> str:
+    """Runs the test once for each engine, which `attune` then collects with."""
+    if request.param == "bpf":
+        request.getfixturevalue("root_attune")
+    attune.engine = request.param
+    return request.param
+
+
+@pytest.fixture(params=["perf", "ptrace"])
+def each_plain_engine(request: pytest.FixtureRequest, plain_attune: Attune) -> str:
+    plain_attune.engine = request.param
+    return request.param
+
+
+@pytest.fixture
+def own_processes():
+    """Starts processes for attune to attach to, and ends them."""
+    with ExitStack() as stack:
+        yield lambda *command, **options: stack.enter_context(own_process(*command, **options))

@@ -67,7 +67,7 @@ foreach name : unit_tests
       'unit' / name + '.c',
       include_directories: unit_includes,
       link_with: [unit_support, host_library, collector_library, common_library],
-      dependencies: [cmocka, host_libraries],
+      dependencies: [cmocka, host_libraries, dependency('libbpf')],
       build_by_default: false,
     ),
     depends: specimens,

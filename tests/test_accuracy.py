@@ -21,8 +21,9 @@ def shares(result: Result, key: str = "function", *options: str) -> dict[object,
 
 
 def time_with_losses(result: Result) -> float:
-    """The CPU time, with a millisecond for each lost sample."""
-    return float(result.summary["cpu_time"] + result.summary["lost_samples"] / 1000)
+    """The CPU time, with that of the lost samples."""
+    summary = result.summary
+    return float(summary["cpu_time"] + summary["lost_samples"] * summary["interval"])
 
 
 def kernel_setting(name: str) -> int:
@@ -32,7 +33,7 @@ def kernel_setting(name: str) -> int:
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_split_is_found_by_function_and_by_line(
-    attune: Attune, programs: Programs, compiler: str, level: str
+    each_engine: str, attune: Attune, programs: Programs, compiler: str, level: str
 ) -> None:
     program = programs.build("split.c", level, "-g", compiler=compiler)
     result = attune.collect(program, "360", "90", "150")
@@ -52,7 +53,9 @@ def test_split_is_found_by_function_and_by_line(
     assert stacks.share(is_truncated) < 0.01
 
 
-def test_the_bound_rejects_another_split(attune: Attune, programs: Programs) -> None:
+def test_the_bound_rejects_another_split(
+    each_engine: str, attune: Attune, programs: Programs
+) -> None:
     result = attune.collect(programs.build("split.c"), "300", "0", "300")
     found, samples = shares(result)["two_lines"], result.summary["samples"]
     assert is_near(found, 0.5, samples)
@@ -60,25 +63,34 @@ def test_the_bound_rejects_another_split(attune: Attune, programs: Programs) -> 
 
 
 @pytest.mark.parametrize("interval", ["0.5", "1", "4"])
-def test_total_is_the_cpu_time_used(attune: Attune, programs: Programs, interval: str) -> None:
+def test_total_is_the_cpu_time_used(
+    each_engine: str, attune: Attune, programs: Programs, interval: str
+) -> None:
     result = attune.collect(
         programs.build("split.c"), "200", "100", "100", options=["--interval", interval]
     )
-    summary, seconds = result.summary, float(interval) / 1000
-    assert summary["cpu_time"] == pytest.approx(summary["samples"] * seconds)
-    assert (summary["samples"] + summary["lost_samples"]) * seconds == pytest.approx(
-        float(result.program_output), rel=TOTAL_TOLERANCE
-    )
+    used = float(result.program_output)
+    assert time_with_losses(result) == pytest.approx(used, rel=TOTAL_TOLERANCE)
+    assert result.summary["interval"] == pytest.approx(float(interval) / 1000, rel=0.01)
+    if each_engine != "ptrace":  # whose samples are paced by the wall clock
+        assert result.summary["samples"] * result.summary["interval"] == pytest.approx(
+            result.summary["cpu_time"]
+        )
 
 
-@pytest.mark.parametrize("user", ["attune", "plain_attune"])
-def test_threads_and_children_get_their_own_time(
-    request: pytest.FixtureRequest, programs: Programs, user: str
+def test_threads_and_children(each_engine: str, attune: Attune, programs: Programs) -> None:
+    assert_family_has_its_shares(attune, programs)
+
+
+def test_threads_and_children_of_a_plain_user(
+    each_plain_engine: str, plain_attune: Attune, programs: Programs
 ) -> None:
+    assert_family_has_its_shares(plain_attune, programs)
+
+
+def assert_family_has_its_shares(attune: Attune, programs: Programs) -> None:
     # A plain user's buffers are small. At this interval they outlast a busy machine's delays.
-    result = request.getfixturevalue(user).collect(
-        programs.build("family.c"), options=["--interval", "2"]
-    )
+    result = attune.collect(programs.build("family.c"), options=["--interval", "2"])
     samples = result.summary["samples"]
     planted = {"in_main_thread": 0.1, "in_worker": 0.2, "in_forked_child": 0.3, "after_exec": 0.4}
     by_function = shares(result)
@@ -94,7 +106,11 @@ def test_threads_and_children_get_their_own_time(
         assert_share(time / sum(images), share, samples)
 
 
-def test_root_sees_kernel_frames_above_the_users(root_attune: Attune, programs: Programs) -> None:
+@pytest.mark.parametrize("engine", ["bpf", "perf"])
+def test_root_sees_kernel_frames_above_the_users(
+    root_attune: Attune, programs: Programs, engine: str
+) -> None:
+    root_attune.engine = engine
     result = root_attune.collect(programs.build("stacks.c"), "system_calls")
     assert shares(result, "module")["[kernel]"] > 0.8
     reading = result.stacks().through("main", "system_calls")
@@ -119,7 +135,14 @@ def test_samples_lost_by_a_stalled_collector_are_counted(
     program = ["sh", "-c", script, "sh", cpu, programs.build("split.c")]
     result = Result(attune, folder / "stalled")
     with attune.start(
-        "collect", "hotspots", "-r", result.path, "--", *program, stdin=subprocess.PIPE
+        "collect",
+        "hotspots",
+        "--engine=perf",
+        "-r",
+        result.path,
+        "--",
+        *program,
+        stdin=subprocess.PIPE,
     ) as process:
         assert process.stdin and process.stdout
         collector = int(process.stdout.readline())
@@ -136,3 +159,25 @@ def test_samples_lost_by_a_stalled_collector_are_counted(
     assert result.summary["lost_samples"] > 100
     assert time_with_losses(result) == pytest.approx(used, rel=TOTAL_TOLERANCE)
     assert "lost" in closing_summary
+
+
+def test_time_in_system_calls_is_the_callers(each_engine, attune, programs):
+    result = attune.collect(programs.build("stacks.c"), "system_calls")
+    assert result.stacks().share_through("main", "system_calls", "read") > 0.8
+
+
+def test_thread_that_mostly_sleeps_is_charged_where_it_works(each_engine, attune, programs):
+    result = attune.collect(programs.build("lives.c"), "bursts")
+    assert result.stacks().share_through("spin") > 0.8
+    assert result.summary["cpu_time"] == pytest.approx(float(result.program_output), rel=0.25)
+
+
+@pytest.mark.parametrize("engine", ["bpf", "ptrace"])
+def test_deep_stacks_are_sampled_less_often_and_keep_their_share(root_attune, programs, engine):
+    root_attune.engine = engine
+    script = 'for _ in 1 2 3; do "$0" recursion 30000; "$0" chain; done'
+    result = root_attune.collect("sh", "-c", script, programs.build("stacks.c"))
+    assert result.summary["thinned_samples"] > 100
+    assert "their stacks were deep" in result.closing_summary
+    stacks = result.stacks("--fold-recursion")
+    assert_share(stacks.share_through("main", "recursion"), 0.5, result.summary["samples"])

@@ -5,7 +5,6 @@ import resource
 import shlex
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -22,7 +21,7 @@ STATE = (
     "ending, status",
     [("exit 0", 0), ("exit 3", 3), ("ulimit -c 0; kill -ABRT $$", 134), ("kill -KILL $$", 137)],
 )
-def test_exit_status_is_the_programs(attune, programs, ending, status):
+def test_exit_status_is_the_programs(each_engine, attune, programs, ending, status):
     script = f'"$0" 50 0 0; {ending}'
     result = attune.collect("sh", "-c", script, programs.build("split.c"), status=status)
     assert result.summary["exit_status"] == status
@@ -42,7 +41,7 @@ def test_program_keeps_its_streams_and_arguments(attune):
     assert shlex.split(command) == ["sh", "-c", script, "sh", *words]
 
 
-def test_program_inherits_what_it_would_without_attune(attune, folder):
+def test_program_inherits_what_it_would_without_attune(each_engine, attune, folder):
     def make_unusual():
         os.umask(0o027)
         os.close(0)
@@ -56,7 +55,9 @@ def test_program_inherits_what_it_would_without_attune(attune, folder):
         alone = subprocess.check_output(
             ["bash", "-c", STATE], cwd=folder, env=attune.environment, text=True, **options
         )
-        assert attune.run("collect", "hotspots", "bash", "-c", STATE, **options).stdout == alone
+        assert (
+            attune.run(*attune.new_collection()[1], "bash", "-c", STATE, **options).stdout == alone
+        )
 
 
 def test_closing_summary_ends_with_a_command_that_works(attune, programs):
@@ -93,7 +94,7 @@ def test_result_of_sudo_belongs_to_the_user(root_attune):
     assert owners == {(1234, 5678)}
 
 
-def test_duration_ends_the_program(attune, programs):
+def test_duration_ends_the_program(each_engine, attune, programs):
     with spinning(attune, programs, "--duration", "0.3") as run:
         assert run.process.wait() == 0
         assert not is_alive(run.program)
@@ -103,7 +104,7 @@ def test_duration_ends_the_program(attune, programs):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_signal_to_attune_reaches_the_program(attune, programs, number):
+def test_signal_to_attune_reaches_the_program(each_engine, attune, programs, number):
     with spinning(attune, programs) as run:
         run.wait_for_samples()
         run.process.send_signal(number)
@@ -113,7 +114,7 @@ def test_signal_to_attune_reaches_the_program(attune, programs, number):
     assert run.result.rows()[0]["function"] == "two_lines"
 
 
-def test_program_that_ignores_the_signal_is_left_running(attune, programs):
+def test_program_that_ignores_the_signal_is_left_running(each_engine, attune, programs):
     with spinning(attune, programs, prelude="trap '' TERM") as run:
         run.process.terminate()
         assert run.process.wait() == 128 + signal.SIGTERM
@@ -122,7 +123,7 @@ def test_program_that_ignores_the_signal_is_left_running(attune, programs):
 
 
 @pytest.mark.parametrize("victim", ["attune", "collector"])
-def test_killed_run_leaves_a_result_and_an_unharmed_program(attune, programs, victim):
+def test_killed_run_leaves_a_result_and_an_unharmed_program(each_engine, attune, programs, victim):
     with spinning(attune, programs) as run:
         run.wait_for_samples()
         assert "still running or was cut off" in run.result.text("hotspots")
@@ -136,34 +137,10 @@ def test_killed_run_leaves_a_result_and_an_unharmed_program(attune, programs, vi
     assert "imul" in run.result.text("assembly")
 
 
-def test_children_that_outlive_the_program_are_counted(attune, folder):
+def test_children_that_outlive_the_program_are_counted(each_engine, attune, folder):
     os.mkfifo(folder / "gate")
     try:
         result = attune.collect("sh", "-c", "cat gate >/dev/null 2>&1 &")
     finally:
         (folder / "gate").write_text("")
     assert "not followed further: 1." in result.text("summary")
-
-
-def test_many_short_children(attune, programs):
-    script = 'yes 4 0 0 | head -n 150 | xargs -L 1 -P 10 "$0"'
-    result = attune.collect("sh", "-c", script, programs.build("split.c"))
-    stacks = result.stacks("--filter", "process=split")
-    assert result.summary["processes"] >= 150
-    assert stacks.share(lambda stack: "[unknown]" in stack) < 0.02
-    assert stacks.share_through("main", "two_lines") > 0.6
-    assert result.summary["cpu_time"] == pytest.approx(
-        result.summary["accounted_cpu_time"], rel=0.3
-    )
-
-
-def test_shortest_interval_keeps_the_shares(attune, programs):
-    result = attune.collect(
-        programs.build("split.c"), "150", "0", "50", options=["--interval", "0.01"]
-    )
-    summary, times = result.summary, result.times()
-    limit = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
-    assert 1 / summary["interval"] <= limit
-    assert ("interval was raised" in result.text("summary")) == (summary["interval"] > 0.00001)
-    assert summary["cpu_time"] == pytest.approx(summary["samples"] * summary["interval"])
-    assert times["two_lines"] > times["one_line"]

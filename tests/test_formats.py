@@ -104,6 +104,13 @@ def test_odd_name_stays_text(replay, name):
     assert len(stack) == 4
 
 
+@pytest.mark.parametrize("name", ['="a";<b>\nc', "worker-number-\u20ac"])
+def test_odd_name_of_a_real_thread(each_engine, attune, programs, name):
+    result = attune.collect(programs.build("lives.c"), "renames_itself", name)
+    assert list(result.times("thread")) == [name.encode()[:15].decode(errors="replace")]
+    assert {stack[2] for stack in result.stacks("--threads").through("main")} == {"_start"}
+
+
 def test_name_that_is_cut_inside_a_character(replay):
     result = replay(Capture().run("main", 1, thread=("wörker-\udce2\udc82", 10)))
     assert list(result.times("thread")) == ["wörker-\ufffd\ufffd"]

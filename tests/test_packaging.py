@@ -40,7 +40,7 @@ def listed_in(help_text: str, headings: str) -> set[str]:
 
 
 def subjects_in(help_text: str) -> set[str]:
-    return listed_in(help_text, "Analyses|Reports|Formats")
+    return listed_in(help_text, "Analyses|Reports|Formats|Actions")
 
 
 def options_in(help_text: str) -> set[str]:

@@ -276,7 +276,38 @@ def test_program_without_section_headers(attune: Attune, app: Path) -> None:
     assert complaint(result)
 
 
-def test_program_deleted_while_it_runs(attune: Attune, app: Path, programs: Programs) -> None:
+def test_program_deleted_while_it_runs(
+    each_engine: str, attune: Attune, app: Path, programs: Programs
+) -> None:
     # The shell holds the file open, so it can be run when it no longer has a name.
     script = 'exec 3<"$1"; rm "$1"; cp "$2" "$1"; exec /proc/self/fd/3'
     assert_fully_named(attune.collect("sh", "-c", script, "sh", app, programs.build("split.c")))
+
+
+def test_gnu_debugdata(attune, app, folder):
+    run_tool("objcopy", "--only-keep-debug", app, folder / "mini")
+    run_tool("strip", "--strip-debug", folder / "mini")
+    run_tool("xz", folder / "mini")
+    run_tool("objcopy", "--strip-all", f"--add-section=.gnu_debugdata={folder}/mini.xz", app)
+    assert hottest(attune.collect(app)) == "outermost"
+
+
+def test_32_bit_source_and_assembly(attune, programs):
+    result = attune.collect(programs.build("inlined.c", "-O2", "-g", "-m32"))
+    assert_fully_named(result)
+    instructions = [
+        row["instruction"] for row in result.rows("--inline-mode=off", report="assembly")
+    ]
+    assert "imul eax, eax" in instructions
+    assert any("esp" in text for text in instructions) and "rsp" not in "".join(instructions)
+
+
+def test_private_file_that_a_binary_names_as_its_source_stays_out(root_attune, folder):
+    secret = shutil.copy(SOURCES / "inlined.c", folder / "secret.c")
+    run_tool("gcc", "-O2", "-g", "-I", SOURCES, "-o", folder / "app", secret)
+    secret.chmod(0o600)
+    assert "the hot line" in root_attune.collect("./app").text("source")
+    shutil.chown(folder / "app", 1234)
+    result = root_attune.collect("./app")
+    root_attune.run("resolve", "-r", result.path)
+    assert "the hot line" not in result.text("source")

@@ -10,7 +10,7 @@ from support.processes import killing_at_the_end, state_of, wait_until
 from support.programs import run_tool
 
 ROWS = 40
-STATUS = re.compile(r"attune: [\d.]+ s, [1-9][\d,]* samples, [\d,]+ lost")
+STATUS = re.compile(r"attune running: [\d.]+ s, [1-9][\d,]* samples, [\d,]+ lost")
 
 
 class Terminal:
@@ -48,12 +48,14 @@ def terminal(attune):
 
 
 @pytest.fixture
-def spinner(terminal, programs):
+def spinner(terminal, attune, programs):
     """Starts a collection, and gives the program's pid once the status line shows samples."""
 
     def start(prelude=":"):
         script = f"{prelude}; echo pid $$; exec {programs.build('split.c')} 480000 0 0"
-        terminal.type(f"{terminal.attune} collect hotspots sh -c {shlex.quote(script)}")
+        terminal.type(
+            f"{terminal.attune} collect hotspots --engine {attune.engine or 'auto'} sh -c {shlex.quote(script)}"
+        )
         wait_until(lambda: STATUS.search(terminal.screen()))
         return int(terminal.wait_for(r"pid (\d+)")[1])
 
@@ -72,23 +74,25 @@ def test_status_line_keeps_clear_of_the_output_and_gives_way_to_the_summary(term
     assert terminal.has_all_its_rows()
 
 
-def test_ctrl_c_with_a_program_that_ignores_it(terminal, spinner):
+@pytest.mark.parametrize("presses", [1, 2])
+def test_ctrl_c_with_a_program_that_ignores_it(terminal, spinner, presses):
     program = spinner("trap '' INT")
     with killing_at_the_end(program):
-        terminal.tmux("send-keys", "C-c")
+        for _ in range(presses):
+            terminal.tmux("send-keys", "C-c")
         terminal.wait_for("Next: attune report")
         assert f"left running as process {program}" in terminal.screen()
 
 
-def test_ctrl_z_hands_the_terminal_back_and_fg_goes_on(terminal, spinner):
+def test_ctrl_z_hands_the_terminal_back_and_fg_goes_on(each_engine, terminal, spinner):
     program = spinner()
     with killing_at_the_end(program):
         terminal.tmux("send-keys", "C-z")
         terminal.wait_for("Stopped")
-        wait_until(lambda: state_of(program) == "T")
+        wait_until(lambda: state_of(program) in "Tt")
         assert terminal.has_all_its_rows() and not STATUS.search(terminal.screen())
         terminal.type("fg")
-        wait_until(lambda: STATUS.search(terminal.screen()) and state_of(program) != "T")
+        wait_until(lambda: STATUS.search(terminal.screen()) and state_of(program) == "R")
     terminal.wait_for("exit status 137")
 
 

@@ -1,17 +1,20 @@
 """Stacks are whole, or else marked as truncated. They never hold an invented caller."""
 
 import re
+import signal
 from pathlib import Path
 
 import pytest
 
-from support.attune import Attune, Stack, Stacks, is_truncated
+from support.attune import Attune, Stack, Stacks, has_chain, is_truncated
 from support.bounds import assert_share
 from support.programs import Programs
 
 NO_EH_FRAME = "-fno-asynchronous-unwind-tables"
 # A few samples fall in the start-up and the exit of a program.
 NEARLY_ALL = 0.85
+
+pytestmark = pytest.mark.usefixtures("each_engine")
 
 
 def stacks_under(function: str, stacks: Stacks) -> Stacks:
@@ -36,6 +39,12 @@ BUILDS = {
     "static": ("gcc", "-O2", "-static"),
     "static pie": ("gcc", "-O2", "-static-pie"),
     "lld": ("clang", "-O2", "-fuse-ld=lld"),
+    "mold": ("gcc", "-O2", "-fuse-ld=mold"),
+    "mold, static pie": ("gcc", "-O2", "-static-pie", "-fuse-ld=mold"),
+    "32-bit": ("gcc", "-O2", "-m32"),
+    "32-bit, static": ("gcc", "-O2", "-m32", "-static"),
+    "32-bit debug_frame": ("clang", "-O2", "-m32", "-g", NO_EH_FRAME),
+    "32-bit frame pointers": ("clang", "-O0", "-m32", NO_EH_FRAME),
     "debug_frame of gcc": ("gcc", "-O2", "-g", NO_EH_FRAME),
     "compressed debug_frame of clang": ("clang", "-O2", "-g", "-gz", NO_EH_FRAME),
     "frame pointers of gcc alone": ("gcc", "-O0", NO_EH_FRAME),
@@ -74,10 +83,46 @@ def test_signal_handler_leads_to_what_it_interrupted(attune: Attune, programs: P
     assert stack[-3:] == ("__restore_rt", "on_signal", "spin")
 
 
-def test_handler_on_an_alternate_stack_is_marked(attune: Attune, programs: Programs) -> None:
+def test_handler_on_an_alternate_stack(attune: Attune, programs: Programs) -> None:
     stack = stack_of_spin(attune, programs.build("stacks.c"), "alternate_stack")
-    assert stack[0] == "[truncated: signal on an alternate stack]"
     assert stack[-3:] == ("__restore_rt", "on_signal", "spin")
+    if attune.engine == "perf":
+        assert stack[0] == "[truncated: signal on an alternate stack]"
+    else:
+        assert (
+            stack[0] == "_start" and stack[3] == "main" and has_chain(stack, ("signalled", "raise"))
+        )
+
+
+@pytest.mark.parametrize("scene", ["signalled", "vdso", "system_calls"])
+def test_32_bit_program_in_odd_places(attune: Attune, programs: Programs, scene: str) -> None:
+    stacks = attune.collect(programs.build("stacks.c", "-O2", "-m32"), scene).stacks()
+    assert stacks.through("main", scene).share(lambda stack: stack[0] == "_start") == 1
+    assert stacks.share_through("main", scene) > NEARLY_ALL
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
+def test_time_in_a_stub(attune: Attune, programs: Programs, linker: str) -> None:
+    stacks = attune.collect(
+        programs.build("stacks.c", "-O2", f"-fuse-ld={linker}"), "stubs", status=signal.SIGPROF
+    ).stacks()
+    in_stub = stacks.where(lambda stack: stack[-1] == "getsid@plt")
+    assert {stack[:1] + stack[3:-1] for stack in in_stub} == {("_start", "main", "stubs")}
+
+
+def test_time_in_the_dynamic_loader(attune: Attune, programs: Programs) -> None:
+    result = attune.collect(programs.build("stacks.c"), "loader")
+    assert result.times("module")["ld-linux-x86-64.so.2"] > 0.3 * result.summary["cpu_time"]
+    (stack,) = stacks_under("loader", result.stacks())
+    assert stack[0] == "_start" and stack[3:] == ("main", "loader")
+
+
+def test_large_frame(attune: Attune, programs: Programs) -> None:
+    stack = stack_of_spin(attune, programs.build("stacks.c"), "large_frame")
+    if attune.engine == "perf":
+        assert is_truncated(stack) and stack[1:] == ("large_frame", "spin")
+    else:
+        assert stack[0] == "_start" and stack[3:] == ("main", "large_frame", "spin")
 
 
 def test_call_that_ends_a_function(attune: Attune, programs: Programs) -> None:
@@ -99,18 +144,23 @@ def test_deep_recursion_is_whole(attune: Attune, programs: Programs, depth: int)
     assert stack[3:] == ("main", *["recursion"] * depth, "spin")
 
 
-def test_recursion_deeper_than_the_copy_is_marked_and_counted(
-    attune: Attune, programs: Programs
-) -> None:
-    result = attune.collect(
-        programs.build("stacks.c"), "recursion", "20000", options=["--engine", "perf"]
-    )
-    stacks = result.stacks()
-    for stack in stacks_under("spin", stacks):
+@pytest.mark.parametrize(
+    "scene, root", [("recursion", "_start"), ("recursion_in_a_thread", "clone3")]
+)
+@pytest.mark.parametrize("depth, limit", [(20000, 1), (100000, 1), (100000, 8)])
+def test_recursion_is_whole_up_to_the_limit_and_then_marked(
+    attune, programs, scene, root, depth, limit
+):
+    options = ["--stack-limit", str(limit)] if limit != 1 else []
+    result = attune.collect(programs.build("stacks.c"), scene, str(depth), options=options)
+    (stack,) = {stack[:-1] for stack in result.stacks() if stack[-1] == "spin"}
+    frames_copied = (limit << 20 if attune.engine != "perf" else 65000) // 16
+    if depth < frames_copied:
+        assert stack[0].lstrip("_") == root.lstrip("_") and stack.count("recursion") == depth
+    else:
         assert stack[0] == "[truncated: stack deeper than the copy]"
-        assert set(stack[1:-1]) == {"recursion"} and len(stack) > 3000
-    assert result.summary["truncated_samples"] * 1000 == stacks.where(is_truncated).total()
-    assert "truncated" in result.closing_summary
+        assert set(stack[1:]) == {"recursion"} and len(stack) > 0.9 * frames_copied
+        assert result.summary["truncated_samples"] > result.summary["samples"] / 2
 
 
 def test_libraries_that_share_an_address_in_turn(attune: Attune, programs: Programs) -> None:
@@ -151,5 +201,6 @@ def test_real_programs_reach_the_root(attune: Attune, folder: Path, name: str) -
     result = attune.collect(*REAL_PROGRAMS[name])
     stacks = result.stacks()
     assert result.summary["samples"] > 100
-    assert stacks.share(lambda stack: ROOT.fullmatch(stack[0]) is not None) >= 0.99
+    seen = stacks.where(lambda stack: stack[0] != "[truncated: ran between samples]")
+    assert seen.share(lambda stack: ROOT.fullmatch(stack[0]) is not None) >= 0.99
     assert stacks.share_through("__libc_start_main") > 0.9

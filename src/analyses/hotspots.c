@@ -234,8 +234,7 @@ static void find_idleness(const struct study *study)
 	uint64_t elapsed = profile->end_time - profile->start_time;
 	uint64_t cpu_time = MAX(study->selection->totals[study->selection->metric],
 				profile_sum(profile, FACT_accounted_cpu_time));
-	if (query_is_filtered(study->selection->query) ||
-	    !profile_fact(profile, FACT_accounted_cpu_time) || elapsed < SHORTEST_TELLING_RUN ||
+	if (!selection_is_accountable(study->selection) || elapsed < SHORTEST_TELLING_RUN ||
 	    cpu_time >= elapsed / 2)
 		return;
 	findings_add(

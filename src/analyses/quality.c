@@ -35,6 +35,24 @@ static void note_truncations(const struct selection *selection, struct arena *ar
 	     buffer_text(&reasons));
 }
 
+static void note_coverage(const struct profile *profile, struct arena *arena, text_list *notes)
+{
+	const struct fact *limit = profile_fact(profile, FACT_data_limit_time);
+	if (limit)
+		NOTE("The result reached its --data-limit after %.3f s, and sampling stopped.",
+		     ns_to_seconds(limit->number - profile->start_time));
+	else if (profile_sum(profile, FACT_paused_time))
+		NOTE("Sampling was paused for %.3f s.",
+		     ns_to_seconds(profile_sum(profile, FACT_paused_time)));
+	if (profile->kept_from)
+		NOTE("--ring-buffer dropped the first %.3f s.", ns_to_seconds(profile->kept_from));
+	uint64_t refused = profile_sum(profile, FACT_refused_processes);
+	if (refused)
+		NOTE("Processes that could not be sampled, such as other users': %s. To include "
+		     "them, collect with sudo.",
+		     text_of_count(arena, refused));
+}
+
 void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
 {
 	const struct profile *profile = selection->profile;
@@ -48,14 +66,15 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 		     text_of_count(arena, lost));
 	uint64_t throttled = profile_sum(profile, FACT_throttled_samples);
 	if (throttled)
-		NOTE("Samples not taken because the kernel throttled sampling: about %s. Times are "
-		     "too low by as much; try a longer --interval.",
+		NOTE("Samples not taken because the kernel throttled sampling: about %s. Their "
+		     "time is added to the next samples; try a longer --interval.",
 		     text_of_count(arena, throttled));
 	uint64_t records = profile_sum(profile, FACT_lost_records);
 	if (records)
 		NOTE("Records of new threads and mappings lost: %s. Some code may be unknown or "
 		     "misnamed.",
 		     text_of_count(arena, records));
+	note_coverage(profile, arena, notes);
 	if (selection->truncated_samples)
 		note_truncations(selection, arena, notes);
 }
@@ -65,11 +84,10 @@ static void note_unsampled_time(const struct selection *selection, struct arena 
 {
 	const struct profile *profile = selection->profile;
 	uint64_t interval = profile->parts.items[0].part->facts[FACT_interval].number;
-	uint64_t missed = profile_sum(profile, FACT_lost_samples) +
-			  profile_sum(profile, FACT_throttled_samples);
-	uint64_t explained = (selection->samples + missed) * interval;
+	uint64_t explained = selection->totals[selection->metric] +
+			     profile_sum(profile, FACT_lost_samples) * interval;
 	uint64_t accounted = profile_sum(profile, FACT_accounted_cpu_time);
-	uint64_t gap = accounted > explained && !query_is_filtered(selection->query)
+	uint64_t gap = accounted > explained && selection_is_accountable(selection)
 			       ? accounted - explained
 			       : 0;
 	bool is_notable = percent_of(gap, accounted) >= NOTABLE_GAP_PERCENT &&
@@ -85,8 +103,8 @@ static void note_unsampled_time(const struct selection *selection, struct arena 
 		     "with sudo.",
 		     amount, refusal);
 	else if (is_notable)
-		NOTE("%sThreads and processes that run for less than the interval escape them; try "
-		     "a shorter --interval.",
+		NOTE("%sThe last moments of a thread or process can escape them; try a shorter "
+		     "--interval, or the bpf engine.",
 		     amount);
 }
 
@@ -94,11 +112,22 @@ void quality_note_run(const struct selection *selection, struct arena *arena, te
 {
 	const struct profile *profile = selection->profile;
 	const struct fact *facts = profile->parts.items[0].part->facts;
+	if (facts[FACT_engine_refusals].text)
+		NOTE("The %s engine ran, since %s. 'attune doctor' has the remedies.",
+		     profile_text(profile, FACT_engine, arena) ?: UNKNOWN_NAME,
+		     profile_text(profile, FACT_engine_refusals, arena));
+	if (facts[FACT_engine_caveat].text)
+		NOTE("%s", profile_text(profile, FACT_engine_caveat, arena));
+	uint64_t thinned = profile_sum(profile, FACT_thinned_samples);
+	if (thinned)
+		NOTE("Samples skipped because their stacks were deep: %s. The others weigh more to "
+		     "make up for them.",
+		     text_of_count(arena, thinned));
 	note_unsampled_time(selection, arena, notes);
 	if (facts[FACT_interval].number > facts[FACT_interval_requested].number &&
 	    facts[FACT_interval_requested].key)
-		NOTE("The interval was raised to %g ms, to stay below "
-		     "kernel.perf_event_max_sample_rate.",
+		NOTE("The interval was raised to %g ms, the shortest that the engine and "
+		     "kernel.perf_event_max_sample_rate allow.",
 		     (double)facts[FACT_interval].number / NS_PER_MS);
 	uint64_t guessed = profile_sum(profile, FACT_guessed_samples);
 	if (guessed)

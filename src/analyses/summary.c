@@ -33,7 +33,7 @@ static uint64_t elapsed_time(const struct selection *selection)
 {
 	uint64_t whole = selection->profile->end_time - selection->profile->start_time;
 	uint64_t end = MIN(selection->query->end ?: whole, whole);
-	return end - MIN(selection->query->begin, end);
+	return end - MIN(selection_begin(selection), end);
 }
 
 static void count_tasks(struct summary *summary, const struct selection *selection)
@@ -58,7 +58,11 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	const struct profile *profile = selection->profile;
 	add_fact(summary, profile, FACT_analysis, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_command, COLUMN_TEXT);
+	add_fact(summary, profile, FACT_target, COLUMN_TEXT);
+	add_fact(summary, profile, FACT_target_pid, COLUMN_NUMBER);
+	add_fact(summary, profile, FACT_cgroup, COLUMN_TEXT);
 	add_number(summary, "elapsed_time", COLUMN_TIME, elapsed_time(selection));
+	add_fact(summary, profile, FACT_paused_time, COLUMN_TIME);
 	for (size_t i = 0; i < profile->metrics.count; i++)
 		add_number(summary, profile->metrics.items[i].key,
 			   metric_column_type(&profile->metrics.items[i]), selection->totals[i]);
@@ -68,11 +72,13 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	count_tasks(summary, selection);
 	add_text(summary, "engine",
 		 profile_text(profile, FACT_engine, &summary->arena) ?: UNKNOWN_NAME);
+	add_fact(summary, profile, FACT_engine_refusals, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_interval, COLUMN_TIME);
 	add_number(summary, "samples", COLUMN_COUNT, selection->samples);
 	add_number(summary, "truncated_samples", COLUMN_COUNT, selection->truncated_samples);
-	static const enum fact_key counts[] = {FACT_lost_samples, FACT_throttled_samples,
-					       FACT_guessed_samples, FACT_lost_records};
+	static const enum fact_key counts[] = {FACT_lost_samples,    FACT_throttled_samples,
+					       FACT_thinned_samples, FACT_guessed_samples,
+					       FACT_lost_records,    FACT_refused_processes};
 	array_each(key, counts)
 		add_number(summary, fact_name(*key), COLUMN_COUNT, profile_sum(profile, *key));
 	bool is_finished = profile_sum(profile, FACT_finished) == profile->parts.count;
@@ -80,7 +86,8 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 		 is_finished ? profile_text(profile, FACT_end_reason, &summary->arena)
 			     : "unfinished");
 	add_fact(summary, profile, FACT_exit_status, COLUMN_NUMBER);
-	static const enum fact_key texts[] = {FACT_host, FACT_cpu_model, FACT_architecture,
+	static const enum fact_key texts[] = {FACT_host,	   FACT_cpu_model,
+					      FACT_core_kinds,	   FACT_architecture,
 					      FACT_kernel_release, FACT_attune_version};
 	array_each(key, texts)
 		add_fact(summary, profile, *key, COLUMN_TEXT);
@@ -135,6 +142,7 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	quality_note_losses(selection, arena, &summary->notes);
 	quality_note_run(selection, arena, &summary->notes);
 	quality_list_modules(selection, quoted, arena, &summary->modules);
+	TRY(profile_list_marks(selection->profile, &summary->marks));
 	return add_top_functions(summary, selection);
 }
 
@@ -143,6 +151,7 @@ void summary_deinit(struct summary *summary)
 	vector_free(&summary->figures);
 	findings_deinit(&summary->findings);
 	table_deinit(&summary->top);
+	vector_free(&summary->marks);
 	vector_free(&summary->notes);
 	vector_free(&summary->modules);
 	arena_deinit(&summary->arena);

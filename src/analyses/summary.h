@@ -3,6 +3,7 @@
 
 #include "analyses/analysis.h"
 #include "analyses/quality.h"
+#include "query/marks.h"
 
 /* The keys are part of the interface. A figure that a result does not have is left out. */
 struct figure {
@@ -15,6 +16,7 @@ struct summary {
 	VECTOR(struct figure) figures;
 	struct findings findings;
 	struct table top;
+	mark_list marks;
 	text_list notes;
 	module_without_symbols_list modules;
 	const char *next_command; /* NULL if there is nothing to look at */

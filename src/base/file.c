@@ -32,6 +32,12 @@ struct file_stamp file_stamp(int fd)
 	return (struct file_stamp){status.st_size, timespec_ns(status.st_mtim)};
 }
 
+uint32_t file_owner(int fd)
+{
+	struct stat status;
+	return fstat(fd, &status) == 0 ? status.st_uid : UINT32_MAX;
+}
+
 bool file_has_stamp(int fd, struct file_stamp stamp)
 {
 	struct file_stamp now = file_stamp(fd);

@@ -12,6 +12,7 @@ struct file_stamp {
 /* Returns -1 with errno set unless `path` is a regular file. A FIFO or device is never opened. */
 int file_open_regular(const char *path);
 struct file_stamp file_stamp(int fd);
+uint32_t file_owner(int fd);
 bool file_has_stamp(int fd, struct file_stamp stamp);
 /* Appends the whole file. Fails on a read error, or if it holds more than `limit` bytes. */
 bool file_read_all(int fd, size_t limit, struct buffer *contents);

@@ -35,6 +35,16 @@ void elf_library_init(void);
 MUST_CHECK struct error *elf_file_open(struct elf_file *file, int fd);
 void elf_file_deinit(struct elf_file *file);
 
+static inline size_t elf_word_size(const struct elf_file *file)
+{
+	return file->machine == EM_386 ? 4 : 8;
+}
+
+static inline bool elf_is_x86(const struct elf_file *file)
+{
+	return file->machine == EM_X86_64 || file->machine == EM_386;
+}
+
 struct elf_section elf_section_named(const struct elf_file *file, const char *name);
 struct elf_section elf_section_of_type(const struct elf_file *file, uint32_t type);
 struct elf_section elf_section_at_index(const struct elf_file *file, size_t index);

@@ -22,6 +22,8 @@ struct field {
 	offsetof(struct record, member) }
 /* clang-format on */
 
+static const struct field no_fields[] = {{FIELD_END}};
+
 /* New fields go at the end: a reader skips fields it does not know, and takes absent ones as 0. */
 static const struct field *const layouts[RECORD_TYPE_END] = {
 #define FIELDS(...)                  \
@@ -40,7 +42,8 @@ static const struct field *const layouts[RECORD_TYPE_END] = {
 	[RECORD_OBJECT] = FIELDS(F(object.object.id), F(object.object.kind), F(object.object.path),
 				 F(object.object.function), F(object.object.problem),
 				 F(object.object.build_id), F(object.object.stamp.size),
-				 F(object.object.stamp.modified), F(object.has_file)),
+				 F(object.object.stamp.modified), F(object.has_file),
+				 F(object.object.owner), F(object.object.root)),
 	[RECORD_FRAME] = FIELDS(F(frame.object), F(frame.address.v)),
 	[RECORD_STACK] = FIELDS(F(stack.callers), F(stack.frame)),
 	[RECORD_SERIES] = FIELDS(F(series.id), F(series.shape), F(series.key), F(series.title),
@@ -49,10 +52,20 @@ static const struct field *const layouts[RECORD_TYPE_END] = {
 	[RECORD_EVENT] = FIELDS(F(event.series), F(event.time), F(event.value), F(event.thread),
 				F(event.stack), F(event.cpu), F(event.duration), F(event.subject)),
 	[RECORD_FAILURE] = FIELDS(F(failure.kind), F(failure.message), F(failure.remedy)),
+	[RECORD_ECHO] = no_fields,
+	[RECORD_ABILITY] = FIELDS(F(ability.engine), F(ability.feature), F(ability.refusal),
+				  F(ability.remedy)),
 	[REQUEST_START] =
-		FIELDS(F(plan.command), F(plan.engine), F(plan.interval), F(plan.duration)),
-	[REQUEST_STOP] = FIELDS({FIELD_END, 0}),
+		FIELDS(F(plan.command), F(plan.engine), F(plan.interval), F(plan.duration),
+		       F(plan.scope), F(plan.pid), F(plan.process_name), F(plan.cgroup),
+		       F(plan.stack_limit), F(plan.starts_paused), F(plan.resume_after)),
+	[REQUEST_STOP] = FIELDS(F(ends_program)),
 	[REQUEST_SIGNAL] = FIELDS(F(signal)),
+	[REQUEST_PAUSE] = no_fields,
+	[REQUEST_RESUME] = no_fields,
+	[REQUEST_MARK] = FIELDS(F(mark)),
+	[REQUEST_ECHO] = no_fields,
+	[REQUEST_PROBE] = no_fields,
 };
 
 bool record_type_is_known(uint64_t type)

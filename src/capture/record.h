@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "model/ability.h"
 #include "model/facts.h"
 #include "model/plan.h"
 #include "model/records.h"
@@ -32,10 +33,17 @@ enum record_type {
 	RECORD_SUBJECT = 8,
 	RECORD_EVENT = 9,
 	RECORD_FAILURE = 10,
+	RECORD_ECHO = 11, /* the requests up to the matching REQUEST_ECHO have been obeyed */
+	RECORD_ABILITY = 12,
 
 	REQUEST_START = 32,
 	REQUEST_STOP = 33,
 	REQUEST_SIGNAL = 34,
+	REQUEST_PAUSE = 35,
+	REQUEST_RESUME = 36,
+	REQUEST_MARK = 37,
+	REQUEST_ECHO = 38,
+	REQUEST_PROBE = 39, /* in place of a start */
 	RECORD_TYPE_END
 };
 
@@ -64,7 +72,10 @@ struct record {
 		struct event event;
 		struct failure_record failure;
 		struct plan plan;
+		struct ability ability;
 		uint32_t signal;
+		uint32_t ends_program; /* with a stop: one that was launched gets SIGTERM */
+		const char *mark;
 	};
 };
 

@@ -1,5 +1,5 @@
-#include "base/clock.h"
 #include "base/text.h"
+#include "cli/plan_options.h"
 #include "cli/shared_options.h"
 #include "cli/status_line.h"
 #include "cli/verb.h"
@@ -9,10 +9,8 @@
 static const struct option_spec options[] = {
 	{"result-dir", 'r', "DIR",
 	 "a new or empty folder for the result (default: the next free r000hs, r001hs, ...)"},
-	{"duration", 'd', "SECONDS",
-	 "stop after this long, and send the program SIGTERM (default: until it ends, or Ctrl-C)"},
-	{"interval", 0, "MS", "CPU time between samples, 0.01 to 1000 (default: 1)"},
-	{"engine", 0, "auto|perf", "how to sample (default: auto)"},
+	{"data-limit", 0, "MB", "stop sampling once the result is this large"},
+	{"ring-buffer", 0, "SECONDS", "keep only the last so many seconds"},
 	{"no-source", 0, NULL, "keep source text out of the result"},
 	{"quiet", 'q', NULL, "no progress and no summary"},
 	{0},
@@ -47,27 +45,6 @@ static struct choice analysis_choice(size_t index)
 	return analysis ? (struct choice){analysis->name, analysis->purpose} : (struct choice){0};
 }
 
-static struct error *read_plan(const struct arguments *arguments, struct buffer *command,
-			       struct plan *plan)
-{
-	double interval = (double)plan->interval / NS_PER_MS, duration = 0;
-	TRY(option_number(arguments, "interval", 0.01, 1000, &interval));
-	TRY(option_number(arguments, "duration", 0.001, 1e8, &duration));
-	unsigned engine = 0;
-	TRY(option_choice(arguments, "engine", &engine));
-	if (arguments->operands.count < 2)
-		return error_remedy(error_usage("no program was named"),
-				    "write: attune collect %s -- PROGRAM [ARGUMENT...]",
-				    arguments->operands.items[0]);
-	for (size_t i = 1; i < arguments->operands.count; i++)
-		put_cstr(command, arguments->operands.items[i]);
-	plan->command = buffer_bytes(command);
-	plan->engine = engine ? option_text(arguments, "engine") : NULL;
-	plan->interval = (uint64_t)(interval * NS_PER_MS + 0.5);
-	plan->duration = (uint64_t)(duration * NS_PER_SECOND + 0.5);
-	return NULL;
-}
-
 static struct error *print_summary(const char *folder)
 {
 	AUTO(result) struct result result = {0};
@@ -97,6 +74,10 @@ static struct error *run(const struct arguments *arguments, int *status)
 	};
 	AUTO(buffer) struct buffer command = {0};
 	TRY(read_plan(arguments, &command, &request.plan));
+	double megabytes = 0;
+	TRY(option_number(arguments, "data-limit", 0.001, 1e9, &megabytes));
+	request.data_limit = (uint64_t)(megabytes * (1 << 20));
+	TRY(option_seconds(arguments, "ring-buffer", &request.time_kept));
 
 	AUTO(collection) struct collection collection = {0};
 	TRY(collection_run(&collection, &request));
@@ -113,14 +94,19 @@ static struct error *run(const struct arguments *arguments, int *status)
 
 const struct verb collect_verb = {
 	.name = "collect",
-	.usage = "ANALYSIS [OPTION...] [--] PROGRAM [ARGUMENT...]",
-	.purpose = "run a program, and profile it with its threads and children",
+	.usage = "ANALYSIS [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+		 "       attune collect ANALYSIS [OPTION...] --target-pid N|--target-process "
+		 "NAME|--system",
+	.purpose = "profile a program that it runs, a running process, or the system",
 	.choices_title = "Analyses",
 	.choice_at = analysis_choice,
-	.grammar = {(const struct option_spec *const[]){options, search_options, NULL},
+	.grammar = {(const struct option_spec *const[]){target_options, sampling_options, options,
+							search_options, NULL},
 		    .operands_before_command = 1},
 	.examples = "  attune collect hotspots -- ./server --port 8080\n"
 		    "  attune collect hotspots -r before --duration 10 -- ./simulate\n"
+		    "  attune collect hotspots --target-process postgres --ring-buffer 30\n"
+		    "  sudo attune collect hotspots --system --duration 5\n"
 		    "  attune collect hotspots --interval 0.1 -- sh -c 'sort big.txt | uniq -c'\n",
 	.run = run,
 	.exits_as_program = true,

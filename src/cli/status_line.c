@@ -16,7 +16,7 @@
 
 enum {
 	FEWEST_ROWS = 3,
-	PLAIN_WIDTH = 60
+	PLAIN_WIDTH = 72
 };
 
 static bool terminal_is_ours(void)
@@ -37,13 +37,21 @@ void status_line_hide(struct status_line *status)
 	*status = (struct status_line){0};
 }
 
-static const char *describe(const struct progress *progress, struct arena *arena)
+const char *progress_text(const struct progress *progress, struct arena *arena)
 {
-	return arena_format(arena, "attune: %.1f s, %s samples, %s lost%s",
+	static const char *const states[] = {[STATE_RUNNING] = "running",
+					     [STATE_PAUSED] = "paused",
+					     [STATE_FULL] = "data limit reached",
+					     [STATE_ENDING] = "finishing"};
+	return arena_format(arena, "%s: %.1f s, %s samples, %s lost", states[progress->state],
 			    ns_to_seconds(progress->elapsed),
 			    text_of_count(arena, progress->samples),
-			    text_of_count(arena, progress->lost_samples),
-			    progress->is_naming ? "; reading symbols" : "");
+			    text_of_count(arena, progress->lost_samples));
+}
+
+static const char *describe(const struct progress *progress, struct arena *arena)
+{
+	return arena_format(arena, "attune %s", progress_text(progress, arena));
 }
 
 void status_line_show(struct status_line *status, const struct progress *progress)
@@ -69,5 +77,5 @@ void status_line_show(struct status_line *status, const struct progress *progres
 		fprintf(stderr, SAVE_CURSOR CLEAR_ROW "%.*s" RESTORE_CURSOR, row, size.ws_col - 1,
 			describe(progress, &arena));
 	else
-		fprintf(stderr, "\r%s\r", describe(progress, &arena));
+		fprintf(stderr, "\r%-*s\r", PLAIN_WIDTH, describe(progress, &arena));
 }

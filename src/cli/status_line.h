@@ -15,3 +15,4 @@ struct status_line {
 /* Does nothing unless standard error is a terminal that is ours to draw on. */
 void status_line_show(struct status_line *status, const struct progress *progress);
 void status_line_hide(struct status_line *status);
+const char *progress_text(const struct progress *progress, struct arena *arena);

@@ -16,7 +16,8 @@ struct verb {
 	bool exits_as_program; /* so its own failures must not look like a program's */
 };
 
-extern const struct verb collect_verb, report_verb, export_verb, resolve_verb;
+extern const struct verb collect_verb, report_verb, export_verb, control_verb, resolve_verb,
+	doctor_verb;
 
 enum {
 	STATUS_OWN_FAILURE = 125

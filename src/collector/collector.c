@@ -3,15 +3,16 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/reader.h"
-#include "collector/launch.h"
+#include "collector/finder.h"
 #include "collector/machine.h"
+#include "collector/probe.h"
 #include "collector/recorder.h"
+#include "collector/root.h"
 
 enum {
 	DRAIN_PERIOD_MS = 100,
@@ -25,73 +26,123 @@ enum {
 
 enum {
 	WAKEUP_HOST,
-	WAKEUP_SIGNALS,
+	WAKEUP_ROOT,
 	FIRST_ENGINE_WAKEUP
 };
 
 struct collection {
-	int socket, signals;
+	int socket;
 	struct capture_reader requests;
 	struct capture_writer writer;
 	struct arena arena;
 	struct plan plan;
-	struct launch launch;
+	struct root root;
 	struct engine *engine;
 	struct recorder recorder;
 	VECTOR(struct pollfd) wakeups;
-	uint64_t start_time, progress_time;
+	uint64_t start_time, progress_time, resume_time;
+	uint64_t paused_since, paused_time;
 	const char *end_reason;
+	bool ends_program;
 };
 
 static void collection_deinit(struct collection *collection)
 {
-	if (collection->engine)
-		collection->engine->ops->close(collection->engine);
+	engine_close(collection->engine);
 	recorder_deinit(&collection->recorder);
-	launch_deinit(&collection->launch);
+	root_deinit(&collection->root);
 	vector_free(&collection->wakeups);
 	capture_reader_deinit(&collection->requests);
 	capture_writer_deinit(&collection->writer);
 	arena_deinit(&collection->arena);
-	close_descriptor(&collection->signals);
 }
 
-/* A terminal signals the whole process group. What that means is for the host to decide. */
-static struct error *take_over_signals(struct collection *collection,
-				       struct inherited_signals *inherited)
+/*
+ * A terminal signals the whole process group. What that means is for the host to decide, and a
+ * collector that was suspended would hold up the threads that it traces.
+ */
+static void take_over_signals(struct inherited_signals *inherited)
 {
 	sigset_t blocked;
 	sigemptyset(&blocked);
-	array_each(number,
-		   ((const int[]){SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}))
+	array_each(number, ((const int[]){SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1,
+					  SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU}))
 		sigaddset(&blocked, *number);
 	sigprocmask(SIG_BLOCK, &blocked, &inherited->mask);
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->on_child);
-	collection->signals = signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
-	return collection->signals < 0 ? error_os(errno, "cannot watch for the program's end")
-				       : NULL;
+}
+
+static uint64_t paused_time_at(const struct collection *collection, uint64_t now)
+{
+	return collection->paused_time +
+	       (collection->paused_since ? now - collection->paused_since : 0);
+}
+
+static void set_paused(struct collection *collection, bool is_paused)
+{
+	collection->resume_time = UINT64_MAX;
+	if (collection->end_reason || is_paused == (collection->paused_since != 0))
+		return;
+	collection->engine->ops->set_paused(collection->engine, is_paused);
+	uint64_t now = clock_now();
+	collection->paused_time = paused_time_at(collection, now);
+	collection->paused_since = is_paused ? now : 0;
+	recorder_add_marker(&collection->recorder, is_paused ? "pause" : "resume", now);
+}
+
+static struct error *send_progress(struct collection *collection)
+{
+	struct capture_writer *writer = &collection->writer;
+	const struct engine_losses *losses = &collection->engine->losses;
+	uint64_t now = collection->progress_time = clock_now();
+	capture_write_number(writer, FACT_lost_samples, losses->lost_samples);
+	capture_write_number(writer, FACT_lost_records, losses->lost_records);
+	capture_write_number(writer, FACT_throttled_samples, losses->throttled_samples);
+	capture_write_number(writer, FACT_thinned_samples, losses->thinned_samples);
+	capture_write_number(writer, FACT_refused_processes, losses->refused_processes);
+	capture_write_number(writer, FACT_guessed_samples, collection->recorder.guessed_samples);
+	capture_write_number(writer, FACT_paused, collection->paused_since != 0);
+	capture_write_number(writer, FACT_paused_time, paused_time_at(collection, now));
+	capture_write_number(writer, FACT_end_time, now);
+	return capture_flush(writer, LARGEST_BACKLOG);
 }
 
 static void obey(struct collection *collection, const struct record *request)
 {
-	if (request->type == REQUEST_START && !collection->plan.command.size) {
-		collection->plan = request->plan;
-		collection->plan.command =
-			arena_copy_bytes(&collection->arena, request->plan.command);
-		collection->plan.engine = arena_strdup(&collection->arena, request->plan.engine);
-	} else if (request->type == REQUEST_STOP) {
-		collection->end_reason = END_REASON_STOPPED;
-	} else if (request->type == REQUEST_SIGNAL && collection->launch.pid &&
-		   !collection->launch.has_ended) {
-		kill(collection->launch.pid, (int)request->signal);
+	switch (request->type) {
+	case REQUEST_STOP:
+		collection->ends_program |= !collection->end_reason && request->ends_program;
+		collection->end_reason = collection->end_reason ?: END_REASON_STOPPED;
+		break;
+	case REQUEST_SIGNAL:
+		root_signal(&collection->root, (int)request->signal);
+		break;
+	case REQUEST_PAUSE:
+	case REQUEST_RESUME:
+		set_paused(collection, request->type == REQUEST_PAUSE);
+		break;
+	case REQUEST_MARK:
+		recorder_add_marker(&collection->recorder, request->mark ?: "mark", clock_now());
+		break;
+	case REQUEST_ECHO:
+		capture_write_number(&collection->writer, FACT_paused,
+				     collection->paused_since != 0);
+		capture_write(&collection->writer, &(struct record){RECORD_ECHO});
+		collection->progress_time = 0;
+		break;
+	default:
+		break;
 	}
 }
 
-static struct error *read_requests(struct collection *collection)
+static struct error *receive_requests(struct collection *collection)
 {
 	TRY(capture_receive(&collection->requests, collection->socket));
-	if (collection->requests.at_end)
-		return error_new("the host has gone");
+	return collection->requests.at_end ? error_new("the host has gone") : NULL;
+}
+
+static struct error *obey_requests(struct collection *collection)
+{
 	for (;;) {
 		struct record request;
 		bool found;
@@ -102,68 +153,81 @@ static struct error *read_requests(struct collection *collection)
 	}
 }
 
-static struct error *start(struct collection *collection)
+static void keep_plan(struct collection *collection, struct plan plan)
+{
+	struct arena *arena = &collection->arena;
+	plan.command = arena_copy_bytes(arena, plan.command);
+	plan.engine = arena_strdup(arena, plan.engine);
+	plan.process_name = arena_strdup(arena, plan.process_name);
+	plan.cgroup = arena_strdup(arena, plan.cgroup);
+	collection->plan = plan;
+}
+
+static void describe_run(struct collection *collection)
 {
 	struct capture_writer *writer = &collection->writer;
-	struct inherited_signals inherited;
-	TRY(take_over_signals(collection, &inherited));
-	while (!collection->plan.command.size)
-		TRY(read_requests(collection));
-	TRY(launch_prepare(&collection->launch, collection->plan.command, &inherited));
+	const struct engine *engine = collection->engine;
+	machine_write_facts(writer);
+	capture_write_text(writer, FACT_engine, engine->ops->name);
+	capture_write_text(writer, FACT_target, scope_name(engine->scope.kind));
+	capture_write_number(writer, FACT_interval, engine->interval);
+	capture_write_number(writer, FACT_interval_requested, collection->plan.interval);
+	const struct fact texts[] = {{fact_name(FACT_kernel_refusal), engine->kernel_refusal},
+				     {fact_name(FACT_engine_refusals), engine->refusals},
+				     {fact_name(FACT_engine_caveat), engine->ops->caveat},
+				     {fact_name(FACT_cgroup), collection->plan.cgroup}};
+	array_each(fact, texts)
+		if (fact->text)
+			capture_write(writer, &(struct record){RECORD_FACT, .fact = *fact});
+	if (engine->scope.kind == SCOPE_ATTACH) {
+		capture_write_number(writer, FACT_target_pid, engine->scope.pid);
+		capture_write_text(writer, FACT_command,
+				   describe_process(engine->scope.pid, &collection->arena));
+	}
+}
+
+static struct error *start(struct collection *collection, const struct inherited_signals *inherited)
+{
+	const struct plan *plan = &collection->plan;
+	struct scope scope;
+	TRY(find_scope(plan, &collection->arena, &scope));
+	TRY(root_init(&collection->root, plan->command, inherited, &scope.pid));
 
 	/* From here on, nothing that we change in ourselves reaches the program. */
 	file_raise_open_limit();
 	/* Where it is allowed: a collector that waits for a CPU lets its rings overflow. */
 	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), (int)COLLECTOR_NICENESS));
-	TRY(engine_open(&collection->plan, collection->launch.pid, &collection->engine));
-	const struct engine *engine = collection->engine;
-	machine_write_facts(writer);
-	capture_write_text(writer, FACT_engine, engine->ops->name);
-	capture_write_number(writer, FACT_interval, engine->interval);
-	capture_write_number(writer, FACT_interval_requested, collection->plan.interval);
-	if (engine->kernel_refusal)
-		capture_write_text(writer, FACT_kernel_refusal, engine->kernel_refusal);
-	recorder_init(&collection->recorder, writer);
+	TRY(engine_open(plan, &scope, &collection->engine));
+	struct engine *engine = collection->engine;
+	describe_run(collection);
+	recorder_init(&collection->recorder, &collection->writer);
+	struct engine_sink sink = recorder_sink(&collection->recorder);
+	engine->ops->drain(engine, &sink);
 
 	vector_push(&collection->wakeups, (struct pollfd){collection->socket, POLLIN});
-	vector_push(&collection->wakeups, (struct pollfd){collection->signals, POLLIN});
+	vector_push(&collection->wakeups, (struct pollfd){collection->root.handle, POLLIN});
 	vector_each(fd, &engine->wakeups)
 		vector_push(&collection->wakeups, (struct pollfd){*fd, POLLIN});
 
-	collection->start_time = clock_now();
-	TRY(launch_release(&collection->launch));
-	capture_write_number(writer, FACT_start_time, collection->start_time);
+	uint64_t now = collection->start_time = clock_now();
+	collection->resume_time = plan->resume_after ? now + plan->resume_after : UINT64_MAX;
+	collection->paused_since = plan->starts_paused ? now : 0;
+	engine->ops->set_paused(engine, plan->starts_paused);
+	TRY(root_begin(&collection->root));
+	capture_write_number(&collection->writer, FACT_start_time, now);
 	return NULL;
-}
-
-static void write_progress(struct collection *collection, uint64_t now)
-{
-	struct capture_writer *writer = &collection->writer;
-	const struct engine_losses *losses = &collection->engine->losses;
-	collection->progress_time = now;
-	capture_write_number(writer, FACT_lost_samples, losses->lost_samples);
-	capture_write_number(writer, FACT_lost_records, losses->lost_records);
-	capture_write_number(writer, FACT_throttled_samples, losses->throttled_samples);
-	capture_write_number(writer, FACT_guessed_samples, collection->recorder.guessed_samples);
-	capture_write_number(writer, FACT_end_time, now);
 }
 
 static struct error *wait_for_work(struct collection *collection, uint64_t deadline)
 {
-	uint64_t left = deadline - MIN(deadline, clock_now());
+	TRY(obey_requests(collection));
+	uint64_t left = collection->progress_time ? deadline - MIN(deadline, clock_now()) : 0;
 	int timeout = (int)MIN(left / NS_PER_MS + (left > 0), (uint64_t)DRAIN_PERIOD_MS);
-	struct pollfd *wakeups = collection->wakeups.items;
-	if (poll(wakeups, collection->wakeups.count, timeout) < 0)
+	if (poll(collection->wakeups.items, collection->wakeups.count, timeout) < 0)
 		return errno == EINTR ? NULL : error_os(errno, "cannot wait for samples");
-	/* An event whose threads are all gone stays readable for good. */
-	for (size_t i = FIRST_ENGINE_WAKEUP; i < collection->wakeups.count; i++)
-		if (wakeups[i].revents & POLLHUP)
-			wakeups[i].fd = -1;
-	struct signalfd_siginfo discarded;
-	while (wakeups[WAKEUP_SIGNALS].revents &&
-	       read(collection->signals, &discarded, sizeof(discarded)) > 0)
-		launch_reap(&collection->launch);
-	return wakeups[WAKEUP_HOST].revents ? read_requests(collection) : NULL;
+	if (collection->wakeups.items[WAKEUP_HOST].revents)
+		TRY(receive_requests(collection));
+	return obey_requests(collection);
 }
 
 /*
@@ -174,7 +238,7 @@ static void let_news_gather(const struct collection *collection, uint64_t last_d
 {
 	uint64_t due =
 		last_drain + MIN(collection->engine->interval, (uint64_t)SHORTEST_DRAIN_PERIOD);
-	struct timespec until = {(time_t)(due / NS_PER_SECOND), (long)(due % NS_PER_SECOND)};
+	struct timespec until = timespec_of(due);
 	if (clock_now() < due)
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
@@ -187,16 +251,18 @@ static struct error *sample_until_the_end(struct collection *collection,
 	while (!collection->end_reason) {
 		collection->engine->ops->drain(collection->engine, sink);
 		uint64_t now = clock_now();
-		if (now - collection->progress_time >= SEND_PERIOD) {
-			write_progress(collection, now);
-			TRY(capture_flush(&collection->writer, LARGEST_BACKLOG));
-		}
+		if (now - collection->progress_time >= SEND_PERIOD)
+			TRY(send_progress(collection));
 		let_news_gather(collection, now);
-		TRY(wait_for_work(collection, deadline));
-		if (collection->launch.has_ended)
+		TRY(wait_for_work(collection, MIN(deadline, collection->resume_time)));
+		if (clock_now() >= collection->resume_time)
+			set_paused(collection, false);
+		if (root_has_ended(&collection->root)) {
 			collection->end_reason = END_REASON_EXIT;
-		else if (clock_now() >= deadline)
+		} else if (clock_now() >= deadline) {
 			collection->end_reason = END_REASON_DURATION;
+			collection->ends_program = true;
+		}
 	}
 	return NULL;
 }
@@ -204,48 +270,67 @@ static struct error *sample_until_the_end(struct collection *collection,
 /* Asks, and no more: a program that does not end is left running, and the result says so. */
 static struct error *end_program(struct collection *collection)
 {
-	kill(collection->launch.pid, SIGTERM);
+	root_signal(&collection->root, SIGTERM);
 	uint64_t deadline = clock_now() + TERMINATION_GRACE;
 	collection->wakeups.count = FIRST_ENGINE_WAKEUP;
-	while (!collection->launch.has_ended && clock_now() < deadline)
+	while (!root_has_ended(&collection->root) && clock_now() < deadline) {
+		collection->progress_time = clock_now();
 		TRY(wait_for_work(collection, deadline));
+	}
 	return NULL;
 }
 
-static struct error *collect(struct collection *collection)
+static struct error *finish(struct collection *collection)
 {
 	struct capture_writer *writer = &collection->writer;
-	const struct launch *launch = &collection->launch;
-	TRY(start(collection));
-	struct engine_sink sink = recorder_sink(&collection->recorder);
-	TRY(sample_until_the_end(collection, &sink));
-
-	collection->engine->ops->stop(collection->engine, &sink);
-	write_progress(collection, clock_now());
+	struct root *root = &collection->root;
+	bool is_whole_system = collection->plan.scope == SCOPE_SYSTEM;
 	capture_write_text(writer, FACT_end_reason, collection->end_reason);
-	/* The engine's count also takes in time that a hypervisor stole, so it is the second
-	 * choice. */
-	capture_write_number(writer, FACT_accounted_cpu_time,
-			     launch->has_ended ? launch->cpu_time : collection->engine->cpu_time);
-	if (launch->has_ended) {
-		capture_write_number(writer, FACT_exit_status, launch->exit_status);
-		capture_write_number(writer, FACT_children_left,
-				     collection->recorder.tasks.process_by_pid.count);
-	} else if (text_equal(collection->end_reason, END_REASON_DURATION)) {
-		TRY(capture_flush(writer, LARGEST_BACKLOG));
+	uint64_t cpu_time;
+	if (root_cpu_time(root, &cpu_time) && !is_whole_system &&
+	    !paused_time_at(collection, clock_now()))
+		capture_write_number(writer, FACT_accounted_cpu_time, cpu_time);
+	if (root_has_ended(root) && !is_whole_system)
+		capture_write_number(
+			writer, FACT_children_left,
+			tasks_count_live_processes(&collection->recorder.tasks, root->pid));
+	if (root->launch.has_ended)
+		capture_write_number(writer, FACT_exit_status, root->launch.exit_status);
+	else if (root->launch.pid && collection->ends_program)
 		TRY(end_program(collection));
-	}
-	if (!launch_reap(&collection->launch))
-		capture_write_number(writer, FACT_running_pid, launch->pid);
+	if (root->launch.pid && !launch_reap(&root->launch))
+		capture_write_number(writer, FACT_running_pid, root->pid);
 	capture_write_number(writer, FACT_finished, 1);
 	return NULL;
 }
 
+static struct error *serve(struct collection *collection)
+{
+	struct inherited_signals inherited;
+	take_over_signals(&inherited);
+	struct record request;
+	for (bool found = false; !found;) {
+		TRY(receive_requests(collection));
+		TRY(capture_next(&collection->requests, &request, &found));
+	}
+	if (request.type == REQUEST_PROBE)
+		return probe_machine(&collection->writer, &inherited);
+	if (request.type != REQUEST_START || request.plan.scope >= SCOPE_KIND_COUNT)
+		return capture_error("does not start with a plan");
+	keep_plan(collection, request.plan);
+	TRY(start(collection, &inherited));
+	struct engine_sink sink = recorder_sink(&collection->recorder);
+	TRY(sample_until_the_end(collection, &sink));
+	collection->engine->ops->stop(collection->engine, &sink);
+	TRY(send_progress(collection));
+	return finish(collection);
+}
+
 struct error *collector_serve(int socket)
 {
-	AUTO(collection) struct collection collection = {.socket = socket, .signals = -1};
+	AUTO(collection) struct collection collection = {.socket = socket};
 	capture_writer_init(&collection.writer, socket);
-	struct error *error = collect(&collection);
+	struct error *error = serve(&collection);
 	if (error) {
 		struct failure_record failure = {error->kind, error->message, error->remedy};
 		capture_write(&collection.writer,

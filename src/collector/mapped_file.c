@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -33,13 +34,14 @@ static bool is_the_mapped_file(int fd, const struct mapping_news *news)
 int mapped_file_open(const struct mapping_news *news, const char *path, const char **problem)
 {
 	AUTO(arena) struct arena arena = {0};
-	/* The last two reach a deleted file while the process lives; map_files needs privilege. */
+	/* The first needs privilege. It and the last reach a deleted file while the process lives.
+	 */
 	const char *candidates[] = {
-		arena_format(&arena, "/proc/%u/root%s", news->pid, path),
-		path,
-		arena_format(&arena, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, news->pid,
+		arena_format(&arena, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, news->tid,
 			     news->start.v, news->start.v + news->size),
-		arena_format(&arena, "/proc/%u/exe", news->pid),
+		arena_format(&arena, "/proc/%u/root%s", news->tid, path),
+		path,
+		arena_format(&arena, "/proc/%u/exe", news->tid),
 	};
 	*problem = "it was deleted or replaced before attune could open it";
 	array_each(candidate, candidates) {
@@ -54,13 +56,50 @@ int mapped_file_open(const struct mapping_news *news, const char *path, const ch
 	return -1;
 }
 
+static uint64_t mount_namespace_of(uint32_t pid)
+{
+	AUTO_FREE char *path = must_format("/proc/%u/ns/mnt", pid);
+	struct stat status;
+	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+const char *mapped_file_root(struct arena *arena, struct map *pid_by_namespace,
+			     const struct mapping_news *news, const char *path, int fd)
+{
+	struct stat mapped, ours;
+	if (fstat(fd, &mapped) == 0 && stat(path, &ours) == 0 && mapped.st_dev == ours.st_dev &&
+	    mapped.st_ino == ours.st_ino)
+		return NULL;
+	uint64_t mounts = mount_namespace_of(news->tid);
+	if (!mounts || mounts == mount_namespace_of(getpid()))
+		return NULL;
+	/* The oldest process of a container is the likeliest to be there when the host looks. */
+	if (mount_namespace_of(map_get(pid_by_namespace, mounts)) != mounts)
+		map_put(pid_by_namespace, mounts, news->pid);
+	return arena_format(arena, "/proc/%" PRIu64 "/root", map_get(pid_by_namespace, mounts));
+}
+
+static int file_of_bytes(const void *bytes, size_t size)
+{
+	AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
+	return fd >= 0 && write(fd, bytes, size) == (ssize_t)size ? take_descriptor(&fd) : -1;
+}
+
+int mapped_file_of_32_bit_vdso(const struct mapping_news *news)
+{
+	uint8_t image[32 << 10];
+	size_t size = MIN(news->size, sizeof(image));
+	ssize_t got = process_vm_readv((pid_t)news->tid, &(struct iovec){image, size}, 1,
+				       &(struct iovec){(void *)news->start.v, size}, 1, 0);
+	return got >= SELFMAG && memcmp(image, ELFMAG, SELFMAG) == 0 ? file_of_bytes(image, got)
+								     : -1;
+}
+
 int mapped_file_of_vdso(void)
 {
 	const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	if (!image)
 		return -1;
 	/* The section headers end the image. */
-	ssize_t size = (ssize_t)(image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
-	AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
-	return fd >= 0 && write(fd, image, size) == size ? take_descriptor(&fd) : -1;
+	return file_of_bytes(image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
 }

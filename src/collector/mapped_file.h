@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/map.h"
 #include "engines/engine.h"
 
 /* The path of the mapping, without the mark that the kernel puts on a deleted file. */
@@ -10,3 +11,8 @@ const char *mapped_file_path(struct arena *arena, const struct mapping_news *new
 int mapped_file_open(const struct mapping_news *news, const char *path, const char **problem);
 /* A copy of the vDSO that this kernel gives every 64-bit process, or -1. */
 int mapped_file_of_vdso(void);
+/* We have no such image of our own, so it is copied from the process. -1 if that has ended. */
+int mapped_file_of_32_bit_vdso(const struct mapping_news *news);
+/* Where `path` starts, if `fd` is a file of another mount namespace; else NULL. */
+const char *mapped_file_root(struct arena *arena, struct map *pid_by_namespace,
+			     const struct mapping_news *news, const char *path, int fd);

@@ -17,6 +17,7 @@ void objects_deinit(struct objects *objects)
 	vector_free(&objects->all);
 	interner_deinit(&objects->identities);
 	map_deinit(&objects->by_identity);
+	map_deinit(&objects->pid_by_namespace);
 	arena_deinit(&objects->arena);
 }
 
@@ -26,8 +27,10 @@ static struct mapped_object *add_object(struct objects *objects, struct code_obj
 	vector_push(&objects->all, object);
 	*object =
 		(struct mapped_object){.local_id = objects->all.count, .record = record, .fd = fd};
-	if (fd >= 0)
+	if (fd >= 0) {
 		object->record.stamp = file_stamp(fd);
+		object->record.owner = file_owner(fd);
+	}
 	return object;
 }
 
@@ -73,14 +76,15 @@ struct mapped_object *objects_truncation(struct objects *objects, enum walk_end 
 static struct mapped_object *object_of_vdso(struct objects *objects,
 					    const struct mapping_news *news)
 {
-	/* A 32-bit process has a different image, of which we have no copy. */
-	if (news->start.v <= UINT32_MAX)
-		return objects_unknown(objects);
-	if (!objects->vdso)
-		objects->vdso = add_object(
-			objects, (struct code_object){.kind = OBJECT_VDSO, .path = "[vdso]"},
-			mapped_file_of_vdso());
-	return objects->vdso;
+	bool is_32_bit = news->start.v <= UINT32_MAX;
+	struct mapped_object **vdso = is_32_bit ? &objects->vdso_32_bit : &objects->vdso;
+	int fd = *vdso ? -1 : is_32_bit ? mapped_file_of_32_bit_vdso(news) : mapped_file_of_vdso();
+	if (fd >= 0)
+		*vdso = add_object(objects,
+				   (struct code_object){.kind = OBJECT_VDSO,
+							.path = is_32_bit ? "[vdso32]" : "[vdso]"},
+				   fd);
+	return *vdso ?: objects_unknown(objects);
 }
 
 static struct mapped_object *object_of_file(struct objects *objects,
@@ -90,6 +94,7 @@ static struct mapped_object *object_of_file(struct objects *objects,
 	const char *path = mapped_file_path(&scratch, news);
 	AUTO(buffer) struct buffer identity = {0};
 	put_cstr(&identity, path);
+	put_uleb(&identity, news->device);
 	put_uleb(&identity, news->inode);
 	put_bytes(&identity, news->build_id);
 	uint32_t key = interner_add(&objects->identities, buffer_bytes(&identity), NULL);
@@ -106,6 +111,9 @@ static struct mapped_object *object_of_file(struct objects *objects,
 		.kind = fd < 0 ? OBJECT_UNREADABLE : OBJECT_NATIVE,
 		.path = arena_strdup(&objects->arena, path),
 		.problem = fd < 0 ? problem : NULL,
+		.root = fd < 0 ? NULL
+			       : mapped_file_root(&objects->arena, &objects->pid_by_namespace, news,
+						  path, fd),
 	};
 	struct mapped_object *object = add_object(objects, record, fd);
 	map_put_pointer(&objects->by_identity, key, object);

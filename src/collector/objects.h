@@ -21,8 +21,8 @@ struct objects {
 	struct arena arena;
 	VECTOR(struct mapped_object *) all;
 	struct interner identities;
-	struct map by_identity;
-	struct mapped_object *unknown, *kernel, *vdso, *truncations[WALK_END_COUNT];
+	struct map by_identity, pid_by_namespace;
+	struct mapped_object *unknown, *kernel, *vdso, *vdso_32_bit, *truncations[WALK_END_COUNT];
 };
 
 void objects_deinit(struct objects *objects);

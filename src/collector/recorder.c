@@ -3,7 +3,8 @@
 #include "unwind/guess.h"
 
 enum {
-	CPU_TIME_SERIES = 1
+	CPU_TIME_SERIES = 1,
+	MARK_SERIES
 };
 
 struct process_code {
@@ -62,7 +63,8 @@ static void push_frame(struct recorder *recorder, const struct mapped_object *ob
  */
 static bool has_user_stack(struct live_process *process, const struct snapshot *snapshot)
 {
-	if (process->is_in_exec && snapshot->kernel_depth && !snapshot->stack.bytes.size)
+	if (process->is_in_exec && snapshot->kernel_depth &&
+	    !stack_copy_has_start(&snapshot->stack))
 		return false;
 	struct run_addr pc = {snapshot->registers.value[REG_PC]};
 	if (process->is_in_exec && snapshot->kernel_depth &&
@@ -87,11 +89,11 @@ static enum walk_end push_user_frames(struct recorder *recorder, const struct li
 	return walk.end;
 }
 
-static void record_snapshot(void *context, const struct snapshot *snapshot)
+static stack_id stack_of(struct recorder *recorder, struct live_thread *thread,
+			 const struct snapshot *snapshot)
 {
-	struct recorder *recorder = context;
-	struct live_thread *thread = tasks_thread_of_event(&recorder->tasks, snapshot->pid,
-							   snapshot->tid, snapshot->time);
+	if (snapshot->user_state == USER_STATE_AS_BEFORE && thread->recent.count)
+		return vector_last(&thread->recent)->stack;
 	recorder->frames.count = 0;
 	for (size_t i = 0; i < snapshot->kernel_depth; i++)
 		push_frame(recorder, objects_kernel(&recorder->objects),
@@ -105,13 +107,21 @@ static void record_snapshot(void *context, const struct snapshot *snapshot)
 	if (end != WALK_AT_ROOT)
 		push_frame(recorder, objects_truncation(&recorder->objects, end), 0);
 
+	return stacks_intern(&recorder->stacks, &recorder->objects, &thread->recent,
+			     recorder->frames.items, recorder->frames.count);
+}
+
+static void record_snapshot(void *context, const struct snapshot *snapshot)
+{
+	struct recorder *recorder = context;
+	struct live_thread *thread = tasks_thread_of_event(&recorder->tasks, snapshot->pid,
+							   snapshot->tid, snapshot->time);
 	struct event event = {
 		.series = CPU_TIME_SERIES,
 		.time = snapshot->time,
 		.value = snapshot->weight,
 		.thread = thread->record.id,
-		.stack = stacks_intern(&recorder->stacks, &recorder->objects, &thread->recent,
-				       recorder->frames.items, recorder->frames.count),
+		.stack = stack_of(recorder, thread, snapshot),
 		.cpu = snapshot->cpu,
 	};
 	capture_write(recorder->writer, &(struct record){RECORD_EVENT, .event = event});
@@ -136,6 +146,17 @@ void recorder_init(struct recorder *recorder, struct capture_writer *writer)
 	struct series series = {CPU_TIME_SERIES, EVENT_SAMPLE, METRIC_CPU_TIME, "CPU time",
 				UNIT_NANOSECONDS};
 	capture_write(writer, &(struct record){RECORD_SERIES, .series = series});
+}
+
+void recorder_add_marker(struct recorder *recorder, const char *name, uint64_t time)
+{
+	struct series series = {MARK_SERIES, EVENT_MARKER, SERIES_MARKS, "Marks", "marks"};
+	if (!recorder->markers)
+		capture_write(recorder->writer, &(struct record){RECORD_SERIES, .series = series});
+	struct subject subject = {++recorder->markers, "mark", name};
+	capture_write(recorder->writer, &(struct record){RECORD_SUBJECT, .subject = subject});
+	struct event event = {.time = time, .series = MARK_SERIES, .subject = subject.id};
+	capture_write(recorder->writer, &(struct record){RECORD_EVENT, .event = event});
 }
 
 void recorder_deinit(struct recorder *recorder)

@@ -10,8 +10,10 @@ struct recorder {
 	struct stacks stacks;
 	VECTOR(struct frame) frames;
 	uint64_t guessed_samples;
+	subject_id markers;
 };
 
 void recorder_init(struct recorder *recorder, struct capture_writer *writer);
 void recorder_deinit(struct recorder *recorder);
 struct engine_sink recorder_sink(struct recorder *recorder);
+void recorder_add_marker(struct recorder *recorder, const char *name, uint64_t time);

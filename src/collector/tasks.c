@@ -59,8 +59,10 @@ static void end_thread(struct tasks *tasks, uint32_t tid, uint64_t time)
 	if (!thread)
 		return;
 	struct live_process *process = thread->process;
-	thread->record.end_time = time;
-	send_thread(tasks, thread);
+	if (!thread->record.end_time) {
+		thread->record.end_time = time;
+		send_thread(tasks, thread);
+	}
 	map_remove(&tasks->thread_by_tid, tid);
 	vector_each(slot, &process->threads)
 		if (*slot == thread)
@@ -143,9 +145,56 @@ static void apply_exec(struct tasks *tasks, const struct task_news *news)
 	start_thread(tasks, process, news->tid, news->name, news->time);
 }
 
+static void apply_end(struct tasks *tasks, const struct task_news *news)
+{
+	struct live_thread *thread = map_get_pointer(&tasks->thread_by_tid, news->tid);
+	if (!thread || thread->record.end_time)
+		return;
+	thread->record.end_time = news->time;
+	send_thread(tasks, thread);
+	uint32_t *slot = &tasks->lingering[tasks->threads_ended++ % LINGERING_THREADS];
+	const struct live_thread *oldest = map_get_pointer(&tasks->thread_by_tid, *slot);
+	if (oldest && oldest->record.end_time)
+		end_thread(tasks, *slot, news->time);
+	*slot = news->tid;
+}
+
+static void apply_name(struct tasks *tasks, const struct task_news *news)
+{
+	struct live_thread *thread = find_thread(tasks, news->pid, news->tid, news->time);
+	set_name(thread->name, news->name);
+	send_thread(tasks, thread);
+}
+
+static bool is_live(const struct live_process *process)
+{
+	vector_each(thread, &process->threads)
+		if (!(*thread)->record.end_time)
+			return true;
+	return false;
+}
+
+static void apply_find(struct tasks *tasks, const struct task_news *news)
+{
+
+	end_thread(tasks, news->tid, news->time);
+	if (news->pid == news->tid || !map_get(&tasks->process_by_pid, news->pid))
+		start_process(tasks, news->pid, news->parent_pid, news->name, news->time);
+	apply_name(tasks, news);
+}
+
+size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < tasks->process_by_pid.capacity; i++) {
+		const struct live_process *process = tasks->process_by_pid.slots[i].pointer;
+		count += process && process->record.pid != other_than && is_live(process);
+	}
+	return count;
+}
+
 void tasks_apply(struct tasks *tasks, const struct task_news *news)
 {
-	struct live_thread *thread;
 	switch (news->change) {
 	case TASK_STARTED:
 		apply_start(tasks, news);
@@ -154,12 +203,13 @@ void tasks_apply(struct tasks *tasks, const struct task_news *news)
 		apply_exec(tasks, news);
 		break;
 	case TASK_RENAMED:
-		thread = find_thread(tasks, news->pid, news->tid, news->time);
-		set_name(thread->name, news->name);
-		send_thread(tasks, thread);
+		apply_name(tasks, news);
 		break;
 	case TASK_ENDED:
-		end_thread(tasks, news->tid, news->time);
+		apply_end(tasks, news);
+		break;
+	case TASK_FOUND:
+		apply_find(tasks, news);
 		break;
 	}
 }

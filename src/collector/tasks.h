@@ -8,7 +8,8 @@
 #include "engines/engine.h"
 
 enum {
-	TASK_NAME_SIZE = 256
+	TASK_NAME_SIZE = 256,
+	LINGERING_THREADS = 1024
 };
 
 struct live_process {
@@ -31,6 +32,9 @@ struct tasks {
 	struct map process_by_pid, thread_by_tid;
 	process_id processes_announced;
 	thread_id threads_announced;
+	/* A thread runs on after the news of its end, so the latest that ended are still known. */
+	uint32_t lingering[LINGERING_THREADS];
+	size_t threads_ended;
 };
 
 void tasks_deinit(struct tasks *tasks);
@@ -40,3 +44,4 @@ void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
 /* The thread of an event. The host hears of a thread, and of its process, at its first event. */
 struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uint32_t tid,
 					  uint64_t time);
+size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than);

@@ -1,24 +1,76 @@
 #include "engines/engine.h"
 
 #include "base/text.h"
+#include "engines/bpf/bpf_engine.h"
 #include "engines/perf/perf_engine.h"
+#include "engines/ptrace/ptrace_engine.h"
 
-/* Best first. */
-static const struct engine_ops *const engines[] = {&perf_engine_ops};
+static const struct engine_ops *const engines[] = {&bpf_engine_ops, &perf_engine_ops,
+						   &ptrace_engine_ops};
 
-struct error *engine_open(const struct plan *plan, pid_t pid, struct engine **engine)
+const struct engine_ops *engine_ops_at(size_t index)
 {
-	struct error *refusal = NULL;
+	return index < ARRAY_SIZE(engines) ? engines[index] : NULL;
+}
+
+struct error *engine_open_with(const struct engine_ops *ops, const struct plan *plan,
+			       const struct scope *scope, struct engine **opened)
+{
+	struct engine *engine = must_calloc(1, ops->size);
+	*engine = (struct engine){ops, *scope};
+	struct error *error = ops->open(engine, plan);
+	if (error)
+		engine_close(engine);
+	else
+		*opened = engine;
+	return error;
+}
+
+static struct error *open_named(const struct plan *plan, const struct scope *scope,
+				struct engine **engine)
+{
+	array_each(ops, engines)
+		if (text_equal(plan->engine, (*ops)->name))
+			return engine_open_with(*ops, plan, scope, engine);
+	return error_remedy(error_new("this version has no engine named '%s'", plan->engine),
+			    "leave --engine out");
+}
+
+struct error *engine_open(const struct plan *plan, const struct scope *scope,
+			  struct engine **engine)
+{
+	if (plan->engine)
+		return open_named(plan, scope, engine);
+	AUTO(buffer) struct buffer refusals = {0}, remedy = {0};
 	array_each(ops, engines) {
-		if (plan->engine && !text_equal(plan->engine, (*ops)->name))
+		if (scope->kind == SCOPE_SYSTEM && (*ops)->disturbs) {
+			put_format(&remedy,
+				   "; --engine %s needs none of that, but traces every process",
+				   (*ops)->name);
 			continue;
-		error_free(refusal);
-		refusal = (*ops)->open(plan, pid, engine);
-		if (!refusal)
+		}
+		struct error *refusal = engine_open_with(*ops, plan, scope, engine);
+		if (!refusal) {
+			(*engine)->refusals =
+				refusals.count ? must_strdup(buffer_text(&refusals)) : NULL;
 			return NULL;
+		}
+		put_format(&refusals, "%s%s", refusals.count ? "; " : "", refusal->message);
+		remedy.count = 0;
+		put_text(&remedy, refusal->remedy ?: "run attune with sudo");
+		error_free(refusal);
 	}
-	return refusal
-		       ?: error_remedy(
-				  error_new("this version has no engine named '%s'", plan->engine),
-				  "use --engine perf, or leave the option out");
+	return error_remedy(error_new("no engine can sample this: %s", buffer_text(&refusals)),
+			    "%s. 'attune doctor' has the other remedies", buffer_text(&remedy));
+}
+
+void engine_close(struct engine *engine)
+{
+	if (!engine)
+		return;
+	engine->ops->close(engine);
+	vector_free(&engine->wakeups);
+	free(engine->kernel_refusal);
+	free(engine->refusals);
+	free(engine);
 }

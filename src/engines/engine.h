@@ -7,11 +7,8 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/error.h"
-#include "base/vector.h"
-#include "model/plan.h"
+#include "engines/scope.h"
 #include "model/snapshot.h"
 
 enum task_change {
@@ -19,14 +16,15 @@ enum task_change {
 	TASK_RENAMED,
 	TASK_EXECUTED,
 	TASK_ENDED,
+	TASK_FOUND, /* it was there before */
 };
 
 struct task_news {
 	enum task_change change;
 	uint64_t time;
 	uint32_t pid, tid;
-	uint32_t parent_pid, parent_tid; /* with TASK_STARTED */
-	const char *name;		 /* with TASK_RENAMED and TASK_EXECUTED */
+	uint32_t parent_pid, parent_tid; /* with TASK_STARTED; the first also with TASK_FOUND */
+	const char *name;		 /* but for TASK_STARTED and TASK_ENDED */
 };
 
 /* A new executable mapping. It replaces whatever was at its addresses. */
@@ -38,6 +36,8 @@ struct mapping_news {
 	const char *path;      /* as in /proc/PID/maps */
 	struct bytes build_id; /* if the system tells it, */
 	uint64_t inode;	       /* and else this */
+	uint64_t device;       /* tells files apart, but is not the number that stat(2) gives */
+	uint32_t tid;	       /* a live thread, through which /proc shows the process */
 };
 
 struct engine_sink {
@@ -48,27 +48,42 @@ struct engine_sink {
 };
 
 struct engine_losses {
-	uint64_t lost_samples, lost_records, throttled_samples;
+	uint64_t lost_samples, lost_records;
+	uint64_t throttled_samples, thinned_samples; /* not taken, and made up for by weight */
+	uint64_t refused_processes;		     /* of a system */
 };
 
 struct engine {
 	const struct engine_ops *ops;
+	struct scope scope;
 	uint64_t interval;    /* the one obtained */
 	char *kernel_refusal; /* why kernel code is not sampled, or NULL */
+	char *refusals;	      /* why no better engine runs, or NULL */
 	VECTOR(int) wakeups;  /* descriptors that turn readable when it is time to drain */
 	struct engine_losses losses;
-	uint64_t cpu_time; /* of all threads, sampled or not; set by `stop` */
 };
 
 struct engine_ops {
 	const char *name;
-	/* Samples `pid` and all that it starts, from its next exec on. */
-	struct error *(*open)(const struct plan *plan, pid_t pid, struct engine **engine);
+	const char *caveat; /* what a reader of its results must know, or NULL */
+	bool disturbs;	    /* a process can tell that it is sampled */
+	size_t size;	    /* of its own struct, which starts with a struct engine and is zeroed */
+	/* It starts out paused. A launched program counts from its next exec on. */
+	struct error *(*open)(struct engine *engine, const struct plan *plan);
+	void (*set_paused)(struct engine *engine, bool is_paused);
+	/* The first call also reports the processes that are there already. */
 	void (*drain)(struct engine *engine, const struct engine_sink *sink);
 	/* Ends sampling and drains what is left. */
 	void (*stop)(struct engine *engine, const struct engine_sink *sink);
+	/* Also after a failed `open`. */
 	void (*close)(struct engine *engine);
 };
 
+/* Best first; NULL past the last. */
+const struct engine_ops *engine_ops_at(size_t index);
+MUST_CHECK struct error *engine_open_with(const struct engine_ops *ops, const struct plan *plan,
+					  const struct scope *scope, struct engine **opened);
 /* Opens the engine that the plan names, or else the best one that works. */
-MUST_CHECK struct error *engine_open(const struct plan *plan, pid_t pid, struct engine **engine);
+MUST_CHECK struct error *engine_open(const struct plan *plan, const struct scope *scope,
+				     struct engine **engine);
+void engine_close(struct engine *engine);

@@ -106,7 +106,7 @@ static bool accept_event(struct ingest *ingest, const struct event *event)
 	if (!is_known(event->series, ingest->series) || event->thread > ingest->threads ||
 	    event->stack > ingest->stacks || event->subject > ingest->subjects)
 		return false;
-	ingest->events++;
+	ingest->samples += event->stack != 0;
 	store_put_event(ingest->store, event);
 	worklist_add_event(&ingest->worklist, event);
 	return true;
@@ -138,7 +138,7 @@ static bool accept_record(struct ingest *ingest, const struct record *record, in
 	}
 }
 
-static struct error *error_of_failure(const struct failure_record *failure)
+struct error *error_of_failure(const struct failure_record *failure)
 {
 	struct error *error = error_new("%s", failure->message ?: "the collector failed");
 	if (failure->kind <= ERROR_PROGRAM_NOT_RUNNABLE)

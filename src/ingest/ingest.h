@@ -13,7 +13,7 @@ struct ingest {
 	struct namer *namer;
 	struct worklist worklist;
 	uint32_t processes, threads, objects, frames, stacks, series, subjects;
-	uint64_t events;
+	uint64_t samples;
 	uint64_t numbers[FACT_COUNT]; /* the latest value of each fact */
 };
 
@@ -30,3 +30,4 @@ MUST_CHECK struct error *ingest_commit(struct ingest *ingest, bool is_last);
 
 /* Writes all of a naming. */
 void ingest_store_naming(struct store *store, const struct naming *naming);
+MUST_CHECK struct error *error_of_failure(const struct failure_record *failure);

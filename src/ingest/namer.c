@@ -215,6 +215,7 @@ void namer_add_object(struct namer *namer, const struct code_object *record, int
 	object->record.path = arena_strdup(arena, record->path);
 	object->record.function = arena_strdup(arena, record->function);
 	object->record.problem = arena_strdup(arena, record->problem);
+	object->record.root = arena_strdup(arena, record->root);
 	object->record.build_id = arena_copy_bytes(arena, record->build_id);
 	vector_extend_to(&namer->objects, record->id + 1);
 	namer->objects.items[record->id] = object;
@@ -253,7 +254,7 @@ void namer_collect(struct namer *namer, struct naming_sink sink)
 bool namer_wait(struct namer *namer, unsigned patience_ms)
 {
 	uint64_t end = clock_now() + patience_ms * NS_PER_MS;
-	struct timespec deadline = {(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
+	struct timespec deadline = timespec_of(end);
 	pthread_mutex_lock(&namer->lock);
 	bool is_busy;
 	while ((is_busy = namer->is_working || namer->submitted.count) && clock_now() < end)

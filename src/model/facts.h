@@ -8,7 +8,12 @@
 	X(attune_version)                                                                        \
 	X(analysis)                                                                              \
 	X(command) /* quoted for a shell */                                                      \
+	X(target)  /* launch, attach or system */                                                \
+	X(target_pid)                                                                            \
+	X(cgroup)                                                                                \
 	X(engine)                                                                                \
+	X(engine_refusals) /* why no better one ran */                                           \
+	X(engine_caveat)                                                                         \
 	X(interval) /* the sampling interval in force */                                         \
 	X(interval_requested)                                                                    \
 	X(host)                                                                                  \
@@ -18,6 +23,7 @@
 	X(architecture)                                                                          \
 	X(cpu_model)                                                                             \
 	X(cpu_count)                                                                             \
+	X(core_kinds)	    /* of a hybrid CPU, each with its CPUs */                            \
 	X(wall_clock_start) /* seconds since 1970 */                                             \
 	X(start_time)                                                                            \
 	X(end_time)	      /* how far the collection has got */                               \
@@ -31,8 +37,14 @@
 	X(lost_samples)	      /* dropped by the kernel because a buffer was full */              \
 	X(lost_records)	      /* the same, for news of mappings, threads and processes */        \
 	X(throttled_samples)  /* not taken because the kernel throttled sampling; an estimate */ \
-	X(guessed_samples)    /* with a frame found without unwind tables */                     \
-	X(sources_omitted)    /* 1 if the user asked to keep source text out */
+	X(thinned_samples)    /* not taken because the stack was deep */                         \
+	X(refused_processes)  /* of a system, which this user may not sample */                  \
+	X(paused)	      /* 1 while it is */                                                \
+	X(paused_time)                                                                           \
+	X(kept_from)	   /* the instant before which a ring buffer has dropped the events */   \
+	X(data_limit_time) /* the instant at which the result reached its limit */               \
+	X(guessed_samples) /* with a frame found without unwind tables */                        \
+	X(sources_omitted) /* 1 if the user asked to keep source text out */
 
 enum fact_key {
 #define X(key) FACT_##key,

@@ -48,6 +48,7 @@ struct code_range {
 	const struct branch_target *targets;
 	size_t target_count;
 	struct image_range function; /* the contiguous whole that it is all or part of */
+	bool is_32_bit;
 };
 
 struct source_text {

@@ -48,6 +48,9 @@ struct code_object {
 	const char *problem;  /* why it is unreadable */
 	struct bytes build_id;
 	struct file_stamp stamp;
+	uint32_t owner; /* of its file */
+	/* Where the paths of a process in a container start, while it lives. Not stored. */
+	const char *root;
 };
 
 static inline bool code_object_is_sound(const struct code_object *object)
@@ -94,6 +97,7 @@ static inline bool series_is_sound(const struct series *series)
 
 #define UNIT_NANOSECONDS "ns"
 #define METRIC_CPU_TIME "cpu_time"
+#define SERIES_MARKS "marks"
 
 /* What an event is about, other than code: the lock of a wait, say. */
 struct subject {

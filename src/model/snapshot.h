@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "model/ids.h"
 
-/* The DWARF register numbers of x86-64. */
+/* The DWARF register numbers of x86-64. Those of 32-bit code are translated to these. */
 enum dwarf_register {
 	REG_AX,
 	REG_DX,
@@ -38,16 +38,26 @@ static inline bool register_is_known(const struct registers *registers, uint64_t
 	return number < REGISTER_COUNT && (registers->known >> number & 1);
 }
 
+enum {
+	STACK_PAGE_SIZE = 4096
+};
+
 struct stack_copy {
 	struct run_addr start;
 	struct bytes bytes;
-	bool cut_at_limit; /* the engine would have copied more, had it room */
+	bool cut_at_limit;    /* the engine would have copied more, had it room */
+	const bool *has_page; /* from the page of `start` on; NULL if there are no holes */
+	/* The stack that the thread left for this one, as for a signal handler; may be NULL. */
+	const struct stack_copy *suspended;
 };
 
 enum user_state {
 	USER_STATE_NONE,
 	USER_STATE_32_BIT,
 	USER_STATE_64_BIT,
+	/* These two carry only CPU time that a thread used after its last snapshot. */
+	USER_STATE_AS_BEFORE,
+	USER_STATE_UNSEEN,
 };
 
 struct snapshot {
@@ -62,3 +72,8 @@ struct snapshot {
 	size_t kernel_depth;
 	bool kernel_cut;
 };
+
+static inline bool stack_copy_has_start(const struct stack_copy *stack)
+{
+	return stack->bytes.size && (!stack->has_page || stack->has_page[0]);
+}

@@ -191,7 +191,7 @@ static struct error *add_instruction(struct listing *listing, const struct piece
 	struct source_lines source;
 	TRY(source_cache_read(&listing->sources, file, &source));
 	char text[INSTRUCTION_TEXT_SIZE];
-	instruction_text(range->code, range->start, instruction->offset, text);
+	instruction_text(range, instruction->offset, text);
 	uint32_t block = piece->blocks_before + instruction->block;
 
 	table_add_text(table, piece->owner->name);
@@ -244,7 +244,7 @@ struct error *view_assembly(const struct selection *selection, struct table *tab
 	if (listing.lacks_code && !listing.pieces.count)
 		return error_remedy(
 			error_new("the result holds no code for '%s'", listing.functions.name),
-			"code is saved for x86-64 functions in files, not for the kernel; choose "
+			"code is saved for x86 functions in files, not for the kernel; choose "
 			"another with --function NAME");
 	if (listing.lacks_code)
 		table_add_note(table, "Some samples of this function are in code that the result "

@@ -214,6 +214,14 @@ void profile_init(struct profile *profile, const struct part *parts, size_t coun
 	struct merger merger = {profile};
 	for (size_t i = 0; i < count; i++)
 		merge_part(&merger, &parts[i]);
+	vector_each(part, &profile->parts) {
+		const struct fact *facts = part->part->facts;
+		if (facts[FACT_kept_from].key)
+			profile->kept_from =
+				MAX(profile->kept_from, facts[FACT_kept_from].number +
+								facts[FACT_clock_offset].number -
+								profile->start_time);
+	}
 	/* A run that was cut off at its very start has declared nothing. */
 	if (!profile->metrics.count)
 		vector_push(&profile->metrics, (struct series){0, EVENT_SAMPLE, METRIC_CPU_TIME,

@@ -84,6 +84,7 @@ struct profile {
 	VECTOR(struct subject) subjects;
 	struct interner file_paths;
 	uint64_t start_time, end_time;
+	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
 };
 
 /* Borrows the parts, of which there is at least one, and whose frames all have names. */

@@ -108,8 +108,8 @@ static struct error *scan_parts(struct selection *selection)
 						    filters_by(query, KEY_cpu, KEY_cpu)};
 	for (; scan.part < profile->parts.count; scan.part++) {
 		const struct part *part = profile->parts.items[scan.part].part;
-		scan.begin =
-			query->begin ? on_clock_of(part, profile->start_time + query->begin) : 0;
+		uint64_t begin = selection_begin(selection);
+		scan.begin = begin ? on_clock_of(part, profile->start_time + begin) : 0;
 		scan.end = query->end ? on_clock_of(part, profile->start_time + query->end)
 				      : UINT64_MAX;
 		TRY(part_scan_events(part, scan.begin, scan.end,

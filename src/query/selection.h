@@ -27,6 +27,19 @@ MUST_CHECK struct error *selection_init(struct selection *selection, const struc
 					const struct query *query);
 void selection_deinit(struct selection *selection);
 
+/* From the start of the run. */
+static inline uint64_t selection_begin(const struct selection *selection)
+{
+	return MAX(selection->query->begin, selection->profile->kept_from);
+}
+
+/* Whether its total can be held against what the kernel accounted to the program. */
+static inline bool selection_is_accountable(const struct selection *selection)
+{
+	return !query_is_filtered(selection->query) && !selection->profile->kept_from &&
+	       profile_fact(selection->profile, FACT_accounted_cpu_time);
+}
+
 static inline enum column_type metric_column_type(const struct series *metric)
 {
 	return strcmp(metric->unit, UNIT_NANOSECONDS) == 0 ? COLUMN_TIME : COLUMN_COUNT;

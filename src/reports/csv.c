@@ -63,6 +63,10 @@ void csv_write_summary(FILE *out, const struct summary *summary)
 		write_pair(out, "finding", COLUMN_TEXT,
 			   (union cell){arena_format(&arena, "%s. %s", finding->title,
 						     finding->detail)});
+	vector_each(mark, &summary->marks)
+		write_pair(out, "mark", COLUMN_TEXT,
+			   (union cell){arena_format(&arena, "%.6f %s", ns_to_seconds(mark->time),
+						     mark->name)});
 	vector_each(note, &summary->notes)
 		write_pair(out, "note", COLUMN_TEXT, (union cell){*note});
 	vector_each(lacking, &summary->modules)

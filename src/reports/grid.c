@@ -168,7 +168,7 @@ static int decimals_needed(const struct table *table)
 {
 	for (size_t i = 0; i < table->cells.count; i++)
 		if (table->columns.items[i % table->columns.count].type == COLUMN_TIME &&
-		    table->cells.items[i].number && table->cells.items[i].number < NS_PER_MS)
+		    table->cells.items[i].number && table->cells.items[i].number < NS_PER_MS / 2)
 			return 5;
 	return 3;
 }

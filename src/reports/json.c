@@ -89,6 +89,11 @@ void json_write_summary(FILE *out, const struct summary *summary)
 	for (size_t row = 0; row < table_row_count(&summary->top); row++)
 		json_array_append_new(top, json_of_row(&summary->top, row));
 	json_object_set_new(object, "findings", findings);
+	json_t *marks = json_array();
+	vector_each(mark, &summary->marks)
+		json_array_append_new(marks, json_pack("{sfss}", "time", ns_to_seconds(mark->time),
+						       "name", mark->name));
+	json_object_set_new(object, "marks", marks);
 	json_object_set_new(object, "notes", json_of_texts(&summary->notes));
 	json_object_set_new(object, "modules_without_symbols", modules);
 	json_object_set_new(object, "top_functions", top);

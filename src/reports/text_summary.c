@@ -36,8 +36,19 @@ static void write_figures(const struct display *display, const struct summary *s
 			  struct arena *arena)
 {
 	const char *command = text_printable(arena, text_of(summary, "command"));
-	display_line(display, TONE_PLAIN, "Command   ",
-		     text_cut(arena, command, display->width - strlen("Command   ") - 1, 0));
+	if (*command)
+		display_line(
+			display, TONE_PLAIN, "Command   ",
+			text_cut(arena, command, display->width - strlen("Command   ") - 1, 0));
+	if (number_of(summary, "target_pid"))
+		display_line(
+			display, TONE_PLAIN, "Target    ",
+			arena_format(arena, "process %" PRIu64, number_of(summary, "target_pid")));
+	else if (*text_of(summary, "cgroup"))
+		display_line(display, TONE_PLAIN, "Target    ",
+			     arena_format(arena, "cgroup %s", text_of(summary, "cgroup")));
+	else if (text_equal(text_of(summary, "target"), scope_name(SCOPE_SYSTEM)))
+		display_line(display, TONE_PLAIN, "Target    ", "the system");
 	display_line(display, TONE_PLAIN, "Result    ", text_of(summary, "result"));
 	display_paragraph(display, TONE_PLAIN, "Elapsed   ",
 			  arena_format(arena, "%.3f s%s",
@@ -72,6 +83,11 @@ void text_write_summary(const struct display *display, const struct summary *sum
 {
 	AUTO(arena) struct arena arena = {0};
 	write_figures(display, summary, &arena);
+	vector_each(mark, &summary->marks)
+		display_paragraph(
+			display, TONE_PLAIN,
+			mark == summary->marks.items ? "Marks     " : "          ",
+			arena_format(&arena, "%.3f s  %s", ns_to_seconds(mark->time), mark->name));
 	if (table_row_count(&summary->top)) {
 		fputc('\n', display->out);
 		text_write_flat(display, &summary->top);

@@ -32,7 +32,8 @@ static void describe_request(struct collection *collection)
 	}
 	put_fact(collection, FACT_attune_version, ATTUNE_VERSION, 0);
 	put_fact(collection, FACT_analysis, request->analysis->name, 0);
-	put_fact(collection, FACT_command, buffer_text(&command), 0);
+	if (command.count)
+		put_fact(collection, FACT_command, buffer_text(&command), 0);
 	put_fact(collection, FACT_sources_omitted, NULL, request->search.omit_sources);
 }
 
@@ -43,7 +44,9 @@ static struct error *start(struct collection *collection)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	file_raise_open_limit();
-	TRY(store_create(collection->result.file, &collection->store));
+	TRY(store_create(collection->result.pinned_path, collection->result.shown_path,
+			 &collection->store));
+	collection->control = control_listen(collection->result.file);
 	describe_request(collection);
 	TRY(store_commit(collection->store, true));
 	TRY(ingest_init(&collection->ingest, collection->store, &collection->request->search));
@@ -59,14 +62,52 @@ static void hide_progress(const struct collection *collection)
 	collection->request->observer.progress(collection->request->observer.context, NULL);
 }
 
+static bool has_program(const struct collection *collection)
+{
+	return collection->request->plan.command.size > 0;
+}
+
+static void ask(struct collection *collection, enum record_type request)
+{
+	target_request(&collection->target, &(struct record){request});
+}
+
+/* A program that was launched is still waited for, as its exit status is ours. */
+static void stop_sampling(struct collection *collection)
+{
+	ask(collection, has_program(collection) ? REQUEST_PAUSE : REQUEST_STOP);
+	collection->is_full = true;
+}
+
+static void apply_limits(struct collection *collection)
+{
+	const struct collection_request *request = collection->request;
+	const uint64_t *facts = collection->ingest.numbers;
+	if (request->time_kept &&
+	    facts[FACT_end_time] > facts[FACT_start_time] + request->time_kept) {
+		store_drop_events_before(collection->store,
+					 facts[FACT_end_time] - request->time_kept);
+		put_fact(collection, FACT_kept_from, NULL,
+			 facts[FACT_end_time] - request->time_kept);
+	}
+	if (request->data_limit && !collection->is_full && facts[FACT_end_time] &&
+	    !collection->target.records.at_end &&
+	    store_size(collection->store) >= request->data_limit) {
+		put_fact(collection, FACT_data_limit_time, NULL, facts[FACT_end_time]);
+		stop_sampling(collection);
+	}
+}
+
 static void commit(struct collection *collection, bool is_last)
 {
 	if (collection->store_has_failed)
 		return;
+	apply_limits(collection);
 	struct error *error = ingest_commit(&collection->ingest, is_last);
 	collection->next_commit = clock_now() + COMMIT_PERIOD;
 	if (error) {
 		collection->store_has_failed = true;
+		stop_sampling(collection);
 		hide_progress(collection);
 		collection->request->observer.store_failed(collection->request->observer.context,
 							   error);
@@ -74,9 +115,56 @@ static void commit(struct collection *collection, bool is_last)
 	}
 }
 
+static struct progress progress_of(const struct collection *collection)
+{
+	const uint64_t *facts = collection->ingest.numbers;
+	bool is_ending = collection->is_stopping || collection->target.records.at_end;
+	return (struct progress){
+		.state = is_ending	       ? STATE_ENDING
+			 : collection->is_full ? STATE_FULL
+			 : facts[FACT_paused]  ? STATE_PAUSED
+					       : STATE_RUNNING,
+		.elapsed = facts[FACT_end_time] - MIN(facts[FACT_start_time], facts[FACT_end_time]),
+		.samples = collection->ingest.samples,
+		.lost_samples = facts[FACT_lost_samples] + facts[FACT_throttled_samples],
+	};
+}
+
+static void answer_caller(struct collection *collection)
+{
+	if (!collection->callers.count)
+		return;
+	struct control_caller *first = collection->callers.items;
+	control_reply(collection->control, first, progress_of(collection));
+	memmove(first, first + 1, --collection->callers.count * sizeof(*first));
+}
+
+static void serve_callers(struct collection *collection)
+{
+	struct control_request request;
+	struct control_caller caller;
+	while (control_receive(collection->control, collection->result.file, &request, &caller)) {
+		if (request.action == CONTROL_PAUSE ||
+		    (request.action == CONTROL_RESUME && !collection->is_full))
+			ask(collection,
+			    request.action == CONTROL_PAUSE ? REQUEST_PAUSE : REQUEST_RESUME);
+		if (request.action == CONTROL_MARK)
+			target_request(&collection->target,
+				       &(struct record){REQUEST_MARK, .mark = request.mark});
+		if (request.action == CONTROL_STOP) {
+			target_request(&collection->target,
+				       &(struct record){REQUEST_STOP, .ends_program = true});
+			collection->is_stopping = true;
+		}
+		vector_push(&collection->callers, caller);
+		ask(collection, REQUEST_ECHO);
+	}
+	while (collection->target.records.at_end && collection->callers.count)
+		answer_caller(collection);
+}
+
 static void tick(struct collection *collection)
 {
-	const struct ingest *ingest = &collection->ingest;
 	uint64_t now = clock_now();
 	if (now >= collection->next_commit)
 		commit(collection, false);
@@ -84,14 +172,7 @@ static void tick(struct collection *collection)
 		return;
 	collection->next_progress = now + PROGRESS_PERIOD;
 	ingest_name_frames(&collection->ingest, 0);
-	struct progress progress = {
-		.elapsed = ingest->numbers[FACT_end_time] -
-			   MIN(ingest->numbers[FACT_start_time], ingest->numbers[FACT_end_time]),
-		.samples = ingest->events,
-		.lost_samples = ingest->numbers[FACT_lost_samples] +
-				ingest->numbers[FACT_throttled_samples],
-		.is_naming = collection->target.records.at_end,
-	};
+	struct progress progress = progress_of(collection);
 	collection->request->observer.progress(collection->request->observer.context, &progress);
 }
 
@@ -111,7 +192,9 @@ static bool handle_signals(struct collection *collection)
 				       &(struct record){REQUEST_SIGNAL, .signal = caught.number});
 		if (caught.ends_collection) {
 			collection->stop_deadline =
-				clock_now() + (collection->ending_signal ? 0 : INTERRUPT_GRACE);
+				clock_now() + (collection->ending_signal || !has_program(collection)
+						       ? 0
+						       : INTERRUPT_GRACE);
 			collection->ending_signal = caught.number;
 			asks_for_end = true;
 		}
@@ -132,7 +215,9 @@ static struct error *read_records(struct collection *collection)
 		AUTO_CLOSE int file = record.type == RECORD_OBJECT
 					      ? capture_take_file(reader, &record.object)
 					      : -1;
-		if (!collection->store_has_failed)
+		if (record.type == RECORD_ECHO)
+			answer_caller(collection);
+		else if (!collection->store_has_failed)
 			TRY(ingest_record(&collection->ingest, &record, take_descriptor(&file)));
 	}
 }
@@ -141,25 +226,28 @@ static struct error *follow_program(struct collection *collection)
 {
 	while (!collection->target.records.at_end) {
 		struct pollfd watched[] = {{target_socket(&collection->target), POLLIN},
-					   {collection->signals.fd, POLLIN}};
+					   {collection->signals.fd, POLLIN},
+					   {collection->control, POLLIN}};
 		if (poll(watched, ARRAY_SIZE(watched), TICK_MS) < 0 && errno != EINTR)
 			return error_os(errno, "cannot wait for the collector");
 		if (watched[1].revents)
 			handle_signals(collection);
 		if (watched[0].revents)
 			TRY(read_records(collection));
+		if (watched[2].revents)
+			serve_callers(collection);
 		if (collection->stop_deadline && clock_now() >= collection->stop_deadline) {
-			target_request(&collection->target, &(struct record){REQUEST_STOP});
+			ask(collection, REQUEST_STOP);
 			collection->stop_deadline = 0;
 		}
 		tick(collection);
 	}
 	if (collection->ingest.numbers[FACT_finished] || collection->store_has_failed)
 		return NULL;
-	return error_remedy(error_new("the collector ended without warning, and the program may "
-				      "still be running"),
-			    "see whether it was killed for lack of memory (dmesg); what it had "
-			    "collected can be read");
+	return error_remedy(
+		error_new("the collector ended without warning; what it profiled runs on"),
+		"see whether it was killed for lack of memory (dmesg); what it had "
+		"collected can be read");
 }
 
 /* Ctrl-C ends the wait. Reports name what is left, and `attune resolve` stores it. */
@@ -171,6 +259,7 @@ static void finish_naming(struct collection *collection)
 			collection->naming_was_skipped = true;
 			break;
 		}
+		serve_callers(collection);
 		tick(collection);
 	}
 	commit(collection, true);
@@ -180,6 +269,7 @@ struct error *collection_run(struct collection *collection,
 			     const struct collection_request *request)
 {
 	collection->request = request;
+	collection->control = -1;
 	TRY(signal_watch_init(&collection->signals));
 	TRY(result_folder_claim(request->folder, request->analysis->suffix, &collection->arena,
 				&collection->result));
@@ -191,8 +281,10 @@ struct error *collection_run(struct collection *collection,
 	hide_progress(collection);
 	store_close(collection->store);
 	collection->store = NULL;
-	if (!has_started)
-		result_folder_abandon(&collection->result);
+	serve_callers(collection);
+	close_descriptor(&collection->control);
+	vector_free(&collection->callers);
+	result_folder_release(&collection->result, !has_started);
 	signal_watch_deinit(&collection->signals);
 
 	bool was_left_running = ingest->numbers[FACT_running_pid] && collection->ending_signal;

@@ -6,14 +6,10 @@
 
 #include "analyses/analysis.h"
 #include "ingest/ingest.h"
+#include "run/control.h"
 #include "run/result_folder.h"
 #include "run/signals.h"
 #include "targets/target.h"
-
-struct progress {
-	uint64_t elapsed, samples, lost_samples;
-	bool is_naming; /* the program has ended */
-};
 
 struct observer {
 	void *context;
@@ -26,7 +22,9 @@ struct observer {
 struct collection_request {
 	const struct analysis *analysis;
 	struct plan plan;
-	const char *folder; /* NULL for the next free one */
+	const char *folder;  /* NULL for the next free one */
+	uint64_t data_limit; /* bytes; 0 for none */
+	uint64_t time_kept;  /* nanoseconds; 0 for all */
 	struct symbol_search search;
 	struct observer observer;
 };
@@ -46,6 +44,9 @@ struct collection {
 	struct ingest ingest;
 	uint64_t next_commit, next_progress, stop_deadline;
 	int ending_signal;
+	int control;			       /* a socket, or -1 */
+	VECTOR(struct control_caller) callers; /* who waits for the collector to obey, in order */
+	bool is_full, is_stopping;
 };
 
 /* It changes this process's signal handling and limits, once the program has inherited them. */

@@ -37,19 +37,25 @@ static struct error *explain_failure(int code, const char *path)
 }
 
 /* The result of `sudo attune` belongs to the user who typed that. */
-static void give_to_sudo_user(const char *path)
+static void give_to_sudo_user(int fd)
 {
 	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
 	if (geteuid() == 0 && user && group)
-		(void)!lchown(path, strtoul(user, NULL, 10), strtoul(group, NULL, 10));
+		(void)!fchown(fd, strtoul(user, NULL, 10), strtoul(group, NULL, 10));
 }
 
-static bool make_folder(const char *folder, mode_t mode)
+/* Returns a descriptor of the new folder, or -1 with errno set. */
+static int make_folder(const char *folder, mode_t mode)
 {
 	if (mkdir(folder, mode) < 0)
-		return false;
-	give_to_sudo_user(folder);
-	return true;
+		return -1;
+	AUTO_FREE char *bare = must_strdup(folder);
+	for (size_t end = strlen(bare); end > 1 && bare[end - 1] == '/';)
+		bare[--end] = '\0';
+	int fd = open(bare, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd >= 0)
+		give_to_sudo_user(fd);
+	return fd;
 }
 
 /* A result holds source text and kernel addresses, so it starts out private. */
@@ -64,8 +70,9 @@ static struct error *make_numbered_folder(const char *suffix, struct arena *aren
 			number = MAX(number, strtoul(*name + 1, NULL, 10) + 1);
 	do {
 		result->folder = arena_format(arena, "r%03lu%s", number++, suffix);
-		result->made_folder = make_folder(result->folder, 0700);
-	} while (!result->made_folder && errno == EEXIST);
+		result->handle = make_folder(result->folder, 0700);
+	} while (result->handle < 0 && errno == EEXIST);
+	result->made_folder = result->handle >= 0;
 	return result->made_folder ? NULL : explain_failure(errno, result->folder);
 }
 
@@ -80,42 +87,49 @@ static struct error *make_named_folder(struct arena *arena, struct new_result *r
 	const char *folder = result->folder;
 	for (const char *slash = folder;
 	     *slash && (slash = strchr(slash + 1, '/')) && slash[strspn(slash, "/")];)
-		make_folder(arena_copy(arena, folder, slash - folder), 0777);
-	result->made_folder = make_folder(folder, 0700);
+		close_descriptor(
+			&(int){make_folder(arena_copy(arena, folder, slash - folder), 0777)});
+	result->handle = make_folder(folder, 0700);
+	result->made_folder = result->handle >= 0;
 	AUTO_VECTOR text_list names = {0};
 	if (!result->made_folder && (errno != EEXIST || !list_folder(folder, arena, &names)))
 		return explain_failure(
 			errno == ENOTDIR && access(folder, F_OK) == 0 ? EEXIST : errno, folder);
-	return names.count ? explain_occupied(folder) : NULL;
+	if (names.count)
+		return explain_occupied(folder);
+	if (!result->made_folder)
+		result->handle = open(folder, O_DIRECTORY | O_CLOEXEC);
+	return NULL;
 }
 
 struct error *result_folder_claim(const char *folder, const char *suffix, struct arena *arena,
 				  struct new_result *result)
 {
-	*result = (struct new_result){folder};
+	*result = (struct new_result){folder, -1, -1};
 	TRY(folder ? make_named_folder(arena, result)
 		   : make_numbered_folder(suffix, arena, result));
-	AUTO_FREE char *absolute = realpath(result->folder, NULL);
-	const char *file = arena_format(arena, "%s/" RESULT_FILE, absolute ?: result->folder);
-	AUTO_CLOSE int fd =
-		absolute ? open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
-	if (fd < 0) {
+	result->shown_path = arena_format(arena, "%s/" RESULT_FILE, result->folder);
+	result->pinned_path = arena_format(arena, "/proc/self/fd/%d/" RESULT_FILE, result->handle);
+	result->file =
+		openat(result->handle, RESULT_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (result->file < 0) {
 		struct error *error = errno == EEXIST ? explain_occupied(result->folder)
-						      : explain_failure(errno, file);
-		result_folder_abandon(result);
+						      : explain_failure(errno, result->shown_path);
+		result_folder_release(result, true);
 		return error;
 	}
-	give_to_sudo_user(file);
-	result->file = file;
+	give_to_sudo_user(result->file);
 	return NULL;
 }
 
-void result_folder_abandon(const struct new_result *result)
+void result_folder_release(struct new_result *result, bool is_abandoned)
 {
-	if (result->file)
-		unlink(result->file);
-	if (result->made_folder)
+	if (is_abandoned && result->file >= 0)
+		unlinkat(result->handle, RESULT_FILE, 0);
+	if (is_abandoned && result->made_folder)
 		rmdir(result->folder);
+	close_descriptor(&result->file);
+	close_descriptor(&result->handle);
 }
 
 bool result_is_part_name(const char *name)
@@ -169,7 +183,9 @@ struct error *result_folder_list_parts(const char **folder, struct arena *arena,
 	AUTO_VECTOR text_list names = {0};
 	/* The file itself will do, as when it came by mail. */
 	if (!list_folder(*folder, arena, &names))
-		return add_part(*folder, arena, files);
+		return add_part(errno == EACCES ? arena_format(arena, "%s/" RESULT_FILE, *folder)
+						: *folder,
+				arena, files);
 	vector_each(name, &names)
 		if (result_is_part_name(*name))
 			TRY(add_part(arena_format(arena, "%s/%s", *folder, *name), arena, files));

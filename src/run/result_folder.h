@@ -7,7 +7,9 @@
 
 struct new_result {
 	const char *folder; /* as the user would type it */
-	const char *file;   /* absolute; it exists, and is empty */
+	/* Both held open, since a target that owns a folder above could swap the path. */
+	int handle, file;
+	const char *pinned_path, *shown_path; /* of the file, which is empty */
 	bool made_folder;
 };
 
@@ -15,8 +17,8 @@ struct new_result {
  */
 MUST_CHECK struct error *result_folder_claim(const char *folder, const char *suffix,
 					     struct arena *arena, struct new_result *result);
-/* Undoes a claim, for a run that never started. */
-void result_folder_abandon(const struct new_result *result);
+/* A run that never started is abandoned, which undoes the claim. */
+void result_folder_release(struct new_result *result, bool is_abandoned);
 
 /* result.db, or result.N.db for one of several parts. */
 bool result_is_part_name(const char *name);

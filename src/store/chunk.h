@@ -9,7 +9,7 @@
  * absent or empty holds zeros.
  */
 enum {
-	CHUNK_COLUMNS = 12
+	CHUNK_COLUMNS = 13
 };
 
 struct chunk_writer {

@@ -17,7 +17,9 @@ typedef VECTOR(struct stack) stack_list;
 
 struct store {
 	sqlite3 *database;
-	char *path;
+	char *path; /* for messages */
+	sqlite3_vfs file_system;
+	char file_system_name[24];
 	struct error *error;
 	struct map statement_by_sql;
 	struct ZSTD_CCtx_s *compressor;

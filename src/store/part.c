@@ -57,7 +57,7 @@ static void load_objects(struct part *part)
 	struct arena *arena = &part->arena;
 	database_each(row, part->store,
 		      "SELECT id, kind, path, function, problem, build_id, size, modified, "
-		      "symbols, symbols_problem FROM object ORDER BY id",
+		      "symbols, symbols_problem, owner FROM object ORDER BY id",
 		      NULL) {
 		struct code_object object = {
 			.id = row_integer(row, 0),
@@ -67,6 +67,7 @@ static void load_objects(struct part *part)
 			.problem = row_text(row, 4, arena),
 			.build_id = arena_copy_bytes(arena, row_blob(row, 5)),
 			.stamp = {row_integer(row, 6), row_integer(row, 7)},
+			.owner = row_integer(row, 10),
 		};
 		require(part,
 			object.id == part->objects.count && code_object_is_sound(&object) &&

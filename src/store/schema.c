@@ -11,7 +11,7 @@ static const char tables[] =
 	"CREATE TABLE process (id INTEGER PRIMARY KEY, pid, parent_pid, name, start_time);"
 	"CREATE TABLE thread (id INTEGER PRIMARY KEY, process, tid, name, start_time, end_time);"
 	"CREATE TABLE object (id INTEGER PRIMARY KEY, kind, path, function, problem, build_id,"
-	" size, modified, symbols, symbols_problem);"
+	" size, modified, symbols, symbols_problem, owner);"
 	"CREATE TABLE frame (id INTEGER PRIMARY KEY, object, address);"
 	"CREATE TABLE source_file (id INTEGER PRIMARY KEY, path, text, found_at, newer_than_code);"
 	"CREATE TABLE function (id INTEGER PRIMARY KEY, object, name, symbol, source_file, line);"

@@ -2,18 +2,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
 #include "store/schema.h"
 
+static int keep_path(sqlite3_vfs *files, const char *path, int room, char *out)
+{
+	(void)files;
+	return snprintf(out, room, "%s", path) < room ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
 static struct store *new_store(const char *path, const char *file, int flags)
 {
 	struct store *store = must_calloc(1, sizeof(*store));
 	store->path = must_strdup(path);
+	/* SQLite's own, but for resolving the path once and for all. */
+	store->file_system = *sqlite3_vfs_find("unix");
+	snprintf(store->file_system_name, sizeof(store->file_system_name), "%p", (void *)store);
+	store->file_system.zName = store->file_system_name;
+	store->file_system.xFullPathname = keep_path;
+	sqlite3_vfs_register(&store->file_system, false);
 	int code = sqlite3_open_v2(file, &store->database,
-				   flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, NULL);
+				   flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
+				   store->file_system.zName);
 	if (code != SQLITE_OK) {
 		database_fail(store, code);
 		return store;
@@ -34,6 +48,7 @@ void store_close(struct store *store)
 		sqlite3_finalize(store->statement_by_sql.slots[i].pointer);
 	map_deinit(&store->statement_by_sql);
 	sqlite3_close(store->database);
+	sqlite3_vfs_unregister(&store->file_system);
 	ZSTD_freeCCtx(store->compressor);
 	interner_deinit(&store->files);
 	interner_deinit(&store->functions);
@@ -71,9 +86,10 @@ static struct error *finish_opening(struct store *store, struct store **opened)
 	return error;
 }
 
-struct error *store_create(const char *path, struct store **opened)
+struct error *store_create(const char *path, const char *shown_path, struct store **opened)
 {
-	struct store *store = new_store(path, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+	struct store *store =
+		new_store(shown_path, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
 	/* Waiting for the disk every second would disturb a target that uses it too. */
 	database_run(store, "PRAGMA synchronous = OFF", NULL);
 	if (!store->error)

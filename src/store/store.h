@@ -12,7 +12,9 @@
 struct store;
 
 /* `path` is absolute in all three, as SQLite gives some other names a meaning of its own. */
-MUST_CHECK struct error *store_create(const char *path, struct store **store);
+/* Its links are followed anew at each use, so it can lead through a descriptor of the folder. */
+MUST_CHECK struct error *store_create(const char *path, const char *shown_path,
+				      struct store **store);
 MUST_CHECK struct error *store_open_for_update(const char *path, struct store **store);
 /* A copy in memory. It can be written to, and nothing reaches the file. */
 MUST_CHECK struct error *store_open_copy(const char *path, struct store **store);

@@ -32,12 +32,12 @@ void store_put_thread(struct store *store, const struct thread *thread)
 
 void store_put_object(struct store *store, const struct code_object *object)
 {
-	database_run(store, "INSERT INTO object VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)",
+	database_run(store, "INSERT INTO object VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL, ?)",
 		     SQL_VALUES(sql_integer(object->id), sql_integer(object->kind),
 				sql_text(object->path), sql_text(object->function),
 				sql_text(object->problem), sql_blob(object->build_id),
 				sql_optional(object->stamp.size),
-				sql_optional(object->stamp.modified)));
+				sql_optional(object->stamp.modified), sql_integer(object->owner)));
 }
 
 void store_put_frame(struct store *store, frame_id id, const struct frame *frame)
@@ -119,6 +119,18 @@ void store_put_event(struct store *store, const struct event *event)
 	vector_push(&store->events, *event);
 	if (store->events.count == EVENTS_PER_CHUNK)
 		flush_events(store);
+}
+
+void store_drop_events_before(struct store *store, uint64_t instant)
+{
+	database_run(store, "DELETE FROM event_chunk WHERE last_time < ?",
+		     SQL_VALUES(sql_integer(instant)));
+}
+
+uint64_t store_size(struct store *store)
+{
+	return database_number(store, "PRAGMA page_count") *
+	       database_number(store, "PRAGMA page_size");
 }
 
 struct error *store_commit(struct store *store, bool must_finish)

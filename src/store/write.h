@@ -28,5 +28,10 @@ void store_put_source(struct store *store, const struct source_text *source);
 /* Makes way for better ones. It must come before anything else is put for that object. */
 void store_forget_names_and_code(struct store *store, object_id object);
 
+/* Whole chunks only, so some earlier events stay. */
+void store_drop_events_before(struct store *store, uint64_t instant);
+/* In bytes. */
+uint64_t store_size(struct store *store);
+
 /* If the file is being read and not `must_finish`, everything waits for the next commit. */
 MUST_CHECK struct error *store_commit(struct store *store, bool must_finish);

@@ -8,7 +8,7 @@ void blocks_of_range(const struct code_range *range, instruction_list *instructi
 	starts_block[0] = true;
 	instructions->count = 0;
 	for (size_t offset = 0; offset < range->code.size;) {
-		struct instruction decoded = instruction_at(range->code, range->start, offset);
+		struct instruction decoded = instruction_at(range, offset);
 		vector_push(instructions, (struct listed_instruction){offset, .decoded = decoded});
 		offset += decoded.size;
 		starts_block[offset] |= decoded.flow == FLOW_JUMP || decoded.flow == FLOW_STOP;

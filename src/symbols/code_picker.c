@@ -28,9 +28,10 @@ static void find_blocks(struct code_picker *picker, const struct elf_file *binar
 	AUTO_VECTOR instruction_list instructions = {0};
 	if (!elf_read(binary, start, code, function->size))
 		return;
-	blocks_of_range(
-		&(struct code_range){.start = start, .code = bytes_of(code, function->size)},
-		&instructions);
+	blocks_of_range(&(struct code_range){.start = start,
+					     .code = bytes_of(code, function->size),
+					     .is_32_bit = elf_word_size(binary) == 4},
+			&instructions);
 	function->blocks.items =
 		ARENA_NEW(&picker->arena, struct block, vector_last(&instructions)->block + 1);
 	vector_each(instruction, &instructions)

@@ -106,6 +106,9 @@ static void list_debug_paths(text_list *candidates, const struct file_finder *fi
 	vector_push(candidates, linked);
 	vector_push(candidates, arena_format(arena, "%s/.debug/%s", home, path_base_name(linked)));
 	vector_push(candidates, arena_format(arena, SYSTEM_DEBUG_FOLDER "%s", linked));
+	for (size_t i = 0, count = candidates->count; i < count && finder->object->root; i++)
+		vector_push(candidates, arena_format(arena, "%s%s", finder->object->root,
+						     candidates->items[i]));
 	vector_each(folder, &finder->search->binary_folders) {
 		search_add_tails(candidates, arena, *folder, linked, "");
 		search_add_tails(candidates, arena, *folder, path, ".debug");

@@ -3,10 +3,13 @@
 #include <Zydis/Zydis.h>
 #include <stdio.h>
 
-static ZydisDecoder new_decoder(void)
+static ZydisDecoder new_decoder(const struct code_range *range)
 {
 	ZydisDecoder decoder;
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisDecoderInit(&decoder,
+			 range->is_32_bit ? ZYDIS_MACHINE_MODE_LONG_COMPAT_32
+					  : ZYDIS_MACHINE_MODE_LONG_64,
+			 range->is_32_bit ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
 	return decoder;
 }
 
@@ -28,17 +31,17 @@ static enum instruction_flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-struct instruction instruction_at(struct bytes code, struct image_addr start, size_t offset)
+struct instruction instruction_at(const struct code_range *range, size_t offset)
 {
-	ZydisDecoder decoder = new_decoder();
+	ZydisDecoder decoder = new_decoder(range);
 	ZydisDecodedInstruction decoded;
-	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code.data + offset,
-						      code.size - offset, &decoded)))
+	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, range->code.data + offset,
+						      range->code.size - offset, &decoded)))
 		return (struct instruction){.size = 1};
 	struct instruction instruction = {.size = decoded.length, .flow = flow_of(&decoded)};
 	if (instruction.flow != FLOW_CALL && instruction.flow != FLOW_JUMP)
 		return instruction;
-	uint64_t next = start.v + offset + decoded.length;
+	uint64_t next = range->start.v + offset + decoded.length;
 	if (decoded.raw.imm[0].is_relative) {
 		instruction.target_kind = TARGET_ADDRESS;
 		instruction.target.v = next + decoded.raw.imm[0].value.u;
@@ -49,10 +52,10 @@ struct instruction instruction_at(struct bytes code, struct image_addr start, si
 	return instruction;
 }
 
-void instruction_text(struct bytes code, struct image_addr start, size_t offset,
+void instruction_text(const struct code_range *range, size_t offset,
 		      char text[INSTRUCTION_TEXT_SIZE])
 {
-	ZydisDecoder decoder = new_decoder();
+	ZydisDecoder decoder = new_decoder(range);
 	ZydisFormatter formatter;
 	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
@@ -64,10 +67,10 @@ void instruction_text(struct bytes code, struct image_addr start, size_t offset,
 
 	ZydisDecodedInstruction decoded;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data + offset, code.size - offset,
-					       &decoded, operands)) ||
+	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, range->code.data + offset,
+					       range->code.size - offset, &decoded, operands)) ||
 	    ZYAN_FAILED(ZydisFormatterFormatInstruction(
 		    &formatter, &decoded, operands, decoded.operand_count_visible, text,
-		    INSTRUCTION_TEXT_SIZE, start.v + offset, NULL)))
-		snprintf(text, INSTRUCTION_TEXT_SIZE, "db 0x%02x", code.data[offset]);
+		    INSTRUCTION_TEXT_SIZE, range->start.v + offset, NULL)))
+		snprintf(text, INSTRUCTION_TEXT_SIZE, "db 0x%02x", range->code.data[offset]);
 }

@@ -1,8 +1,7 @@
-/* x86-64 instructions. */
+/* x86 instructions. */
 #pragma once
 
-#include "base/bytes.h"
-#include "model/ids.h"
+#include "model/names.h"
 
 enum instruction_flow {
 	FLOW_NEXT,
@@ -28,8 +27,8 @@ enum {
 	INSTRUCTION_TEXT_SIZE = 128
 };
 
-/* Both read the instruction at `offset`, which is inside `code`, which lies at `start`. */
-struct instruction instruction_at(struct bytes code, struct image_addr start, size_t offset);
+/* Both read the instruction at `offset`, which is inside the range. */
+struct instruction instruction_at(const struct code_range *range, size_t offset);
 /* In Intel syntax. */
-void instruction_text(struct bytes code, struct image_addr start, size_t offset,
+void instruction_text(const struct code_range *range, size_t offset,
 		      char text[INSTRUCTION_TEXT_SIZE]);

@@ -41,7 +41,8 @@ static void load_stubs(struct imports *imports, struct elf_section section)
 		size_t end = MIN(first + stub_size, code.size);
 		struct stub stub = {{{start.v + first}, {start.v + end}}};
 		for (size_t offset = first; offset < end && !stub.import;) {
-			struct instruction instruction = instruction_at(code, start, offset);
+			struct instruction instruction =
+				instruction_at(&(struct code_range){start, code}, offset);
 			if (instruction.target_kind == TARGET_SLOT)
 				stub.import = imports_of_slot(imports, instruction.target);
 			offset += instruction.size;

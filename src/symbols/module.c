@@ -10,8 +10,10 @@
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/disassemble.h"
+#include "symbols/go_names.h"
 #include "symbols/imports.h"
 #include "symbols/kernel_symbols.h"
+#include "symbols/mini_debug.h"
 #include "symbols/source_file.h"
 
 enum {
@@ -24,11 +26,12 @@ struct module {
 	struct saved_code saved;
 	struct arena arena;
 	struct symbol_status status;
-	struct owned_elf binary, debug_file, supplement;
+	struct owned_elf binary, debug_file, supplement, mini_debug;
 	struct file_stamp binary_stamp;
 	struct buffer kernel_symbols;
 	struct symbol_table symbols;
 	struct frame_table frames;
+	struct go_table go;
 	struct imports imports;
 	struct debug_info debug_info;
 	struct code_picker picker;
@@ -40,6 +43,7 @@ struct extent {
 	struct image_range range; /* empty if nothing bounds it */
 	const struct symbol *symbol;
 	const struct stub *stub;
+	const char *go_name;
 };
 
 static void open_kernel(struct module *module, int fd)
@@ -81,13 +85,17 @@ static void open_elf(struct module *module, int fd)
 	if (symbol_table_add_elf(&module->symbols, binary, SHT_DYNSYM))
 		module->status.level = SYMBOLS_EXPORTED;
 	if (symbol_table_add_elf(&module->symbols, debug, SHT_SYMTAB) ||
-	    symbol_table_add_elf(&module->symbols, binary, SHT_SYMTAB))
+	    symbol_table_add_elf(&module->symbols, binary, SHT_SYMTAB) ||
+	    (owned_elf_open(&module->mini_debug, mini_debug_open(binary)) &&
+	     symbol_table_add_elf(&module->symbols, &module->mini_debug.elf, SHT_SYMTAB)))
 		module->status.level = SYMBOLS_NAMES;
 	if (elf_has_debug_info(debug) && find_supplement(&finder, debug, &module->supplement) &&
 	    debug_info_open(&module->debug_info, debug, &module->supplement.elf))
 		module->status.level = SYMBOLS_LINES;
 	else
 		module->status.problem = finder.problem;
+	if (go_table_load(&module->go, &module->binary.elf) && module->status.level < SYMBOLS_LINES)
+		module->status = (struct symbol_status){SYMBOLS_LINES};
 }
 
 struct module *module_open(const struct code_object *object, int fd,
@@ -119,6 +127,7 @@ void module_close(struct module *module)
 	frame_table_deinit(&module->frames);
 	symbol_table_deinit(&module->symbols);
 	buffer_deinit(&module->kernel_symbols);
+	owned_elf_deinit(&module->mini_debug);
 	owned_elf_deinit(&module->supplement);
 	owned_elf_deinit(&module->debug_file);
 	owned_elf_deinit(&module->binary);
@@ -145,6 +154,9 @@ static const struct code_range *saved_range(const struct module *module, struct 
 
 static struct extent extent_at(const struct module *module, struct image_addr address)
 {
+	struct go_function go_function;
+	if (go_table_find(&module->go, address, &go_function))
+		return (struct extent){go_function.range, .go_name = go_function.name};
 	const struct stub *stub = imports_stub_at(&module->imports, address);
 	if (stub)
 		return (struct extent){stub->range, .stub = stub};
@@ -195,6 +207,8 @@ describe_extent(struct module *module, struct extent extent, struct image_addr a
 	const char *import = extent.stub ? name_import(module, extent.stub->import) : NULL;
 	if (import)
 		function->name = arena_format(&module->arena, "%s@plt", import);
+	else if (extent.go_name)
+		function->name = extent.go_name;
 	else if (extent.symbol)
 		*function = describe_symbol(module, extent.symbol->name);
 	else if (module->object->kind == OBJECT_KERNEL)
@@ -206,12 +220,11 @@ describe_extent(struct module *module, struct extent extent, struct image_addr a
 	return function;
 }
 
-void module_locate(struct module *module, struct image_addr address, struct arena *arena,
-		   struct named_frame *frame)
+static void locate_native(struct module *module, struct image_addr address,
+			  location_list *locations)
 {
-	AUTO_VECTOR location_list locations = {0};
-	debug_info_locate(&module->debug_info, address, &locations);
-	struct function_description *outermost = &locations.items[0].function;
+	debug_info_locate(&module->debug_info, address, locations);
+	struct function_description *outermost = &locations->items[0].function;
 	if (module->object->function) {
 		outermost->name = module->object->function;
 	} else {
@@ -225,6 +238,14 @@ void module_locate(struct module *module, struct image_addr address, struct aren
 			 *outermost->name == '_')
 			outermost->name = linked->name;
 	}
+}
+
+void module_locate(struct module *module, struct image_addr address, struct arena *arena,
+		   struct named_frame *frame)
+{
+	AUTO_VECTOR location_list locations = {0};
+	if (!go_names_locate(&module->go, address, &locations))
+		locate_native(module, address, &locations);
 	frame->depth = locations.count;
 	frame->locations =
 		arena_copy(arena, locations.items, locations.count * sizeof(*locations.items));
@@ -244,7 +265,7 @@ static struct code_range take_binary_code(struct module *module, struct image_ad
 {
 	const struct elf_file *binary = &module->binary.elf;
 	struct image_range function = extent_at(module, address).range;
-	if (binary->machine != EM_X86_64 || !image_range_has(function, address))
+	if (!elf_is_x86(binary) || !image_range_has(function, address))
 		return (struct code_range){0};
 	struct image_range picked =
 		code_picker_pick(&module->picker, binary, function, address, allowance);
@@ -253,7 +274,7 @@ static struct code_range take_binary_code(struct module *module, struct image_ad
 	bool is_sound = size && elf_read(binary, picked.start, code, size) &&
 			file_has_stamp(binary->fd, module->binary_stamp);
 	return (struct code_range){picked.start, bytes_of(code, is_sound ? size : 0),
-				   .function = function};
+				   .function = function, .is_32_bit = elf_word_size(binary) == 4};
 }
 
 static const char *name_target(struct module *module, struct instruction instruction,
@@ -266,9 +287,18 @@ static const char *name_target(struct module *module, struct instruction instruc
 	if (instruction.target_kind == TARGET_NONE || stays_inside)
 		return NULL;
 	struct extent extent = extent_at(module, instruction.target);
-	return extent.symbol || extent.stub
+	return extent.symbol || extent.stub || extent.go_name
 		       ? describe_extent(module, extent, instruction.target)->name
 		       : NULL;
+}
+
+static const char *line_at(struct module *module, struct image_addr address, uint32_t *line)
+{
+	AUTO_VECTOR location_list locations = {0};
+	if (!go_names_locate(&module->go, address, &locations))
+		return debug_info_line(&module->debug_info, address, line);
+	*line = vector_last(&locations)->line;
+	return vector_last(&locations)->file;
 }
 
 bool module_take_code(struct module *module, struct image_addr address, uint64_t allowance,
@@ -282,11 +312,10 @@ bool module_take_code(struct module *module, struct image_addr address, uint64_t
 	struct line_run previous = {0};
 	for (size_t offset = 0; offset < code.size;) {
 		struct line_run run = {.offset = offset};
-		run.file = debug_info_line(&module->debug_info,
-					   (struct image_addr){range->start.v + offset}, &run.line);
+		run.file = line_at(module, (struct image_addr){range->start.v + offset}, &run.line);
 		if (run.line != previous.line || run.file != previous.file)
 			previous = *vector_push(&lines, run);
-		struct instruction instruction = instruction_at(code, range->start, offset);
+		struct instruction instruction = instruction_at(range, offset);
 		const char *target = name_target(module, instruction, range->function);
 		if (target)
 			vector_push(&targets, (struct branch_target){offset, target});

@@ -1,10 +1,21 @@
 #include "symbols/source_file.h"
 
+#include <sys/stat.h>
+
 #include "symbols/debuginfod.h"
 
 enum {
 	LARGEST_SOURCE = 32 << 20
 };
+
+/* Whoever made a binary chose its paths, and must not get root to copy a private file. */
+static bool is_open_to_owner(int fd, const struct code_object *object)
+{
+	struct stat status;
+	return geteuid() != 0 || object->owner == 0 ||
+	       (fstat(fd, &status) == 0 &&
+		(status.st_uid == object->owner || (status.st_mode & S_IROTH)));
+}
 
 /* Takes over `fd`. */
 static bool read_text(int fd, const struct code_object *object, struct arena *arena,
@@ -14,7 +25,7 @@ static bool read_text(int fd, const struct code_object *object, struct arena *ar
 	AUTO(buffer) struct buffer text = {0};
 	struct file_stamp stamp = file_stamp(file);
 	/* The files of /proc claim a size of 0, and some of them never end. */
-	if (!stamp.size || stamp.size > LARGEST_SOURCE ||
+	if (!stamp.size || stamp.size > LARGEST_SOURCE || !is_open_to_owner(file, object) ||
 	    !file_read_all(file, LARGEST_SOURCE, &text))
 		return false;
 	source->text = arena_copy_bytes(arena, buffer_bytes(&text));
@@ -28,7 +39,8 @@ bool source_file_read(const char *path, const struct code_object *object,
 		      struct source_text *source)
 {
 	*source = (struct source_text){.path = arena_strdup(arena, path)};
-	bool is_in_place = read_text(file_open_regular(path), object, arena, source);
+	const char *place = arena_format(arena, "%s%s", object->root ?: "", path);
+	bool is_in_place = read_text(file_open_regular(place), object, arena, source);
 	if (is_in_place && !source->newer_than_code)
 		return true;
 
@@ -36,6 +48,8 @@ bool source_file_read(const char *path, const struct code_object *object,
 	AUTO_VECTOR text_list candidates = {0};
 	vector_each(folder, &search->source_folders)
 		search_add_tails(&candidates, arena, *folder, path, "");
+	if (object->root && !is_in_place)
+		vector_push(&candidates, source->path);
 	vector_each(candidate, &candidates) {
 		copy.found_at = *candidate;
 		if (read_text(file_open_regular(*candidate), object, arena, &copy) &&

@@ -49,9 +49,14 @@ static void set_from_cfa(struct machine *machine, uint64_t number, enum recovery
 		     (struct recovery){.kind = kind, .offset = scaled(machine, factor)});
 }
 
-static uint16_t take_register(struct cursor *code)
+static uint16_t register_of(const struct machine *machine, uint64_t number)
 {
-	return MIN(take_uleb(code), (uint64_t)REGISTER_COUNT);
+	return register_of_number(number, machine->entry->section->is_32_bit);
+}
+
+static uint16_t take_register(struct machine *machine)
+{
+	return register_of(machine, take_uleb(&machine->code));
 }
 
 static struct recovery take_expression(struct cursor *code, enum recovery_kind kind)
@@ -64,7 +69,7 @@ static struct recovery take_expression(struct cursor *code, enum recovery_kind k
 static bool run_register_instruction(struct machine *machine, uint8_t opcode)
 {
 	struct cursor *code = &machine->code;
-	uint16_t number = take_register(code);
+	uint16_t number = take_register(machine);
 	switch (opcode) {
 	case DW_CFA_offset_extended:
 		set_from_cfa(machine, number, RECOVER_LOAD_CFA_OFFSET, take_uleb(code));
@@ -93,7 +98,7 @@ static bool run_register_instruction(struct machine *machine, uint8_t opcode)
 	case DW_CFA_register:
 		set_register(machine, number,
 			     (struct recovery){.kind = RECOVER_REGISTER_OFFSET,
-					       .source = take_register(code)});
+					       .source = take_register(machine)});
 		return true;
 	case DW_CFA_expression:
 		set_register(machine, number, take_expression(code, RECOVER_LOAD_EXPRESSION));
@@ -116,7 +121,7 @@ static void run_cfa_instruction(struct machine *machine, uint8_t opcode)
 	}
 	if (opcode != DW_CFA_def_cfa_offset && opcode != DW_CFA_def_cfa_offset_sf) {
 		row->cfa_register.kind = RECOVER_REGISTER_OFFSET;
-		row->cfa_register.source = take_register(code);
+		row->cfa_register.source = take_register(machine);
 		row->cfa_expression = (struct recovery){0};
 	}
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
@@ -147,14 +152,16 @@ static bool run_instruction(struct machine *machine)
 				     entry->code_alignment;
 		return true;
 	case DW_CFA_set_loc:
-		machine->location = take_encoded_pointer(code, entry->pointer_encoding,
-							 entry->section->address);
+		machine->location =
+			take_encoded_pointer(code, entry->pointer_encoding, entry->section->address,
+					     entry->section->is_32_bit);
 		return true;
 	case DW_CFA_offset:
-		set_from_cfa(machine, operand, RECOVER_LOAD_CFA_OFFSET, take_uleb(code));
+		set_from_cfa(machine, register_of(machine, operand), RECOVER_LOAD_CFA_OFFSET,
+			     take_uleb(code));
 		return true;
 	case DW_CFA_restore:
-		restore_register(machine, operand);
+		restore_register(machine, register_of(machine, operand));
 		return true;
 	case DW_CFA_remember_state:
 		if (machine->remembered_count == DEEPEST_REMEMBERED_STATE)
@@ -192,7 +199,7 @@ bool cfi_rule_at(const struct frame_entry *entry, struct image_addr address,
 		 struct unwind_rule *rule)
 {
 	struct machine machine = {.entry = entry, .location = entry->range.start.v};
-	if (entry->return_register != REG_PC ||
+	if (register_of(&machine, entry->return_register) != REG_PC ||
 	    !run_up_to(&machine, entry->common_instructions, address))
 		return false;
 	machine.initial = machine.row;

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "unwind/rule.h"
+
 enum {
 	DEEPEST_STACK = 64,
 	MOST_STEPS = 1000,
@@ -123,7 +125,7 @@ static void step(struct evaluation *run)
 	case DW_OP_drop:        pop(run); break;
 	case DW_OP_swap:        rotate(run, 2); break;
 	case DW_OP_rot:         rotate(run, 3); break;
-	case DW_OP_deref:       push_loaded(run, sizeof(uint64_t)); break;
+	case DW_OP_deref:       push_loaded(run, frame_state_word_size(run->state)); break;
 	case DW_OP_deref_size:  push_loaded(run, take_u8(code)); break;
 	case DW_OP_neg:         push(run, -pop(run)); break;
 	case DW_OP_not:         push(run, ~pop(run)); break;
@@ -137,6 +139,7 @@ static void step(struct evaluation *run)
 	case DW_OP_breg0 ... DW_OP_breg31:
 	case DW_OP_bregx:
 		operand = opcode == DW_OP_bregx ? take_uleb(code) : (uint64_t)(opcode - DW_OP_breg0);
+		operand = register_of_number(operand, run->state->is_32_bit);
 		push_read(run, frame_state_register(run->state, operand, take_sleb(code)));
 		break;
 	default:

@@ -18,7 +18,13 @@ struct value {
 struct frame_state {
 	struct registers registers;
 	const struct stack_copy *stack;
+	bool is_32_bit;
 };
+
+static inline size_t frame_state_word_size(const struct frame_state *state)
+{
+	return state->is_32_bit ? 4 : 8;
+}
 
 static inline struct value frame_state_register(const struct frame_state *state, uint64_t number,
 						int64_t offset)
@@ -28,11 +34,27 @@ static inline struct value frame_state_register(const struct frame_state *state,
 	return (struct value){VALUE_KNOWN, state->registers.value[number] + (uint64_t)offset};
 }
 
+static inline bool stack_copy_spans(const struct stack_copy *stack, uint64_t address)
+{
+	return stack && address - stack->start.v < stack->bytes.size;
+}
+
+static inline bool stack_copy_lacks_page(const struct stack_copy *stack, uint64_t address)
+{
+	return stack->has_page &&
+	       !stack->has_page[address / STACK_PAGE_SIZE - stack->start.v / STACK_PAGE_SIZE];
+}
+
 static inline struct value frame_state_load(const struct frame_state *state, uint64_t address,
 					    size_t size)
 {
-	struct cursor cursor = cursor_at(state->stack->bytes, address - state->stack->start.v);
+	const struct stack_copy *stack = state->stack;
+	if (!stack_copy_spans(stack, address) && stack->suspended)
+		stack = stack->suspended;
+	struct cursor cursor = cursor_at(stack->bytes, address - stack->start.v);
 	uint64_t value = take_unsigned(&cursor, size);
-	return cursor.failed ? (struct value){VALUE_OUTSIDE_COPY, address}
-			     : (struct value){VALUE_KNOWN, value};
+	if (cursor.failed || (size && (stack_copy_lacks_page(stack, address) ||
+				       stack_copy_lacks_page(stack, address + size - 1))))
+		return (struct value){VALUE_OUTSIDE_COPY, address};
+	return (struct value){VALUE_KNOWN, value};
 }

@@ -6,7 +6,9 @@
 
 #define END_BRANCH BYTES_LITERAL("\xf3\x0f\x1e\xfa")
 #define PUSH_FRAME_POINTER BYTES_LITERAL("\x55")
-#define SET_FRAME_POINTER BYTES_LITERAL("\x48\x89\xe5")
+#define SET_FRAME_POINTER(table)                                       \
+	(elf_word_size((table)->file) == 4 ? BYTES_LITERAL("\x89\xe5") \
+					   : BYTES_LITERAL("\x48\x89\xe5"))
 #define RETURN BYTES_LITERAL("\xc3")
 #define SYSTEM_CALL BYTES_LITERAL("\x0f\x05")
 #define JUMP_RELATIVE BYTES_LITERAL("\xe9")
@@ -191,8 +193,8 @@ static bool find_prologue(const struct unwind_table *table, struct image_addr st
 	if (!bytes_equal(take_bytes(&cursor, 1), PUSH_FRAME_POINTER))
 		return false;
 	/* An optimiser may put other instructions between the two. */
-	const uint8_t *set =
-		memmem(code.data, code.size, SET_FRAME_POINTER.data, SET_FRAME_POINTER.size);
+	const uint8_t *set = memmem(code.data, code.size, SET_FRAME_POINTER(table).data,
+				    SET_FRAME_POINTER(table).size);
 	if (set)
 		prologue->set.v = start.v + (set - code.data);
 	return set != NULL;
@@ -228,11 +230,9 @@ static bool guess_in_function(const struct unwind_table *table, struct image_add
 	return true;
 }
 
-bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_exact,
-		struct unwind_rule *rule)
+static bool guess_in_64_bit_words(struct unwind_table *table, struct image_addr address,
+				  bool is_exact, struct unwind_rule *rule)
 {
-	if (table->file->machine != EM_X86_64)
-		return false;
 	load_landmarks(table);
 	const struct symbol *function = symbol_table_find(&table->functions, address);
 	const struct image_range *stubs = stubs_holding(table, address);
@@ -243,7 +243,7 @@ bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_e
 		*rule = (struct unwind_rule){.is_root = true};
 	else if (is_signal_trampoline(table, address, is_exact))
 		*rule = rule_of_signal_trampoline();
-	else if (continue_past_clone(table, address, rule))
+	else if (table->file->machine == EM_X86_64 && continue_past_clone(table, address, rule))
 		return true;
 	else if (is_exact && is_at_call_boundary(table, address))
 		*rule = rule_after_pushes(0, RULE_FROM_INSTRUCTION);
@@ -251,10 +251,24 @@ bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_e
 		return guess_in_function(table, function->range.start, address, is_exact, rule);
 	else if (is_exact && code_starts_with(table, address, PUSH_FRAME_POINTER))
 		*rule = rule_after_pushes(0, RULE_ASSUMED_FRAMELESS);
-	else if (is_exact && code_starts_with(table, address, SET_FRAME_POINTER))
+	else if (is_exact && code_starts_with(table, address, SET_FRAME_POINTER(table)))
 		*rule = rule_after_pushes(1, RULE_FROM_INSTRUCTION);
 	else
 		*rule = assumed_frame_pointer;
+	return true;
+}
+
+bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_exact,
+		struct unwind_rule *rule)
+{
+	if (!elf_is_x86(table->file) || !guess_in_64_bit_words(table, address, is_exact, rule))
+		return false;
+	/* 32-bit code has the same frames, in words of half the size. */
+	if (elf_word_size(table->file) == 4 && !rule->is_signal_frame) {
+		rule->cfa.offset /= 2;
+		for (size_t i = 0; i < rule->count; i++)
+			rule->registers[i].offset /= 2;
+	}
 	return true;
 }
 

@@ -1,5 +1,5 @@
 /*
- * The last resort, for x86-64 code that has no call frame information: rules read off the
+ * The last resort, for x86 code that has no call frame information: rules read off the
  * instructions, and the checks that keep a wrong one from inventing or skipping a caller.
  */
 #pragma once

@@ -34,11 +34,18 @@ enum rule_origin {
 	RULE_ASSUMED_FRAMELESS,
 };
 
+enum stack_switch {
+	SWITCH_NONE,
+	SWITCH_TO_SUSPENDED, /* the rule applies with sp at the start of the suspended stack */
+	SWITCH_UNKNOWN,
+};
+
 struct unwind_rule {
 	struct recovery cfa;
 	uint16_t origin;
-	uint16_t is_root;	  /* there is no caller */
-	uint16_t is_signal_frame; /* the "caller" was interrupted, so its pc is exact */
+	uint16_t stack_switch;
+	uint8_t is_root;	 /* there is no caller */
+	uint8_t is_signal_frame; /* the "caller" was interrupted, so its pc is exact */
 	uint16_t count;
 	struct recovery registers[REGISTER_COUNT]; /* only `count` of them need exist */
 };
@@ -46,4 +53,14 @@ struct unwind_rule {
 static inline size_t unwind_rule_size(const struct unwind_rule *rule)
 {
 	return offsetof(struct unwind_rule, registers) + rule->count * sizeof(struct recovery);
+}
+
+/* From the DWARF number that the code has for it. REGISTER_COUNT if it plays no part. */
+static inline uint16_t register_of_number(uint64_t number, bool is_32_bit)
+{
+	static const uint8_t of_32_bit[] = {REG_AX, REG_CX, REG_DX, REG_BX, REG_SP,
+					    REG_FP, REG_SI, REG_DI, REG_PC};
+	if (is_32_bit)
+		return number < sizeof(of_32_bit) ? of_32_bit[number] : REGISTER_COUNT;
+	return number < REGISTER_COUNT ? number : REGISTER_COUNT;
 }

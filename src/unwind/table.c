@@ -1,6 +1,7 @@
 #include "unwind/table.h"
 
 #include "unwind/cfi.h"
+#include "unwind/go_rule.h"
 #include "unwind/guess.h"
 
 static const struct unwind_rule no_rule;
@@ -8,8 +9,10 @@ static const struct unwind_rule no_rule;
 void unwind_table_init(struct unwind_table *table, struct elf_file *file)
 {
 	*table = (struct unwind_table){.file = file};
-	if (file->machine == EM_X86_64)
-		frame_table_load(&table->frames, file);
+	if (!elf_is_x86(file))
+		return;
+	frame_table_load(&table->frames, file);
+	go_table_load(&table->go, file);
 }
 
 void unwind_table_deinit(struct unwind_table *table)
@@ -20,14 +23,28 @@ void unwind_table_deinit(struct unwind_table *table)
 	symbol_table_deinit(&table->functions);
 }
 
+static bool rule_from_table(const struct unwind_table *table, struct image_addr address,
+			    bool is_exact, struct unwind_rule *rule)
+{
+	struct frame_entry entry;
+	if (frame_table_find(&table->frames, address, &entry))
+		return cfi_rule_at(&entry, address, rule);
+	/* A handler returns to the first byte of a trampoline, whose entry need not start earlier.
+	 */
+	address.v++;
+	return !is_exact && frame_table_find(&table->frames, address, &entry) &&
+	       entry.is_signal_frame && cfi_rule_at(&entry, address, rule);
+}
+
 static const struct unwind_rule *work_out_rule(struct unwind_table *table,
 					       struct image_addr address, bool is_exact)
 {
-	struct frame_entry entry;
 	struct unwind_rule rule;
-	bool found = frame_table_find(&table->frames, address, &entry) &&
-		     cfi_rule_at(&entry, address, &rule);
-	if (!found && !guess_rule(table, address, is_exact, &rule))
+	struct go_function go_function;
+	if (go_table_find(&table->go, address, &go_function))
+		go_rule_at(&table->go, &go_function, address, is_exact, &rule);
+	else if (!rule_from_table(table, address, is_exact, &rule) &&
+		 !guess_rule(table, address, is_exact, &rule))
 		return &no_rule;
 	uint32_t id = interner_add(&table->rules, bytes_of(&rule, unwind_rule_size(&rule)), NULL);
 	return (const struct unwind_rule *)interner_key(&table->rules, id).data;

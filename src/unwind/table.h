@@ -3,12 +3,14 @@
 
 #include "base/interner.h"
 #include "binary/frame_table.h"
+#include "binary/go_table.h"
 #include "binary/symbol_table.h"
 #include "unwind/rule.h"
 
 struct unwind_table {
 	struct elf_file *file; /* borrowed */
 	struct frame_table frames;
+	struct go_table go;
 	struct map rule_by_address;
 	struct interner rules;
 

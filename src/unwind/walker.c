@@ -25,7 +25,7 @@ static struct value load_saved(const struct frame_state *state, const struct rec
 	if (recovery->target != REG_PC &&
 	    state->registers.value[REG_SP] - slot.v - 1 < RED_ZONE_SIZE)
 		return frame_state_register(state, recovery->target, 0);
-	return frame_state_load(state, slot.v, sizeof(uint64_t));
+	return frame_state_load(state, slot.v, frame_state_word_size(state));
 }
 
 /* `cfa` is NULL while it is the CFA itself that is being recovered. */
@@ -86,6 +86,9 @@ static enum walk_end explain(struct value failure, const struct frame_state *sta
 			     const struct unwind_rule *rule, bool after_signal)
 {
 	const struct stack_copy *stack = state->stack;
+	if (stack_copy_spans(stack->suspended, state->registers.value[REG_SP] - 1) ||
+	    stack_copy_spans(stack->suspended, state->registers.value[REG_SP]))
+		stack = stack->suspended;
 	bool is_assumed = rule->origin >= RULE_ASSUMED_FRAME_POINTER && stack->bytes.size;
 	if (failure.status != VALUE_OUTSIDE_COPY)
 		return is_assumed ? WALK_NO_RULE : WALK_BAD_FRAME;
@@ -95,7 +98,8 @@ static enum walk_end explain(struct value failure, const struct frame_state *sta
 		return WALK_NO_RULE;
 	if (failure.v < stack->start.v)
 		return WALK_BAD_FRAME;
-	return stack->cut_at_limit ? WALK_PAST_COPY : WALK_STACK_UNREADABLE;
+	return stack->cut_at_limit && !stack_copy_spans(stack, failure.v) ? WALK_PAST_COPY
+									  : WALK_STACK_UNREADABLE;
 }
 
 static bool locate(const struct code_map *code, const struct frame_state *state, bool is_return,
@@ -115,6 +119,13 @@ static enum walk_end walk_from(const struct code_map *code, struct frame_state *
 			return WALK_NO_RULE;
 		if (rule->is_root)
 			return WALK_AT_ROOT;
+		const struct stack_copy *suspended = state->stack->suspended;
+		if (rule->stack_switch) {
+			if (rule->stack_switch != SWITCH_TO_SUSPENDED || !suspended)
+				return WALK_STACK_SWITCH;
+			state->stack = suspended;
+			state->registers.value[REG_SP] = suspended->start.v;
+		}
 		struct value pc = step_to_caller(state, rule);
 		if (pc.status != VALUE_KNOWN)
 			return explain(pc, state, rule, after_signal);
@@ -138,16 +149,15 @@ static enum walk_end walk_from(const struct code_map *code, struct frame_state *
 
 void walk_stack(const struct code_map *code, const struct snapshot *snapshot, struct walk *walk)
 {
-	struct frame_state state = {snapshot->registers, &snapshot->stack};
+	struct frame_state state = {snapshot->registers, &snapshot->stack,
+				    snapshot->user_state == USER_STATE_32_BIT};
 	struct code_site site;
 	walk->depth = 0;
 	walk->guessed = false;
-	if (!locate(code, &state, snapshot->in_system_call, &site)) {
+	if (snapshot->user_state >= USER_STATE_AS_BEFORE)
+		walk->end = WALK_UNSEEN;
+	else if (!locate(code, &state, snapshot->in_system_call, &site))
 		walk->end = WALK_NO_RULE;
-	} else if (snapshot->user_state == USER_STATE_32_BIT) {
-		walk->frames[walk->depth++] = site.frame;
-		walk->end = WALK_32_BIT;
-	} else {
+	else
 		walk->end = walk_from(code, &state, site, walk);
-	}
 }

@@ -18,7 +18,8 @@
 	X(WALK_OTHER_STACK, "signal on an alternate stack") \
 	X(WALK_NO_RULE, "no unwind table")                  \
 	X(WALK_BAD_FRAME, "bad return address")             \
-	X(WALK_32_BIT, "32-bit code")                       \
+	X(WALK_STACK_SWITCH, "the runtime switched stacks") \
+	X(WALK_UNSEEN, "ran between samples")               \
 	X(WALK_KERNEL_LIMIT, "kernel stack too deep")
 
 enum walk_end {
@@ -59,7 +60,9 @@ struct walk {
 /* Every frame but a signal's takes up a return address, so this many always suffice. */
 static inline size_t walk_capacity_for(const struct stack_copy *stack)
 {
-	return stack->bytes.size / sizeof(uint64_t) + 2;
+	return (stack->bytes.size + (stack->suspended ? stack->suspended->bytes.size : 0)) /
+		       sizeof(uint32_t) +
+	       2;
 }
 
 /* The one place where a return address becomes an address inside the call before it. */

@@ -1,9 +1,15 @@
 /* Usage: stacks SCENE [DEPTH]. Spends its time under one kind of stack. */
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
-#include <string.h>
+
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
+#include "scenes.h"
 #include "spin.h"
 
 enum {
@@ -91,24 +97,67 @@ static void ends_in_a_call(void)
 	spin_and_exit();
 }
 
-#define SCENE(name)         \
-	{                   \
-#name, name \
+static OPAQUE void large_frame(void)
+{
+	char frame[128 << 10];
+	__asm__ volatile("" ::"r"(frame));
+	spin();
+	__asm__ volatile("" ::"r"(frame));
+}
+
+static void *recur(void *unused)
+{
+	recursion();
+	return unused;
+}
+
+static void recursion_in_a_thread(void)
+{
+	pthread_t thread;
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 8 << 20);
+	pthread_create(&thread, &attributes, recur, NULL);
+	pthread_join(thread, NULL);
+}
+
+#ifdef __x86_64__
+/* A stub is one jump, in which few samples fall, so this one is made to jump to itself. */
+static void stubs(void)
+{
+	const char *jump;
+	__asm__("lea getsid@PLT(%%rip), %0" : "=r"(jump));
+	while (memcmp(jump, "\xff\x25", 2) != 0)
+		jump++;
+	int distance;
+	memcpy(&distance, jump + 2, sizeof(distance));
+	const char **slot = (const char **)(jump + 6 + distance);
+	mprotect((void *)((uintptr_t)slot & ~(uintptr_t)4095), 4096, PROT_READ | PROT_WRITE);
+	*slot = jump;
+	signal(SIGPROF, _Exit);
+	setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {0, MILLISECONDS * 1000L}}, NULL);
+	getsid(0);
+	STAY_ON_STACK();
+}
+#else
+#define stubs chain
+#endif
+
+static void loader(void)
+{
+	FOR_MILLISECONDS(MILLISECONDS)
+	{
+		for (int i = 0; i < 1000; i++)
+			if (!dlsym(NULL, "puts"))
+				exit(1);
 	}
+}
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*volatile play)(void);
-	} scenes[] = {SCENE(chain),	   SCENE(signalled), SCENE(alternate_stack), SCENE(vdso),
-		      SCENE(system_calls), SCENE(recursion), SCENE(ends_in_a_call)};
 	depth = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
-	for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes) && argc > 1; i++) {
-		if (strcmp(argv[1], scenes[i].name) == 0) {
-			scenes[i].play();
-			return 0;
-		}
-	}
+	PLAY(argc > 1 ? argv[1] : "", SCENE(chain), SCENE(signalled), SCENE(alternate_stack),
+	     SCENE(vdso), SCENE(system_calls), SCENE(recursion), SCENE(ends_in_a_call),
+	     SCENE(large_frame), SCENE(recursion_in_a_thread), SCENE(stubs), SCENE(loader));
 	return 2;
 }

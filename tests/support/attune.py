@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ class Attune:
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith("DEBUGINFOD_")
         }
-        self._results = 0
+        self.engine: str | None = None
 
     def under(self, *wrapper: Word) -> "Attune":
         """The same attune, started by a program that executes its arguments."""
@@ -71,10 +72,14 @@ class Attune:
 
     def collect(self, *program: Word, options: Sequence[Word] = (), status: int = 0) -> "Result":
         """Collects the hotspots of a program into a new result."""
-        self._results += 1
-        path = self.folder / f"result{self._results}"
-        done = self.run("collect", "hotspots", "-r", path, *options, "--", *program, status=status)
+        path, words = self.new_collection()
+        done = self.run(*words, *options, "--", *program, status=status)
         return Result(self, path, done.stdout, done.stderr)
+
+    def new_collection(self) -> tuple[Path, list[Word]]:
+        """A folder, and the words that collect into it."""
+        path = next(p for n in count(1) if not (p := self.folder / f"result{n}").exists())
+        return path, ["collect", "hotspots", "-r", path, "--engine", self.engine or "auto"]
 
 
 @dataclass

@@ -105,8 +105,8 @@ static void assert_refused(struct bytes stream, const char *words)
 
 TEST(damage_is_named)
 {
-	assert_refused(BYTES_LITERAL("Welcome to the server!\n"), "not a capture stream");
-	assert_refused(BYTES_LITERAL(CAPTURE_MAGIC "\x02"), "version 2");
+	assert_refused(BYTES_LITERAL("Welcome to the server!\n"), "does not start as");
+	assert_refused(BYTES_LITERAL(CAPTURE_MAGIC "\x02"), "another version");
 	assert_refused(BYTES_LITERAL(HEADER "\x06\xff\xff\xff\x7f"), "impossible size");
 	assert_refused(BYTES_LITERAL(HEADER "\x06\x01\x80"), "malformed");
 	assert_refused(BYTES_LITERAL(HEADER "\x06\x05\xff\xff\xff\xff\x7f"), "malformed");

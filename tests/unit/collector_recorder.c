@@ -77,7 +77,18 @@ TEST(workers_outlive_the_main_thread)
 	assert_string_equal(sampled_thread(&recording)->name, "w");
 	assert_int_equal(sampled_thread(&recording)->start_time, 2);
 	assert_int_equal(sampled_thread(&recording)->end_time, 5);
-	assert_int_equal(recording.recorder.tasks.process_by_pid.count, 0);
+	assert_int_equal(tasks_count_live_processes(&recording.recorder.tasks, 0), 0);
+}
+
+TEST(thread_that_runs_on_after_its_end_is_known_for_a_while)
+{
+	RUNNING_PARENT(recording);
+	for (uint32_t pid = CHILD; pid <= CHILD + LINGERING_THREADS; pid++) {
+		start(&recording, pid, pid);
+		recording_task(&recording, (struct task_news){TASK_ENDED, 3, pid, pid});
+	}
+	assert_string_equal(sample(&recording, CHILD + 1, CHILD + 1), FIRST_FILE);
+	assert_string_equal(sample(&recording, CHILD, CHILD), "[unknown]");
 }
 
 TEST(reused_pid_is_a_new_process_though_the_exit_was_lost)
@@ -162,6 +173,7 @@ TEST(address_space_agrees_with_an_array)
 
 RUN_TESTS(cmocka_unit_test(child_has_its_parents_code_until_it_executes),
 	  cmocka_unit_test(workers_outlive_the_main_thread),
+	  cmocka_unit_test(thread_that_runs_on_after_its_end_is_known_for_a_while),
 	  cmocka_unit_test(reused_pid_is_a_new_process_though_the_exit_was_lost),
 	  cmocka_unit_test(sample_of_a_stranger_is_kept),
 	  cmocka_unit_test(library_gives_way_to_the_next_at_its_address),

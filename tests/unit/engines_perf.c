@@ -12,6 +12,7 @@ enum {
 	PID = 70,
 	TID = 71,
 	CPU = 3,
+	EVENT = 9,
 	TIME = 123456789,
 	STACK_ROOM = 32,
 };
@@ -70,7 +71,7 @@ static void begin(struct bench *bench, uint32_t type, uint16_t flags)
 
 static void put_ids(struct buffer *record)
 {
-	put_bytes(record, WORDS(pack_pair(TID, PID), TIME, CPU));
+	put_bytes(record, WORDS(pack_pair(TID, PID), TIME, EVENT, CPU));
 }
 
 static void decode_news(struct bench *bench, uint32_t type, uint16_t flags, struct bytes fields,
@@ -83,7 +84,7 @@ static void decode_news(struct bench *bench, uint32_t type, uint16_t flags, stru
 	vector_extend_to(&bench->record, (bench->record.count + 7) & ~7U);
 	put_ids(&bench->record);
 	decode_first(bench, bench->record.count);
-	assert_int_equal(perf_record_time(buffer_bytes(&bench->record)), TIME);
+	assert_int_equal(perf_record_origin(buffer_bytes(&bench->record)).time, TIME);
 }
 
 /* Register N of the kernel's numbering holds 1000 + N. */
@@ -95,7 +96,7 @@ static void decode_sample(struct bench *bench, struct bytes chain, uint64_t abi,
 	put_u64(record, chain.size / sizeof(uint64_t));
 	put_bytes(record, chain);
 	put_u64(record, abi);
-	uint64_t wanted = perf_sample_attributes((struct perf_features){0}, 1, 0).sample_regs_user;
+	uint64_t wanted = perf_sample_attributes((struct perf_features){0}, 1).sample_regs_user;
 	for (int number = 0; number < 64 && abi != PERF_SAMPLE_REGS_ABI_NONE; number++)
 		if (wanted >> number & 1)
 			put_u64(record, 1000 + number);
@@ -104,7 +105,7 @@ static void decode_sample(struct bench *bench, struct bytes chain, uint64_t abi,
 	else
 		put_bytes(record, WORDS(STACK_ROOM, 11, 22, 33, 44, copied));
 	decode_first(bench, record->count);
-	assert_int_equal(perf_record_time(buffer_bytes(record)), TIME);
+	assert_int_equal(perf_record_origin(buffer_bytes(record)).time, TIME);
 }
 
 TEST(sample_in_user_code)
@@ -213,6 +214,17 @@ TEST(throttle_costs_the_samples_of_one_tick_at_most)
 	assert_int_equal(cost_of_throttle(NS_PER_SECOND), 10);
 }
 
+TEST(next_sample_carries_the_time_of_a_throttle)
+{
+	BENCH(bench);
+	decode_news(&bench, PERF_RECORD_THROTTLE, 0, WORDS(TIME - 4 * NS_PER_MS, 9, 9), NULL);
+	decode_news(&bench, PERF_RECORD_UNTHROTTLE, 0, WORDS(TIME - NS_PER_MS, 9, 9), NULL);
+	decode_sample(&bench, (struct bytes){0}, PERF_SAMPLE_REGS_ABI_64, 16);
+	assert_int_equal(bench.snapshot.weight, 4 * NS_PER_MS);
+	decode_sample(&bench, (struct bytes){0}, PERF_SAMPLE_REGS_ABI_64, 16);
+	assert_int_equal(bench.snapshot.weight, NS_PER_MS);
+}
+
 TEST(records_wrap_around_the_ring)
 {
 	_Alignas(uint64_t) uint8_t data[256], written[96];
@@ -240,8 +252,7 @@ TEST(refused_features_are_not_asked_for)
 {
 	struct perf_event_attr least = perf_news_attributes((struct perf_features){0});
 	assert_true(least.exclude_kernel && !least.build_id && !least.read_format);
-	assert_true(
-		perf_sample_attributes((struct perf_features){0}, 1, 0).exclude_callchain_kernel);
+	assert_true(perf_sample_attributes((struct perf_features){0}, 1).exclude_callchain_kernel);
 	struct perf_event_attr most =
 		perf_news_attributes((struct perf_features){true, true, true});
 	assert_true(!most.exclude_kernel && most.build_id && most.read_format == PERF_FORMAT_LOST);
@@ -252,5 +263,6 @@ RUN_TESTS(cmocka_unit_test(sample_in_user_code), cmocka_unit_test(sample_in_the_
 	  cmocka_unit_test(mappings_by_inode_and_by_build_id), cmocka_unit_test(news_of_tasks),
 	  cmocka_unit_test(losses_add_up),
 	  cmocka_unit_test(throttle_costs_the_samples_of_one_tick_at_most),
+	  cmocka_unit_test(next_sample_carries_the_time_of_a_throttle),
 	  cmocka_unit_test(records_wrap_around_the_ring),
 	  cmocka_unit_test(refused_features_are_not_asked_for))

@@ -58,7 +58,7 @@ static void list_instructions(const struct elf_file *file, size_t stride, addres
 	struct bytes code = elf_section_bytes(text);
 	struct image_addr start = {text.header.sh_addr};
 	for (size_t offset = 0, count = 0; offset < code.size;
-	     offset += instruction_at(code, start, offset).size)
+	     offset += instruction_at(&(struct code_range){start, code}, offset).size)
 		if (count++ % stride == 0)
 			vector_push(addresses, (struct image_addr){start.v + offset});
 }

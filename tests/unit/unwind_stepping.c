@@ -135,7 +135,7 @@ static bool step(struct stepper *stepper)
 	struct user_regs_struct before = stepper->now;
 	uint8_t room[LONGEST_INSTRUCTION];
 	struct bytes code = read_memory(stepper, before.rip, room, sizeof(room));
-	struct instruction instruction = instruction_at(code, (struct image_addr){0}, 0);
+	struct instruction instruction = instruction_at(&(struct code_range){.code = code}, 0);
 	require(ptrace(PTRACE_SINGLESTEP, stepper->pid, NULL, NULL) == 0);
 	int signal = wait_for_stop(stepper);
 	if (!signal)

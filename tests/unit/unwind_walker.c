@@ -175,11 +175,18 @@ TEST(damaged_stacks)
 		    WORDS(USES_FP, USES_FP));
 }
 
-TEST(code_of_32_bits)
+TEST(absent_page_is_not_read_as_zeros)
 {
 	struct snapshot snapshot = stopped_at(LEAF, 0, WORDS(ROOT + 1));
+	snapshot.stack.has_page = (const bool[]){false, false};
+	assert_walk(snapshot, WALK_STACK_UNREADABLE, WORDS(LEAF));
+}
+
+TEST(code_of_32_bits)
+{
+	struct snapshot snapshot = stopped_at(LEAF, 0, WORDS(pack_pair(0xbad, ROOT + 1)));
 	snapshot.user_state = USER_STATE_32_BIT;
-	assert_walk(snapshot, WALK_32_BIT, WORDS(LEAF));
+	assert_walk(snapshot, WALK_AT_ROOT, WORDS(LEAF, ROOT));
 }
 
 TEST(assumption_counts_only_if_it_is_confirmed)
@@ -206,6 +213,6 @@ RUN_TESTS(cmocka_unit_test(callers_lie_inside_their_calls),
 	  cmocka_unit_test(signal_on_an_alternate_stack),
 	  cmocka_unit_test(signal_frames_in_a_circle), cmocka_unit_test(copy_that_ends_too_soon),
 	  cmocka_unit_test(code_without_a_rule), cmocka_unit_test(damaged_stacks),
-	  cmocka_unit_test(code_of_32_bits),
+	  cmocka_unit_test(absent_page_is_not_read_as_zeros), cmocka_unit_test(code_of_32_bits),
 	  cmocka_unit_test(assumption_counts_only_if_it_is_confirmed),
 	  cmocka_unit_test(every_failure_has_words))

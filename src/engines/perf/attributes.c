@@ -18,11 +18,10 @@ static struct perf_event_attr common_attributes(struct perf_features features)
 	return (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(struct perf_event_attr),
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
+		.sample_type =
+			PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU,
 		.read_format = features.lost_count ? PERF_FORMAT_LOST : 0,
-		.disabled = 1,
-		.enable_on_exec = 1,
-		.inherit = 1,
+
 		.exclude_kernel = !features.kernel_samples,
 		.exclude_hv = 1,
 		.sample_id_all = 1,
@@ -32,12 +31,28 @@ static struct perf_event_attr common_attributes(struct perf_features features)
 	};
 }
 
-struct perf_event_attr perf_sample_attributes(struct perf_features features, uint64_t interval,
-					      size_t ring_size)
+struct perf_event_attr perf_ring_attributes(struct perf_features features, size_t wakeup_size)
+{
+	struct perf_event_attr attributes = common_attributes(features);
+	attributes.config = PERF_COUNT_SW_DUMMY;
+	attributes.disabled = 1;
+	attributes.wakeup_watermark = wakeup_size;
+	return attributes;
+}
+
+struct perf_event_attr perf_timer_attributes(struct perf_features features, uint64_t interval)
 {
 	struct perf_event_attr attributes = common_attributes(features);
 	attributes.config = PERF_COUNT_SW_CPU_CLOCK;
 	attributes.sample_period = interval;
+	attributes.disabled = 1;
+	attributes.exclude_idle = 1;
+	return attributes;
+}
+
+struct perf_event_attr perf_sample_attributes(struct perf_features features, uint64_t interval)
+{
+	struct perf_event_attr attributes = perf_timer_attributes(features, interval);
 	attributes.sample_type |=
 		PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attributes.exclude_callchain_user = 1;
@@ -45,7 +60,6 @@ struct perf_event_attr perf_sample_attributes(struct perf_features features, uin
 	attributes.sample_regs_user = bits_between(PERF_REG_X86_AX, PERF_REG_X86_IP) |
 				      bits_between(PERF_REG_X86_R8, PERF_REG_X86_R15);
 	attributes.sample_stack_user = PERF_STACK_COPY_SIZE;
-	attributes.wakeup_watermark = ring_size / 8;
 	return attributes;
 }
 
@@ -57,7 +71,5 @@ struct perf_event_attr perf_news_attributes(struct perf_features features)
 	attributes.comm = attributes.comm_exec = 1;
 	attributes.task = 1;
 	attributes.build_id = features.build_ids;
-	/* At once: a file must be opened before its process can end and the file be deleted. */
-	attributes.wakeup_watermark = 1;
 	return attributes;
 }

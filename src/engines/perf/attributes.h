@@ -17,8 +17,11 @@ struct perf_features {
 	bool build_ids;	 /* Linux 5.12 */
 };
 
-struct perf_event_attr perf_sample_attributes(struct perf_features features, uint64_t interval,
-					      size_t ring_size);
+/* An event that only holds a ring, which others write to. */
+struct perf_event_attr perf_ring_attributes(struct perf_features features, size_t wakeup_size);
+/* Both start out disabled. The first is for a BPF program, which takes the sample itself. */
+struct perf_event_attr perf_timer_attributes(struct perf_features features, uint64_t interval);
+struct perf_event_attr perf_sample_attributes(struct perf_features features, uint64_t interval);
 /* News has a ring of its own, so that a flood of samples cannot cost a mapping. */
 struct perf_event_attr perf_news_attributes(struct perf_features features);
 

@@ -10,12 +10,23 @@ enum {
 	LONGEST_TICK = 10 * NS_PER_MS,
 };
 
-uint64_t perf_record_time(struct bytes record)
+struct perf_origin perf_record_origin(struct bytes record)
 {
 	struct cursor cursor = cursor_over(record);
-	/* The ids, the time and the CPU begin a sample, and end every other record. */
-	cursor = cursor_at(record, take_u32(&cursor) == PERF_RECORD_SAMPLE ? 16 : record.size - 16);
-	return take_u64(&cursor);
+	/* The ids, the time, the event and the CPU begin a sample, and end every other record. */
+	cursor = cursor_at(record, take_u32(&cursor) == PERF_RECORD_SAMPLE ? 8 : record.size - 32);
+	struct perf_origin origin = {take_u64(&cursor) >> 32};
+	origin.time = take_u64(&cursor);
+	origin.event = take_u64(&cursor);
+	return origin;
+}
+
+uint64_t perf_take_owed_time(struct perf_decoder *decoder, uint64_t now)
+{
+	uint64_t owed =
+		now - decoder->owed_since <= decoder->interval + LONGEST_TICK ? decoder->owed : 0;
+	decoder->owed = 0;
+	return owed;
 }
 
 static void take_kernel_stack(const struct perf_decoder *decoder, struct cursor *body,
@@ -57,13 +68,15 @@ static void take_user_state(struct cursor *body, struct snapshot *snapshot)
 	};
 }
 
-static void decode_sample(const struct perf_decoder *decoder, struct cursor *body,
+static void decode_sample(struct perf_decoder *decoder, struct cursor *body,
 			  const struct engine_sink *sink)
 {
-	struct snapshot snapshot = {.weight = decoder->interval};
+	struct snapshot snapshot = {0};
 	snapshot.pid = take_u32(body);
 	snapshot.tid = take_u32(body);
 	snapshot.time = take_u64(body);
+	snapshot.weight = decoder->interval + perf_take_owed_time(decoder, snapshot.time);
+	take_u64(body); /* the event */
 	snapshot.cpu = (uint32_t)take_u64(body);
 	take_kernel_stack(decoder, body, &snapshot);
 	take_user_state(body, &snapshot);
@@ -73,7 +86,8 @@ static void decode_sample(const struct perf_decoder *decoder, struct cursor *bod
 
 static void decode_mapping(uint16_t flags, struct cursor *body, const struct engine_sink *sink)
 {
-	struct mapping_news news = {.pid = (uint32_t)take_u64(body)};
+	struct mapping_news news = {.pid = take_u32(body)};
+	news.tid = take_u32(body);
 	news.start.v = take_u64(body);
 	news.size = take_u64(body);
 	news.file_offset = take_u64(body);
@@ -82,8 +96,7 @@ static void decode_mapping(uint16_t flags, struct cursor *body, const struct eng
 		news.build_id = take_bytes(body, BUILD_ID_ROOM);
 		news.build_id.size = MIN(news.build_id.size, size);
 	} else {
-		take_u64(body); /* the device, which stat(2) numbers differently on overlays and
-				   btrfs */
+		news.device = take_u64(body);
 		news.inode = take_u64(body);
 		take_u64(body); /* the inode's generation */
 	}
@@ -96,7 +109,7 @@ static void decode_mapping(uint16_t flags, struct cursor *body, const struct eng
 static void decode_task(enum task_change change, struct cursor *body,
 			const struct engine_sink *sink)
 {
-	struct task_news news = {.change = change, .time = perf_record_time(body->bytes)};
+	struct task_news news = {.change = change, .time = perf_record_origin(body->bytes).time};
 	news.pid = take_u32(body);
 	if (change == TASK_RENAMED || change == TASK_EXECUTED) {
 		news.tid = take_u32(body);
@@ -113,14 +126,12 @@ static void decode_task(enum task_change change, struct cursor *body,
 /* Counts the sample that a throttle is sure to cost when it starts, and the rest when it ends. */
 static void decode_throttle(struct perf_decoder *decoder, bool starts, uint64_t time)
 {
-	if (starts)
-		decoder->throttled++;
-	else if (decoder->throttled_since)
-		decoder->throttled +=
-			MAX(MIN(time - decoder->throttled_since, (uint64_t)LONGEST_TICK) /
-				    decoder->interval,
-			    1U) -
-			1;
+	decoder->throttled += starts;
+	if (!starts && decoder->throttled_since) {
+		decoder->owed = MIN(time - decoder->throttled_since, (uint64_t)LONGEST_TICK);
+		decoder->owed_since = time;
+		decoder->throttled += MAX(decoder->owed / decoder->interval, 1U) - 1;
+	}
 	decoder->throttled_since = starts ? time : 0;
 }
 

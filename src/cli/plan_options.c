@@ -1,0 +1,85 @@
+#include "cli/plan_options.h"
+
+#include "base/clock.h"
+
+const struct option_spec target_options[] = {
+	{"target-pid", 0, "N",
+	 "attach to this process, with the threads and children that it starts"},
+	{"target-process", 0, "NAME", "attach to the one process of this name"},
+	{"system", 0, NULL, "profile every process; with a program, for as long as that runs"},
+	{"cgroup", 0, "PATH", "narrow --system to this cgroup and those below it"},
+	{0},
+};
+
+const struct option_spec sampling_options[] = {
+	{"duration", 'd', "SECONDS",
+	 "stop after this long; a launched program gets SIGTERM (default: until it ends, or "
+	 "Ctrl-C)"},
+	{"interval", 0, "MS", "CPU time between samples, 0.01 to 1000 (default: 1)"},
+	{"engine", 0, "auto|bpf|perf|ptrace",
+	 "how to sample (default: the first that is permitted)"},
+	{"stack-limit", 0, "MB", "how deep a stack bpf and ptrace follow, up to 64 (default: 1)"},
+	{"start-paused", 0, NULL, "take no samples until 'attune control resume'"},
+	{"resume-after", 0, "SECONDS", "start paused, and resume after this long"},
+	{0},
+};
+
+struct error *option_seconds(const struct arguments *arguments, const char *name, uint64_t *value)
+{
+	double seconds = ns_to_seconds(*value);
+	TRY(option_number(arguments, name, 0.001, 1e8, &seconds));
+	*value = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
+	return NULL;
+}
+
+static struct error *read_target(const struct arguments *arguments, struct plan *plan)
+{
+	const char *pid = option_text(arguments, "target-pid");
+	plan->pid = pid && !pid[strspn(pid, "0123456789")] && strlen(pid) < 10
+			    ? strtoul(pid, NULL, 10)
+			    : 0;
+	if (pid && !plan->pid)
+		return error_remedy(error_usage("'%s' is not a pid", pid),
+				    "give one process's number, or its name with --target-process");
+	plan->process_name = option_text(arguments, "target-process");
+	if (plan->process_name && !*plan->process_name)
+		return error_remedy(error_usage("the process's name is empty"),
+				    "write --target-process NAME");
+	plan->cgroup = option_text(arguments, "cgroup");
+	bool is_system = option_given(arguments, "system");
+	if (plan->cgroup && (!is_system || !*plan->cgroup))
+		return error_remedy(error_usage("--cgroup narrows --system to a path"),
+				    "write --system --cgroup PATH");
+	int targets =
+		(pid != NULL) + (plan->process_name != NULL) + (is_system || plan->command.size);
+	if (targets > 1)
+		return error_remedy(error_usage("more than one target was named"),
+				    "give a program, --target-pid, --target-process or --system");
+	if (!targets)
+		return error_remedy(error_usage("no program was named"),
+				    "write: attune collect %s -- PROGRAM [ARGUMENT...], or give "
+				    "--target-pid N, --target-process NAME or --system",
+				    arguments->operands.items[0]);
+	plan->scope = is_system ? SCOPE_SYSTEM : plan->command.size ? SCOPE_LAUNCH : SCOPE_ATTACH;
+	return NULL;
+}
+
+struct error *read_plan(const struct arguments *arguments, struct buffer *command,
+			struct plan *plan)
+{
+	double interval = (double)plan->interval / NS_PER_MS, megabytes = 1;
+	unsigned engine = 0;
+	TRY(option_number(arguments, "interval", 0.01, 1000, &interval));
+	TRY(option_number(arguments, "stack-limit", 0.0625, 64, &megabytes));
+	TRY(option_choice(arguments, "engine", &engine));
+	TRY(option_seconds(arguments, "duration", &plan->duration));
+	TRY(option_seconds(arguments, "resume-after", &plan->resume_after));
+	plan->interval = (uint64_t)(interval * NS_PER_MS + 0.5);
+	plan->stack_limit = (uint64_t)(megabytes * DEFAULT_STACK_LIMIT);
+	plan->engine = engine ? option_text(arguments, "engine") : NULL;
+	plan->starts_paused = plan->resume_after || option_given(arguments, "start-paused");
+	for (size_t i = 1; i < arguments->operands.count; i++)
+		put_cstr(command, arguments->operands.items[i]);
+	plan->command = buffer_bytes(command);
+	return read_target(arguments, plan);
+}

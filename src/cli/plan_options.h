@@ -1,0 +1,15 @@
+/* The options of `collect` that say what to profile, and how. */
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/options.h"
+#include "model/plan.h"
+
+extern const struct option_spec target_options[], sampling_options[];
+
+/* `plan` holds the analysis's defaults, and borrows `command`. */
+MUST_CHECK struct error *read_plan(const struct arguments *arguments, struct buffer *command,
+				   struct plan *plan);
+/* In nanoseconds. Leaves `value` as it is if the option was not given. */
+MUST_CHECK struct error *option_seconds(const struct arguments *arguments, const char *name,
+					uint64_t *value);

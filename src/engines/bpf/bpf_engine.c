@@ -1,0 +1,153 @@
+#include "engines/bpf/bpf_engine.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "engines/bpf/program.h"
+#include "engines/bpf/sample_ring.h"
+#include "engines/perf/events.h"
+#include "engines/procfs.h"
+#include "engines/user_registers.h"
+
+enum {
+	SMALLEST_RING = 16 << 20,
+	LARGEST_RING = 256 << 20,
+	RING_PER_CPU = 4 << 20,
+	DEEPEST_STACKS_PER_RING = 4,
+};
+
+struct bpf_engine {
+	struct engine base;
+	struct perf_events events;
+	struct sampler_program program;
+	struct sample_ring ring;
+	int doorbell;
+	struct engine_sink filter; /* during a drain */
+};
+
+static size_t ring_size_for(size_t cpus, uint64_t stack_limit)
+{
+	size_t size = SMALLEST_RING;
+	while (size < LARGEST_RING &&
+	       size < MAX(cpus * RING_PER_CPU, stack_limit * DEEPEST_STACKS_PER_RING))
+		size *= 2;
+	return size;
+}
+
+/* The ring itself polls as readable from its first sample on; this does so only when woken. */
+static struct error *make_doorbell(struct bpf_engine *engine)
+{
+	engine->doorbell = epoll_create1(EPOLL_CLOEXEC);
+	if (epoll_ctl(engine->doorbell, EPOLL_CTL_ADD, engine->program.samples,
+		      &(struct epoll_event){EPOLLIN | EPOLLET}) < 0)
+		return error_remedy(error_os(errno, "cannot watch the BPF buffer"),
+				    "raise ulimit -n");
+	vector_push(&engine->base.wakeups, engine->doorbell);
+	return NULL;
+}
+
+static struct error *bpf_open(struct engine *base, const struct plan *plan)
+{
+	struct bpf_engine *engine = (struct bpf_engine *)base;
+	struct perf_events *events = &engine->events;
+	engine->doorbell = -1;
+	size_t ring_size = ring_size_for(sysconf(_SC_NPROCESSORS_ONLN), plan->stack_limit);
+	struct sampler_settings settings = {
+		.pid_namespace = procfs_pid_namespace(),
+		.interval = perf_allowed_interval(plan->interval),
+		.stack_limit = plan->stack_limit,
+		.wakeup_size = ring_size / 8,
+		.root_pid = base->scope.kind == SCOPE_SYSTEM ? 0 : base->scope.pid,
+	};
+	TRY(sampler_program_load(&engine->program, settings, ring_size));
+	TRY(sample_ring_map(&engine->ring, engine->program.samples, ring_size));
+	TRY(make_doorbell(engine));
+	TRY(perf_events_init(events, base, plan->interval, false));
+	/* A timer on the CPU also catches a thread that lives for less than the interval. */
+	TRY(perf_events_add_cpu_timers(events,
+				       perf_timer_attributes(events->features, base->interval)));
+	vector_each(timer, &events->timers)
+		if (ioctl(*timer, PERF_EVENT_IOC_SET_BPF, engine->program.on_timer) < 0)
+			return perf_explain_refusal(errno);
+	return base->scope.kind == SCOPE_LAUNCH ? perf_events_cover_threads(events, false)
+						: perf_events_add_cpu_news(events);
+}
+
+static void bpf_set_paused(struct engine *base, bool is_paused)
+{
+	perf_events_set_paused(&((struct bpf_engine *)base)->events, is_paused);
+}
+
+static void deliver(void *context, const struct ring_sample *sample)
+{
+	struct bpf_engine *engine = context;
+	const struct head_part *head = sample->head;
+	struct perf_feed *feed = &engine->events.feed;
+	perf_feed_deliver(feed, head->header.time, &engine->filter);
+	struct perf_decoder *decoder =
+		&perf_feed_source(feed, (int)head->header.cpu, true)->decoder;
+	struct snapshot snapshot = {
+		.time = head->header.time,
+		.weight = head->thinning *
+			  (engine->base.interval + perf_take_owed_time(decoder, head->header.time)),
+		.pid = head->pid,
+		.tid = head->tid,
+		.cpu = head->header.cpu,
+		.stack = sample->stacks[0],
+		.kernel_pcs = head->kernel_pcs,
+		.kernel_depth = head->kernel_depth,
+		.kernel_cut = head->kernel_depth >=
+			      MIN(decoder->kernel_depth_limit, (size_t)DEEPEST_KERNEL_STACK),
+	};
+	snapshot.stack.suspended = sample->stacks[1].bytes.size ? &sample->stacks[1] : NULL;
+	struct user_regs_struct user = {0};
+	memcpy(&user, head->registers, sizeof(head->registers));
+	snapshot_set_registers(&snapshot, &user);
+	engine->base.losses.thinned_samples += head->thinning - 1;
+	engine->filter.snapshot(engine->filter.context, &snapshot);
+}
+
+static void drain(struct bpf_engine *engine, const struct engine_sink *sink, bool is_final)
+{
+	epoll_wait(engine->doorbell, &(struct epoll_event){0}, 1, 0);
+	engine->filter = perf_events_begin_drain(&engine->events, sink);
+	uint64_t horizon = clock_now();
+	sample_ring_refresh(&engine->ring);
+	perf_feed_refresh(&engine->events.feed);
+	if (sample_ring_read(&engine->ring, deliver, engine))
+		perf_feed_deliver(&engine->events.feed, horizon, &engine->filter);
+	perf_events_count_losses(&engine->events, is_final);
+	engine->base.losses.lost_samples = sampler_program_losses(&engine->program);
+}
+
+static void bpf_drain(struct engine *base, const struct engine_sink *sink)
+{
+	drain((struct bpf_engine *)base, sink, false);
+}
+
+static void bpf_stop(struct engine *base, const struct engine_sink *sink)
+{
+	bpf_set_paused(base, true);
+	drain((struct bpf_engine *)base, sink, true);
+}
+
+static void bpf_close(struct engine *base)
+{
+	struct bpf_engine *engine = (struct bpf_engine *)base;
+	perf_events_deinit(&engine->events);
+	close_descriptor(&engine->doorbell);
+	sample_ring_deinit(&engine->ring);
+	sampler_program_deinit(&engine->program);
+}
+
+const struct engine_ops bpf_engine_ops = {
+	.name = "bpf",
+	.size = sizeof(struct bpf_engine),
+	.open = bpf_open,
+	.set_paused = bpf_set_paused,
+	.drain = bpf_drain,
+	.stop = bpf_stop,
+	.close = bpf_close,
+};

@@ -1,0 +1,87 @@
+#include "engines/perf/access.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "engines/procfs.h"
+
+int perf_open_event(struct perf_event_attr attributes, int target, int cpu, unsigned long flags)
+{
+	return (int)syscall(SYS_perf_event_open, &attributes, target, cpu, -1,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+struct error *perf_explain_refusal(int code)
+{
+	long paranoid = procfs_kernel_setting("perf_event_paranoid", 2);
+	if (code == EACCES && paranoid > 2)
+		return error_remedy(
+			error_new(
+				"perf_event_open is refused, as kernel.perf_event_paranoid is %ld",
+				paranoid),
+			"run attune with sudo, or allow profiling with: sudo sysctl "
+			"kernel.perf_event_paranoid=1");
+	struct error *error = error_os(code, "perf_event_open is refused");
+	if (code == EMFILE)
+		return error_remedy(error, "it takes two files for each thread and CPU; raise the "
+					   "limit: ulimit -n");
+	if (code == EACCES || code == EPERM || code == ENOSYS)
+		return error_remedy(error, "a sandbox or security policy forbids the call; in "
+					   "Docker, add --cap-add PERFMON");
+	return error_remedy(error, "use Linux 4.1 or later, built with CONFIG_PERF_EVENTS");
+}
+
+/* The file reads like "0-3,8". */
+struct error *perf_list_cpus(cpu_list *cpus)
+{
+	static const char path[] = "/sys/devices/system/cpu/online";
+	AUTO(buffer) struct buffer line = {0};
+	char *rest = (char *)file_first_line(path, &line);
+	for (char *span; (span = strsep(&rest, ",")) && *span;) {
+		long first = strtol(span, &span, 10);
+		long last = *span == '-' ? strtol(span + 1, NULL, 10) : first;
+		for (long cpu = first; cpu <= last; cpu++)
+			vector_push(cpus, (int)cpu);
+	}
+	return cpus->count ? NULL
+			   : error_remedy(error_new("cannot read %s", path), "mount sysfs on /sys");
+}
+
+static int try_event(struct perf_features features, int target, int cpu)
+{
+	struct perf_event_attr attributes = perf_news_attributes(features);
+	attributes.disabled = 1;
+	AUTO_CLOSE int fd = perf_open_event(attributes, target, cpu, 0);
+	return fd < 0 ? errno : 0;
+}
+
+/* Asks for everything, and gives up one thing at a time. */
+struct error *perf_probe_features(int cpu, struct perf_features *features)
+{
+	*features = (struct perf_features){true, true, true};
+	for (int code; (code = try_event(*features, 0, cpu));) {
+		if (code == EINVAL && features->lost_count)
+			features->lost_count = false;
+		else if (code == EINVAL && features->build_ids)
+			features->build_ids = false;
+		else if ((code == EACCES || code == EPERM) && features->kernel_samples)
+			features->kernel_samples = false;
+		else
+			return perf_explain_refusal(code);
+	}
+	return NULL;
+}
+
+bool perf_may_watch_cpus(struct perf_features features, int cpu)
+{
+	return try_event(features, -1, cpu) == 0;
+}
+
+uint64_t perf_allowed_interval(uint64_t wanted)
+{
+	uint64_t highest_rate =
+		MAX(procfs_kernel_setting("perf_event_max_sample_rate", 100000), 1L);
+	return MAX(wanted, NS_PER_SECOND / highest_rate * 5 / 4);
+}

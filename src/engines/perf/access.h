@@ -1,0 +1,18 @@
+/* What perf_event_open(2) lets this user do on this machine. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+#include "engines/perf/attributes.h"
+
+typedef VECTOR(int) cpu_list;
+
+/* Returns -1 with errno set. */
+int perf_open_event(struct perf_event_attr attributes, int target, int cpu, unsigned long flags);
+MUST_CHECK struct error *perf_explain_refusal(int code);
+
+MUST_CHECK struct error *perf_list_cpus(cpu_list *cpus);
+MUST_CHECK struct error *perf_probe_features(int cpu, struct perf_features *features);
+bool perf_may_watch_cpus(struct perf_features features, int cpu);
+/* `wanted`, or else the shortest that the kernel does not throttle. */
+uint64_t perf_allowed_interval(uint64_t wanted);

@@ -1,0 +1,219 @@
+#include "engines/perf/events.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "engines/procfs.h"
+
+/* Each pass finds only the threads that were started during the one before. */
+enum {
+	MOST_ATTACH_PASSES = 8
+};
+
+struct error *perf_events_init(struct perf_events *events, struct engine *engine, uint64_t interval,
+			       bool has_sample_rings)
+{
+	*events = (struct perf_events){engine, .is_paused = true};
+	if (engine->scope.kind == SCOPE_LAUNCH)
+		events->members.awaits_exec = engine->scope.pid;
+	TRY(perf_list_cpus(&events->cpus));
+	TRY(perf_probe_features(events->cpus.items[0], &events->features));
+	if (!events->features.kernel_samples)
+		engine->kernel_refusal =
+			must_format("kernel.perf_event_paranoid is %ld",
+				    procfs_kernel_setting("perf_event_paranoid", 2));
+	engine->interval = perf_allowed_interval(interval);
+	TRY(perf_feed_open(&events->feed, events->features, &events->cpus, engine->interval,
+			   has_sample_rings));
+	vector_each(source, &events->feed.sources)
+		vector_push(&engine->wakeups, source->ring.fd);
+	return NULL;
+}
+
+static void close_from(descriptor_list *list, size_t first)
+{
+	while (list->count > first)
+		close(list->items[--list->count]);
+}
+
+void perf_events_deinit(struct perf_events *events)
+{
+	close_from(&events->timers, 0);
+	close_from(&events->reporters, 0);
+	vector_free(&events->timers);
+	vector_free(&events->reporters);
+	perf_feed_deinit(&events->feed);
+	members_deinit(&events->members);
+	vector_free(&events->cpus);
+}
+
+/* Returns 0 or an errno value. */
+static int add_on_each_cpu(struct perf_events *events, struct perf_event_attr attributes,
+			   int target, unsigned long flags)
+{
+	bool is_news = !attributes.sample_period;
+	/* Enabled only once it has a ring. */
+	attributes.disabled = 1;
+	vector_each(cpu, &events->cpus) {
+		int fd = perf_open_event(attributes, target, *cpu, flags);
+		if (fd < 0)
+			return errno;
+		vector_push(is_news ? &events->reporters : &events->timers, fd);
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT,
+			  perf_feed_source(&events->feed, *cpu, is_news)->ring.fd) < 0)
+			return errno;
+		if (is_news || !events->is_paused)
+			ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+	return 0;
+}
+
+static int cover_thread(struct perf_events *events, uint32_t tid)
+{
+	struct perf_event_attr news = perf_news_attributes(events->features);
+	struct perf_event_attr timer =
+		perf_sample_attributes(events->features, events->engine->interval);
+	news.inherit = timer.inherit = 1;
+	int code = add_on_each_cpu(events, news, (int)tid, 0);
+	if (!code && events->has_timer_per_thread)
+		code = add_on_each_cpu(events, timer, (int)tid, 0);
+	return code == ESRCH ? 0 : code;
+}
+
+static int cover_process(struct perf_events *events, uint32_t pid)
+{
+	AUTO(map) struct map covered = {0};
+	AUTO_VECTOR id_list tids = {0};
+	size_t timers = events->timers.count, reporters = events->reporters.count;
+	int code = 0;
+	for (size_t pass = 0, before = SIZE_MAX;
+	     pass < MOST_ATTACH_PASSES && covered.count != before; pass++) {
+		before = covered.count;
+		procfs_list_threads(pid, &tids);
+		vector_each(tid, &tids) {
+			if (!code && !map_get(&covered, *tid))
+				code = cover_thread(events, *tid);
+			map_put(&covered, *tid, true);
+		}
+	}
+	if (code) {
+		close_from(&events->timers, timers);
+		close_from(&events->reporters, reporters);
+	}
+	return code;
+}
+
+struct error *perf_events_cover_threads(struct perf_events *events, bool with_timers)
+{
+	const struct scope *scope = &events->engine->scope;
+	events->has_timer_per_thread = with_timers;
+	events->feed.has_duplicates = scope->kind != SCOPE_LAUNCH;
+	/* The processes of a system are covered as they are found. */
+	int code = scope->kind == SCOPE_LAUNCH	 ? cover_thread(events, scope->pid)
+		   : scope->kind == SCOPE_ATTACH ? cover_process(events, scope->pid)
+						 : 0;
+	return code ? perf_explain_refusal(code) : NULL;
+}
+
+static struct error *cover_cpus(struct perf_events *events, struct perf_event_attr attributes)
+{
+	const char *cgroup = events->engine->scope.cgroup;
+	AUTO_CLOSE int folder = cgroup ? open(cgroup, O_DIRECTORY | O_CLOEXEC) : -1;
+	int code = add_on_each_cpu(events, attributes, folder, cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	if (cgroup && (code == ENOENT || code == EBADF))
+		return error_remedy(error_new("perf events cannot follow the cgroup '%s'", cgroup),
+				    "name one in the hierarchy that has the perf_event controller");
+	return code ? perf_explain_refusal(code) : NULL;
+}
+
+/* These run by the wall clock. A round period would keep step with the target's own timers. */
+struct error *perf_events_add_cpu_timers(struct perf_events *events,
+					 struct perf_event_attr attributes)
+{
+	attributes.sample_period -= attributes.sample_period * 3 / 1000;
+	events->engine->interval = attributes.sample_period;
+	vector_each(source, &events->feed.sources)
+		source->decoder.interval = attributes.sample_period;
+	return cover_cpus(events, attributes);
+}
+
+struct error *perf_events_add_cpu_news(struct perf_events *events)
+{
+	events->members.hears_of_outsiders = events->engine->scope.kind != SCOPE_SYSTEM;
+	return cover_cpus(events, perf_news_attributes(events->features));
+}
+
+void perf_events_set_paused(struct perf_events *events, bool is_paused)
+{
+	events->is_paused = is_paused;
+	vector_each(fd, &events->timers)
+		ioctl(*fd, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+}
+
+static void cover_newcomers(struct perf_events *events, const id_list *pids)
+{
+	members_keep_only(&events->members, pids);
+	uint64_t refused = 0;
+	vector_each(pid, pids) {
+		struct task_status status;
+		if (map_get(&events->members.pids, *pid) || process_is_ours(*pid))
+			continue;
+		if (!cover_process(events, *pid))
+			members_introduce(&events->members, *pid);
+		else if (procfs_read_status(*pid, &status) && status.code_size)
+			refused++;
+	}
+	struct engine_losses *losses = &events->engine->losses;
+	losses->refused_processes = MAX(losses->refused_processes, refused);
+}
+
+struct engine_sink perf_events_begin_drain(struct perf_events *events,
+					   const struct engine_sink *sink)
+{
+	struct engine_sink filter = members_filter(&events->members, sink);
+	const struct scope *scope = &events->engine->scope;
+	if (scope->kind == SCOPE_LAUNCH || clock_now() < events->next_scan)
+		return filter;
+	AUTO_VECTOR id_list pids = {0};
+	scope_list_processes(scope, &pids);
+	if (scope->kind == SCOPE_SYSTEM && events->has_timer_per_thread) {
+		cover_newcomers(events, &pids);
+		events->next_scan = clock_now() + SCOPE_RESCAN_PERIOD;
+		return filter;
+	}
+	vector_each(pid, &pids)
+		members_introduce(&events->members, *pid);
+	events->next_scan = UINT64_MAX;
+	return filter;
+}
+
+static uint64_t read_losses(const descriptor_list *list)
+{
+	uint64_t sum = 0;
+	vector_each(fd, list) {
+		struct {
+			uint64_t count, lost;
+		} totals = {0};
+		sum += read(*fd, &totals, sizeof(totals)) > 0 ? totals.lost : 0;
+	}
+	return sum;
+}
+
+void perf_events_count_losses(struct perf_events *events, bool is_final)
+{
+	struct engine_losses *losses = &events->engine->losses;
+	losses->lost_samples = losses->lost_records = losses->throttled_samples = 0;
+	vector_each(source, &events->feed.sources) {
+		*(source->is_news ? &losses->lost_records : &losses->lost_samples) +=
+			source->decoder.lost;
+		losses->throttled_samples += source->decoder.throttled;
+	}
+	/* A ring tells of a loss only with the next record, and the last loss has none. */
+	if (is_final) {
+		losses->lost_samples = MAX(losses->lost_samples, read_losses(&events->timers));
+		losses->lost_records = MAX(losses->lost_records, read_losses(&events->reporters));
+	}
+}

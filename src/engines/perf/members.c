@@ -1,0 +1,75 @@
+#include "engines/perf/members.h"
+
+#include "engines/procfs.h"
+
+void members_introduce(struct members *members, uint32_t pid)
+{
+	if (map_get(&members->pids, pid))
+		return;
+	map_put(&members->pids, pid, true);
+	procfs_report_process(pid, members->sink);
+}
+
+/* The kernel gives a task of another PID namespace the id 0. */
+static bool is_in_scope(const struct members *members, uint32_t pid)
+{
+	return pid && pid != members->awaits_exec &&
+	       (!members->hears_of_outsiders || map_get(&members->pids, pid));
+}
+
+static void pass_snapshot(void *context, const struct snapshot *snapshot)
+{
+	struct members *members = context;
+	/* A task that has been reaped has no ids left, and runs on for a moment. */
+	if ((pid_t)snapshot->pid <= 0 || (pid_t)snapshot->tid <= 0 ||
+	    snapshot->pid == members->awaits_exec)
+		return;
+	members_introduce(members, snapshot->pid);
+	members->sink->snapshot(members->sink->context, snapshot);
+}
+
+static void pass_task(void *context, const struct task_news *news)
+{
+	struct members *members = context;
+	if (news->change == TASK_EXECUTED && news->pid == members->awaits_exec)
+		members->awaits_exec = 0;
+	if (news->change == TASK_STARTED && news->pid == news->tid) {
+		if (news->pid && map_get(&members->pids, news->parent_pid))
+			map_put(&members->pids, news->pid, true);
+		else
+			map_remove(&members->pids, news->pid);
+	}
+	if (!is_in_scope(members, news->pid))
+		return;
+	if (news->change == TASK_EXECUTED)
+		map_put(&members->pids, news->pid, true);
+	members->sink->task(members->sink->context, news);
+}
+
+static void pass_mapping(void *context, const struct mapping_news *news)
+{
+	const struct members *members = context;
+	if (is_in_scope(members, news->pid))
+		members->sink->mapping(members->sink->context, news);
+}
+
+struct engine_sink members_filter(struct members *members, const struct engine_sink *sink)
+{
+	members->sink = sink;
+	return (struct engine_sink){members, pass_snapshot, pass_task, pass_mapping};
+}
+
+void members_keep_only(struct members *members, const id_list *pids)
+{
+	struct map kept = {0};
+	vector_each(pid, pids)
+		if (map_get(&members->pids, *pid))
+			map_put(&kept, *pid, true);
+	map_deinit(&members->pids);
+	members->pids = kept;
+}
+
+void members_deinit(struct members *members)
+{
+	map_deinit(&members->pids);
+}

@@ -1,0 +1,46 @@
+/* What /proc tells of tasks (see proc(5)). A task may go at any moment, and chooses its names. */
+#pragma once
+
+#include "base/buffer.h"
+#include "engines/engine.h"
+
+enum {
+	STATUS_NAME_SIZE = 32
+};
+
+struct task_status {
+	char name[STATUS_NAME_SIZE]; /* with escapes, so only good for comparing */
+	char state;		     /* R, S, Z and so on */
+	uint32_t pid, parent_pid, tracer, uid;
+	uint64_t code_size; /* of all executable mappings; 0 for a kernel thread */
+	uint64_t preemptions;
+};
+
+struct run_counts {
+	uint64_t cpu_time; /* lags by up to a timer tick while the thread is on a CPU */
+	uint64_t slices;   /* how often it was put on one */
+};
+
+/* Fails if the ids in /proc are those of another PID namespace. */
+MUST_CHECK struct error *procfs_check(void);
+long procfs_kernel_setting(const char *name, long fallback);
+/* The inode that stands for our own PID namespace. */
+uint64_t procfs_pid_namespace(void);
+
+/* Both replace the list's contents. A process's first thread comes first. */
+void procfs_list_processes(id_list *pids);
+void procfs_list_threads(uint32_t pid, id_list *tids);
+
+/* A file of /proc/TID/task/TID, or "". The text lives in `contents`. */
+const char *procfs_read(uint32_t tid, const char *file, struct buffer *contents);
+const char *procfs_read_name(uint32_t tid, struct buffer *name);
+bool procfs_read_status(uint32_t tid, struct task_status *status);
+bool procfs_read_run_counts(uint32_t tid, struct run_counts *counts);
+/* The one that it last ran on. */
+uint32_t procfs_read_cpu(uint32_t tid);
+
+/* Reports the executable mappings. Returns the end of the main stack; 0 if there are no mappings.
+ */
+uint64_t procfs_report_mappings(uint32_t pid, uint32_t tid, const struct engine_sink *sink);
+/* Reports a process that is already running, with its threads and mappings. */
+void procfs_report_process(uint32_t pid, const struct engine_sink *sink);

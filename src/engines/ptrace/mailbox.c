@@ -1,0 +1,122 @@
+#include "engines/ptrace/mailbox.h"
+
+#include <sys/eventfd.h>
+
+#include "base/memory.h"
+
+enum {
+	CAPACITY = 64 << 20
+};
+
+struct letter {
+	enum {
+		OF_SNAPSHOT,
+		OF_TASK,
+		OF_MAPPING
+	} kind;
+	union {
+		struct snapshot snapshot;
+		struct task_news task;
+		struct mapping_news mapping;
+	};
+	struct stack_copy suspended;
+	uint8_t contents[];
+};
+
+bool mailbox_init(struct mailbox *mailbox)
+{
+	*mailbox =
+		(struct mailbox){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), PTHREAD_MUTEX_INITIALIZER};
+	return mailbox->doorbell >= 0;
+}
+
+void mailbox_deinit(struct mailbox *mailbox)
+{
+	vector_each(letter, &mailbox->letters)
+		free(*letter);
+	vector_free(&mailbox->letters);
+	close_descriptor(&mailbox->doorbell);
+}
+
+static struct letter *new_letter(struct bytes first, struct bytes second)
+{
+	struct letter *letter = must_calloc(1, sizeof(*letter) + first.size + second.size + 1);
+	if (first.size)
+		memcpy(letter->contents, first.data, first.size);
+	if (second.size)
+		memcpy(letter->contents + first.size, second.data, second.size);
+	return letter;
+}
+
+static void post(struct mailbox *mailbox, struct letter *letter, size_t size)
+{
+	pthread_mutex_lock(&mailbox->lock);
+	bool is_urgent = letter->kind == OF_MAPPING || mailbox->stack_bytes > CAPACITY / 16;
+	if (size && mailbox->stack_bytes > CAPACITY) {
+		mailbox->lost_samples++;
+		free(letter);
+	} else {
+		mailbox->stack_bytes += size;
+		vector_push(&mailbox->letters, letter);
+	}
+	pthread_mutex_unlock(&mailbox->lock);
+	if (is_urgent)
+		eventfd_write(mailbox->doorbell, 1);
+}
+
+static void post_snapshot(void *mailbox, const struct snapshot *snapshot)
+{
+	const struct stack_copy *stack = &snapshot->stack;
+	struct stack_copy suspended = stack->suspended ? *stack->suspended : (struct stack_copy){0};
+	struct letter *letter = new_letter(stack->bytes, suspended.bytes);
+	letter->snapshot = *snapshot;
+	letter->snapshot.stack.bytes.data = letter->contents;
+	letter->snapshot.stack.suspended = stack->suspended ? &letter->suspended : NULL;
+	letter->suspended = suspended;
+	letter->suspended.bytes.data = letter->contents + stack->bytes.size;
+	post(mailbox, letter, sizeof(*letter) + stack->bytes.size + suspended.bytes.size);
+}
+
+static void post_task(void *mailbox, const struct task_news *news)
+{
+	struct letter *letter = new_letter(bytes_of_text(news->name ?: ""), (struct bytes){0});
+	letter->kind = OF_TASK;
+	letter->task = *news;
+	letter->task.name = (const char *)letter->contents;
+	post(mailbox, letter, 0);
+}
+
+static void post_mapping(void *mailbox, const struct mapping_news *news)
+{
+	struct letter *letter = new_letter(bytes_of_text(news->path), (struct bytes){0});
+	letter->kind = OF_MAPPING;
+	letter->mapping = *news;
+	letter->mapping.path = (const char *)letter->contents;
+	post(mailbox, letter, 0);
+}
+
+struct engine_sink mailbox_sink(struct mailbox *mailbox)
+{
+	return (struct engine_sink){mailbox, post_snapshot, post_task, post_mapping};
+}
+
+uint64_t mailbox_deliver(struct mailbox *mailbox, const struct engine_sink *sink)
+{
+	eventfd_read(mailbox->doorbell, &(eventfd_t){0});
+	pthread_mutex_lock(&mailbox->lock);
+	AUTO_VECTOR letter_list letters = mailbox->letters;
+	mailbox->letters = (letter_list){0};
+	mailbox->stack_bytes = 0;
+	uint64_t lost_samples = mailbox->lost_samples;
+	pthread_mutex_unlock(&mailbox->lock);
+	vector_each(item, &letters) {
+		AUTO_FREE struct letter *letter = *item;
+		if (letter->kind == OF_SNAPSHOT)
+			sink->snapshot(sink->context, &letter->snapshot);
+		else if (letter->kind == OF_TASK)
+			sink->task(sink->context, &letter->task);
+		else
+			sink->mapping(sink->context, &letter->mapping);
+	}
+	return lost_samples;
+}

@@ -1,0 +1,74 @@
+#include "engines/ptrace/memory.h"
+
+#include <sys/uio.h>
+
+#include "engines/stack_bounds.h"
+
+enum {
+	SIGNAL_FRAME_SEARCH = 64 << 10
+};
+
+size_t memory_read(uint32_t tid, uint64_t address, void *out, size_t size)
+{
+	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){out, size}, 1,
+				       &(struct iovec){(void *)address, size}, 1, 0);
+	return got < 0 ? 0 : got;
+}
+
+static ALWAYS_INLINE bool read_target(uint32_t tid, uint64_t address, void *out, uint32_t size)
+{
+	return memory_read(tid, address, out, size) == size;
+}
+
+static struct stack_copy copy_span(uint32_t tid, struct stack_span span, uint64_t limit,
+				   struct buffer *bytes)
+{
+	uint64_t size = size_to_copy(span, limit);
+	vector_reserve(bytes, size);
+	bytes->count = memory_read(tid, span.start, bytes->items, size);
+	return (struct stack_copy){{span.start},
+				   buffer_bytes(bytes),
+				   bytes->count == size && span.start + size != span.end};
+}
+
+/* Nothing tells a tracer of an alternate stack but the frame that the kernel left on it. */
+static uint64_t find_interrupted_sp(const struct stack_copy *stack)
+{
+	struct signal_context context;
+	size_t end = MIN(stack->bytes.size, (size_t)SIGNAL_FRAME_SEARCH);
+	for (size_t at = -stack->start.v % 16; at + sizeof(context) <= end; at += 16) {
+		memcpy(&context, stack->bytes.data + at, sizeof(context));
+		if (signal_switched_stacks(&context, stack->start.v))
+			return context.sp;
+	}
+	return 0;
+}
+
+uint64_t stack_copier_fill(struct stack_copier *copier, const struct user_regs_struct *user,
+			   uint64_t main_stack_end, struct snapshot *snapshot)
+{
+	uint32_t tid = snapshot->tid;
+	struct stack_clues clues = {tid, tid == snapshot->pid, main_stack_end, user->fs_base,
+				    user->r14};
+	struct stack_span suspended = {0};
+	struct stack_span current = {user->rsp, end_of_stack(&clues, user->rsp, &suspended)};
+	snapshot->stack = copy_span(tid, current, copier->limit, &copier->current);
+	uint64_t interrupted = suspended.start ? 0 : find_interrupted_sp(&snapshot->stack);
+	if (interrupted)
+		suspended =
+			(struct stack_span){interrupted, end_of_native_stack(&clues, interrupted)};
+	copier->suspended_bytes.count = 0;
+	if (suspended.start) {
+		copier->suspended =
+			copy_span(tid, suspended, copier->limit, &copier->suspended_bytes);
+		snapshot->stack.suspended = &copier->suspended;
+	}
+	return thinning_for(copier->current.count + copier->suspended_bytes.count,
+			    copier->interval);
+}
+
+void stack_copier_deinit(struct stack_copier *copier)
+{
+	buffer_deinit(&copier->current);
+	buffer_deinit(&copier->suspended_bytes);
+}

@@ -1,0 +1,21 @@
+/* Copies memory out of a stopped thread. */
+#pragma once
+
+#include <sys/user.h>
+
+#include "base/buffer.h"
+#include "model/snapshot.h"
+
+struct stack_copier {
+	uint64_t interval, limit;
+	struct buffer current, suspended_bytes;
+	struct stack_copy suspended;
+};
+
+/* Returns how many bytes it got. */
+size_t memory_read(uint32_t tid, uint64_t address, void *out, size_t size);
+
+/* Sets the stack of a snapshot, until the next call. Returns how many intervals it should last. */
+uint64_t stack_copier_fill(struct stack_copier *copier, const struct user_regs_struct *user,
+			   uint64_t main_stack_end, struct snapshot *snapshot);
+void stack_copier_deinit(struct stack_copier *copier);

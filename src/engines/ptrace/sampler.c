@@ -1,0 +1,135 @@
+#include "engines/ptrace/sampler.h"
+
+#include <sys/ptrace.h>
+
+#include "base/clock.h"
+#include "engines/user_registers.h"
+
+enum {
+
+	IDLE_LOOKS_PER_TICK = 8,
+	/* How many times its usual span a thread's last sample may be stretched to its end. */
+	LONGEST_STRETCH = 3,
+};
+
+static void interrupt(struct tracee *tracee)
+{
+	tracee->is_interrupted = ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0) == 0;
+}
+
+static void look_at(struct tracee *tracee, uint64_t now)
+{
+	struct run_counts counts;
+	if (!procfs_read_run_counts(tracee->tid, &counts) ||
+	    memcmp(&counts, &tracee->counts, sizeof(counts)) == 0)
+		return;
+	uint64_t preemptions = tracee->status.preemptions;
+	procfs_read_status(tracee->tid, &tracee->status);
+	if (tracee->counts.slices)
+		tracee->active_until = now + ACTIVE_SPELL;
+	tracee->counts = counts;
+	tracee->was_preempted = tracee->status.preemptions != preemptions;
+	tracee->asleep_since = tracee->status.state == 'S' ? clock_now() : 0;
+	if (tracee->status.state == 'R')
+		interrupt(tracee);
+}
+
+void sampler_tick(struct sampler *sampler)
+{
+	uint64_t now = clock_now();
+	size_t count = sampler->tracees.all.count, first = sampler->next_idle, idle_looks = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct tracee *tracee = sampler->tracees.all.items[(first + i) % count];
+		if (tracee->is_interrupted || tracee->call.must_finish ||
+		    tracee->process->awaits_exec)
+			continue;
+		if (tracee->call.deadline && now >= tracee->call.deadline) {
+			interrupt(tracee);
+			continue;
+		}
+		bool is_idle = now > tracee->active_until;
+		if (sampler->is_paused || now < tracee->next_due ||
+		    (is_idle && idle_looks++ >= IDLE_LOOKS_PER_TICK))
+			continue;
+		if (is_idle)
+			sampler->next_idle = tracee->index + 1;
+		look_at(tracee, now);
+	}
+}
+
+void sampler_write_off(struct tracee *tracee)
+{
+	struct run_counts counts;
+	if (procfs_read_run_counts(tracee->tid, &counts))
+		tracee->charged = counts.cpu_time;
+}
+
+void sampler_set_paused(struct sampler *sampler, bool is_paused)
+{
+	vector_each(tracee, &sampler->tracees.all) {
+		if (is_paused)
+			sampler_settle(sampler, *tracee, (*tracee)->tid);
+		else
+			sampler_write_off(*tracee);
+	}
+	sampler->is_paused = is_paused;
+}
+
+static struct snapshot charge(struct tracee *tracee, uint32_t tid_now, uint64_t cpu_time)
+{
+	struct snapshot snapshot = {clock_now(), cpu_time - tracee->charged, tracee->process->pid,
+				    tracee->tid, procfs_read_cpu(tid_now)};
+	tracee->charged = cpu_time;
+	return snapshot;
+}
+
+/* Such a thread was only waiting for a CPU, and the call that it slept in used none. */
+static bool had_only_woken(const struct tracee *tracee, const struct user_regs_struct *user,
+			   struct run_counts counts)
+{
+	return is_in_system_call(user) && counts.slices != tracee->counts.slices &&
+	       !tracee->was_preempted;
+}
+
+void sampler_take(struct sampler *sampler, struct tracee *tracee,
+		  const struct user_regs_struct *user, struct run_counts counts)
+{
+	if (sampler->is_paused || tracee->status.state != 'R' ||
+	    counts.cpu_time <= tracee->charged || had_only_woken(tracee, user, counts))
+		return;
+	struct traced_process *process = tracee->process;
+	/* Only a library that takes the place of another of the same size passes the first two. */
+	if (process->code_size != tracee->status.code_size ||
+	    !traced_process_maps(process, user->rip) || clock_now() >= process->mappings_due)
+		tracees_refresh_mappings(&sampler->tracees, tracee);
+	tracees_refresh_name(&sampler->tracees, tracee);
+
+	struct snapshot snapshot = charge(tracee, tracee->tid, counts.cpu_time);
+	snapshot_set_registers(&snapshot, user);
+	uint64_t thinning =
+		stack_copier_fill(&sampler->copier, user, process->main_stack_end, &snapshot);
+	sampler->tracees.sink.snapshot(sampler->tracees.sink.context, &snapshot);
+	sampler->thinned_samples += thinning - 1;
+	tracee->last_span = thinning * sampler->copier.interval;
+	tracee->next_due = snapshot.time + tracee->last_span - sampler->copier.interval;
+}
+
+void sampler_settle(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now)
+{
+	struct run_counts counts;
+	if (sampler->is_paused || tracee->process->awaits_exec ||
+	    !procfs_read_run_counts(tid_now, &counts) || counts.cpu_time <= tracee->charged)
+		return;
+	struct snapshot snapshot = charge(tracee, tid_now, counts.cpu_time);
+	snapshot.user_state = snapshot.weight <= LONGEST_STRETCH * tracee->last_span
+				      ? USER_STATE_AS_BEFORE
+				      : USER_STATE_UNSEEN;
+	sampler->tracees.sink.snapshot(sampler->tracees.sink.context, &snapshot);
+	tracee->last_span = 0;
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+	tracees_deinit(&sampler->tracees);
+	stack_copier_deinit(&sampler->copier);
+}

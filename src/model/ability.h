@@ -1,0 +1,12 @@
+/* One thing that works on a machine, or does not. Pointers are borrowed. */
+#pragma once
+
+/* The features of an engine are this and the names of the scopes. */
+#define ABILITY_KERNEL_FRAMES "kernel_frames"
+
+struct ability {
+	const char *engine; /* NULL if it is the machine's */
+	const char *feature;
+	const char *refusal; /* NULL if it works */
+	const char *remedy;  /* NULL if there is none */
+};

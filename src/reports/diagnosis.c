@@ -1,0 +1,109 @@
+#include "reports/diagnosis.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "base/text.h"
+#include "model/plan.h"
+#include "reports/display.h"
+
+enum {
+	CELL_WIDTH = 9
+};
+
+static const struct ability *find(const struct diagnosis *diagnosis, const char *engine,
+				  const char *feature)
+{
+	for (size_t i = 0; i < diagnosis->count; i++) {
+		const struct ability *ability = &diagnosis->abilities[i];
+		if (text_equal(ability->engine ?: "", engine) &&
+		    text_equal(ability->feature, feature))
+			return ability;
+	}
+	return NULL;
+}
+
+static void write_machine(const struct display *display, const struct fact *facts)
+{
+	AUTO_FREE char *machine = must_format(
+		"%s, %" PRIu64 " CPUs, Linux %s", facts[FACT_cpu_model].text ?: "Unknown CPU",
+		facts[FACT_cpu_count].number, facts[FACT_kernel_release].text ?: "");
+	display_paragraph(display, TONE_PLAIN, "Machine  ", machine);
+	if (facts[FACT_core_kinds].text)
+		display_paragraph(display, TONE_PLAIN, "Cores    ", facts[FACT_core_kinds].text);
+}
+
+static void write_engine(const struct display *display, const struct diagnosis *diagnosis,
+			 const char *engine)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO(buffer) struct buffer line = {0};
+	put_format(&line, "%-*s", CELL_WIDTH, text_printable(&arena, engine));
+	for (enum scope_kind kind = 0; kind <= SCOPE_KIND_COUNT; kind++) {
+		const struct ability *ability =
+			find(diagnosis, engine,
+			     kind < SCOPE_KIND_COUNT ? scope_name(kind) : ABILITY_KERNEL_FRAMES);
+		const char *answer = ability && !ability->refusal ? "yes" : "no";
+		display_put(display, &line, *answer == 'y' ? TONE_PLAIN : TONE_WARM, answer);
+		put_spaces(&line, CELL_WIDTH - strlen(answer));
+	}
+	display_end_line(display, &line);
+}
+
+static bool is_told_already(const struct diagnosis *diagnosis, const struct ability *ability)
+{
+	for (const struct ability *earlier = diagnosis->abilities; earlier < ability; earlier++)
+		if (text_equal(earlier->refusal ?: "", ability->refusal))
+			return true;
+	return false;
+}
+
+static void write_refusals(const struct display *display, const struct diagnosis *diagnosis)
+{
+	for (size_t i = 0; i < diagnosis->count; i++) {
+		const struct ability *ability = &diagnosis->abilities[i];
+		if (!ability->refusal || is_told_already(diagnosis, ability))
+			continue;
+		fputc('\n', display->out);
+		display_paragraph(display, TONE_WARM, "• ", ability->refusal);
+		if (ability->remedy)
+			display_line(display, TONE_PLAIN, "  Remedy: ", ability->remedy);
+	}
+}
+
+void diagnosis_write_text(FILE *out, const struct diagnosis *diagnosis)
+{
+	struct display display = display_for(out);
+	write_machine(&display, diagnosis->facts);
+	fputc('\n', out);
+	display_line(&display, TONE_BOLD, "", "Engine   Launch   Attach   System   Kernel frames");
+	for (size_t i = 0; i < diagnosis->count; i++) {
+		const struct ability *ability = &diagnosis->abilities[i];
+		if (ability->engine && text_equal(ability->feature, scope_name(SCOPE_LAUNCH)))
+			write_engine(&display, diagnosis, ability->engine);
+	}
+	write_refusals(&display, diagnosis);
+}
+
+void diagnosis_write_json(FILE *out, const struct diagnosis *diagnosis)
+{
+	json_t *object = json_object(), *abilities = json_array();
+	for (const struct fact *fact = diagnosis->facts; fact < diagnosis->facts + FACT_COUNT;
+	     fact++)
+		if (fact->key)
+			json_object_set_new(object, fact->key,
+					    fact->text ? json_string(fact->text)
+						       : json_integer((json_int_t)fact->number));
+	for (size_t i = 0; i < diagnosis->count; i++) {
+		const struct ability *ability = &diagnosis->abilities[i];
+		json_array_append_new(abilities,
+				      json_pack("{ss?sssbss?ss?}", "engine", ability->engine,
+						"feature", ability->feature, "works",
+						!ability->refusal, "reason", ability->refusal,
+						"remedy", ability->remedy));
+	}
+	json_object_set_new(object, "abilities", abilities);
+	json_dumpf(object, out, JSON_INDENT(2));
+	fputc('\n', out);
+	json_decref(object);
+}

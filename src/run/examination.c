@@ -1,0 +1,54 @@
+#include "run/examination.h"
+
+#include "base/text.h"
+#include "ingest/ingest.h"
+#include "targets/target.h"
+
+static const char *kept(struct examination *examination, const char *text)
+{
+	return text ? text_from_bytes(&examination->arena, bytes_of_text(text)) : NULL;
+}
+
+static struct error *keep(struct examination *examination, const struct record *record)
+{
+	const struct ability *ability = &record->ability;
+	if (record->type == RECORD_FAILURE)
+		return error_of_failure(&record->failure);
+	if (record->type == RECORD_ABILITY && ability->feature)
+		vector_push(&examination->abilities,
+			    (struct ability){kept(examination, ability->engine),
+					     kept(examination, ability->feature),
+					     kept(examination, ability->refusal),
+					     kept(examination, ability->remedy)});
+	for (enum fact_key key = 0; key < FACT_COUNT && record->type == RECORD_FACT; key++)
+		if (text_equal(record->fact.key ?: "", fact_name(key)))
+			examination->facts[key] =
+				(struct fact){fact_name(key), kept(examination, record->fact.text),
+					      record->fact.number};
+	return NULL;
+}
+
+struct error *examination_run(struct examination *examination)
+{
+	sigset_t mask;
+	sigprocmask(SIG_BLOCK, NULL, &mask);
+	AUTO(target) struct target target = {0};
+	TRY(target_start_local(&target, &mask));
+	target_request(&target, &(struct record){REQUEST_PROBE});
+	while (!target.records.at_end) {
+		TRY(capture_receive(&target.records, target_socket(&target)));
+		for (bool found = true; found;) {
+			struct record record;
+			TRY(capture_next(&target.records, &record, &found));
+			if (found)
+				TRY(keep(examination, &record));
+		}
+	}
+	return examination->abilities.count ? NULL : capture_error("ended before it said anything");
+}
+
+void examination_deinit(struct examination *examination)
+{
+	vector_free(&examination->abilities);
+	arena_deinit(&examination->arena);
+}

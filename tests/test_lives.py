@@ -1,0 +1,48 @@
+"""Processes and threads get their own time, however they start and end."""
+
+import pytest
+
+from support.attune import is_truncated
+from support.bounds import assert_share
+
+pytestmark = pytest.mark.usefixtures("each_engine")
+
+
+def test_thousand_short_children(attune, programs):
+    result = attune.collect(programs.build("lives.c"), "thousand_children")
+    stacks, summary = result.stacks(), result.summary
+    assert summary["processes"] > 900
+    assert stacks.share(lambda stack: is_truncated(stack) or "[unknown]" in stack) < 0.1
+    assert stacks.share_through("main", "thousand_children", "spin") > 0.8
+    # perf's timer belongs to the thread, and its last part of an interval goes with it.
+    tolerance = 0.25 if attune.engine == "perf" else 0.12
+    assert summary["cpu_time"] == pytest.approx(summary["accounted_cpu_time"], rel=tolerance)
+    assert summary["accounted_cpu_time"] > float(result.program_output) > 5
+
+
+def test_vfork_and_exec(attune, programs):
+    result = attune.collect(programs.build("lives.c"), "vforks")
+    rows = result.rows("--group-by", "process")
+    assert len(rows) == 3 and len({row["pid"] for row in rows}) == 2
+    for row in rows:
+        assert_share(row["cpu_time_percent"] / 100, 1 / 3, result.summary["samples"])
+    assert_share(result.stacks().share_through("main", "vforks"), 2 / 3, result.summary["samples"])
+
+
+def test_main_thread_exits_first(attune, programs):
+    result = attune.collect(programs.build("lives.c"), "main_exits_first")
+    assert result.stacks().share_through("start_thread", "work", "spin") > 0.9
+    assert result.summary["cpu_time"] == pytest.approx(0.15, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    "scene", ["polls", "ignores_signals", "reads_zeros", "expects_eintr", "controls_a_job"]
+)
+def test_program_notices_nothing(attune, programs, scene):
+    result = attune.collect(programs.build("sensitive.c"), scene, options=["--interval", "0.25"])
+    assert result.program_output == ""
+
+
+def test_every_signal_arrives(attune, programs):
+    result = attune.collect(programs.build("sensitive.c"), "signals_itself")
+    assert result.program_output == "ready\n"

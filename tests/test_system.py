@@ -1,0 +1,124 @@
+"""--system, always in a PID namespace that holds only the test's own processes."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from support.attune import is_truncated
+from support.processes import AS_PLAIN_USER, children_of, collecting, wait_until
+from support.programs import run_tool
+
+NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+
+
+@pytest.fixture
+def enter(root_attune, own_processes, folder):
+    """The words that run a command in the namespace."""
+    first = own_processes(*NEW_NAMESPACE, "sh", "-c", "echo ready; read _").wait_until_ready()
+    return ["nsenter", "-t", str(children_of(first.pid)[0]), "--pid", "--mount", f"--wd={folder}"]
+
+
+@pytest.fixture
+def cgroup(root_attune, folder):
+    """Comes before `own_processes` in a test's arguments, so that it is empty when it is removed."""
+    mount = run_tool("findmnt", "--noheadings", "--first-only", "-t", "cgroup2", "-o", "TARGET")
+    own = Path("/proc/self/cgroup").read_text().split("0::/")[1].strip()
+    path = Path(mount.strip(), own, f"attune-test-{folder.name}")
+    (path / "below").mkdir(parents=True)
+    yield path
+    wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text())
+    (path / "below").rmdir()
+    path.rmdir()
+
+
+def seconds_in(result, *chain):
+    return result.stacks().through(*chain).total() / 1e6
+
+
+def test_covers_its_namespace_and_those_below_and_no_other(
+    each_engine, attune, enter, own_processes, programs
+):
+    lives = programs.build("lives.c")
+    own_processes(programs.build("split.c"), "8000", "0", "0")
+    inside = own_processes(*enter, lives, "serves").wait_until_ready()
+    below = own_processes(*enter, *NEW_NAMESPACE, lives, "serves").wait_until_ready()
+    with collecting(attune.under(*enter), "--system") as run:
+        inside.serve()
+        below.serve()
+        result = run.stop()
+    assert result.summary["target"] == "system"
+    assert "split" not in result.times("process")
+    for chain in (("main", "serves", "spin"), ("work", "spin"), ("main", "brief", "spin")):
+        assert seconds_in(result, *chain) == pytest.approx(0.2, rel=0.2)
+    assert result.stacks("--filter", "process=lives").share(is_truncated) < 0.03
+
+
+def test_process_that_enters_later(each_engine, attune, enter, own_processes, programs):
+    with collecting(attune.under(*enter), "--system") as run:
+        own_processes(*enter, programs.build("split.c"), "100000", "0", "0")
+        wait_until(lambda: seconds_in(run.result, "main", "two_lines"))
+        run.stop()
+
+
+def test_lasts_as_long_as_a_program(each_engine, attune, enter, programs):
+    script = '"$0" 100 0 0; exit 4'
+    result = attune.under(*enter).collect(
+        "sh", "-c", script, programs.build("split.c"), options=["--system"], status=4
+    )
+    assert seconds_in(result, "main", "two_lines") == pytest.approx(0.1, rel=0.25)
+
+
+@pytest.mark.parametrize("spelling", ["folder", "name"])
+def test_cgroup_narrows_it(each_engine, cgroup, attune, enter, own_processes, programs, spelling):
+    lives = programs.build("lives.c")
+    old, moved, outside = (own_processes(*enter, lives, "serves").wait_until_ready() for _ in "123")
+    (cgroup / "below/cgroup.procs").write_text(str(children_of(old.pid)[0]))
+    name = Path(f"/proc/{children_of(old.pid)[0]}/cgroup").read_text().split("0::")[1].strip()
+    path = cgroup if spelling == "folder" else os.path.dirname(name)
+    with collecting(attune.under(*enter), "--system", "--cgroup", path) as run:
+        old.serve()
+        outside.serve()
+        run.control("mark")
+        (cgroup / "cgroup.procs").write_text(str(children_of(moved.pid)[0]))
+        for _ in range(3):
+            moved.serve()
+        result = run.stop()
+    first = result.stacks("--time-filter", f":{result.summary['marks'][0]['time']}")
+    assert first.through("spin").total() == pytest.approx(300_000, rel=0.2)
+    assert seconds_in(result, "main", "serves", "spin") > 0.18
+
+
+def test_plain_user_gets_their_own_processes_and_is_told(
+    plain_attune, enter, own_processes, programs
+):
+    lives = programs.build("lives.c")
+    own = own_processes(*enter, *AS_PLAIN_USER, lives, "serves").wait_until_ready()
+    roots = own_processes(*enter, lives, "serves").wait_until_ready()
+    with collecting(plain_attune.under(*enter), "--system", "--interval", "2") as run:
+        own.serve()
+        roots.serve()
+        result = run.stop()
+    assert seconds_in(result, "spin") == pytest.approx(0.3, rel=0.2)
+    assert result.summary["refused_processes"] in (2, 3)  # the third is a short-lived child
+    assert "could not be sampled" in result.text("hotspots")
+
+
+def test_auto_traces_no_whole_system(attune, enter, programs):
+    denied = attune.under(*enter, programs.build("deny.c"), "bpf,perf_event_open")
+    assert "--engine ptrace" in denied.refusal("collect", "hotspots", "--system", status=125)
+
+
+@pytest.mark.parametrize("path", ["no/such/group", "/tmp"])
+def test_cgroup_that_is_none(attune, enter, path):
+    told = attune.under(*enter).refusal(
+        "collect", "hotspots", "--system", "--cgroup", path, status=125
+    )
+    assert f"no cgroup '{path}'" in told
+
+
+def test_proc_of_another_namespace(root_attune):
+    told = root_attune.under("unshare", "--pid", "--fork").refusal(
+        "collect", "hotspots", "--system", status=125
+    )
+    assert "--mount-proc" in told
