@@ -32,7 +32,7 @@ demo: all
 test: set-up-test all
 	@scripts/run-tests $(BUILD) unit end-to-end
 
-test-rigs: set-up-test all
+test-rigs: set-up-test set-up-rigs all
 	@scripts/run-tests $(BUILD) rigs
 
 test-sanitized: set-up-test
@@ -42,7 +42,8 @@ lint: set-up-lint all
 	@scripts/lint $(BUILD)
 
 bench: set-up-bench all
-	@scripts/with-sampling $(BUILD) $(PYTHON) -B -m bench --attune $(BUILD)/attune $(BENCH_OPTIONS)
+	@scripts/with-sampling $(BUILD) scripts/in-own-namespace \
+		$(PYTHON) -B -m bench --attune $(BUILD)/attune $(BENCH_OPTIONS)
 
 install: all
 	$(foreach file,$(INSTALLED),install -D -m $(call field,1,$(file)) $(call field,2,$(file)) \

@@ -34,9 +34,10 @@ class Profiler(Protocol):
 @dataclass(frozen=True)
 class Attune:
     program: str
+    engine: str = "auto"
 
     def record_command(self) -> list[str]:
-        return [self.program, "collect", "hotspots", "-r", RESULT, "--"]
+        return [self.program, "collect", "hotspots", "--engine", self.engine, "-r", RESULT, "--"]
 
     def call_tree_command(self) -> list[str]:
         return [self.program, "report", "top-down", "-r", RESULT]

@@ -13,7 +13,13 @@ def spread(values: list[float], digits: int) -> str:
     if not values:
         return ""
     low, middle, high = (f"{x:.{digits}f}" for x in (min(values), median(values), max(values)))
-    return middle if low == high else f"{middle} ({low}-{high})"
+    return middle if low == high else f"{middle} ({low} to {high})"
+
+
+def markdown_table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in lines)
 
 
 def whole_percent(trial: Trial) -> float:
@@ -62,9 +68,7 @@ class Scorecard:
                 2,
             ),
         ]
-        widths = [max(map(len, column)) for column in zip(*rows)]
-        rows.insert(1, ["-" * width for width in widths])
-        return "\n".join(f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in rows)
+        return markdown_table(rows)
 
     def goals(self) -> dict[str, bool]:
         """Whether the medians meet each."""

@@ -20,11 +20,15 @@ class Workload:
         return [Path(shutil.which(name) or name).resolve() for name in names]
 
 
-def all_workloads() -> list[Workload]:
+def compiling(*flags: str) -> Workload:
     compiler = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
-    source = str(INPUTS / "log_parser.cpp")
+    command = ["g++", *flags, "-c", str(INPUTS / "log_parser.cpp"), "-o", "log_parser.o"]
+    return Workload(" ".join(["g++", *flags]), command, (compiler, "as"))
+
+
+def all_workloads() -> list[Workload]:
     return [
-        Workload("g++", ["g++", "-O2", "-c", source, "-o", "log_parser.o"], (compiler, "as")),
+        compiling("-O2"),
         Workload("sqlite3", ["sqlite3", ":memory:", f".read '{INPUTS / 'orders.sql'}'"]),
         Workload("python3", ["/usr/bin/python3", str(INPUTS / "round_trips.py")]),
     ]

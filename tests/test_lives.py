@@ -1,9 +1,13 @@
 """Processes and threads get their own time, however they start and end."""
 
+import os
+import shutil
+
 import pytest
 
 from support.attune import is_truncated
 from support.bounds import assert_share
+from support.processes import AS_PLAIN_USER
 
 pytestmark = pytest.mark.usefixtures("each_engine")
 
@@ -43,6 +47,29 @@ def test_program_notices_nothing(attune, programs, scene):
     assert result.program_output == ""
 
 
+def test_writes_are_whole_or_else_counted(attune, programs):
+    result = attune.collect(programs.build("sensitive.c"), "writes_to_a_pipe")
+    noticed = result.program_output.count("short write")
+    assert noticed == result.summary["shortened_writes"]
+    assert (
+        (noticed > 0)
+        == ("came back short" in result.closing_summary)
+        == (attune.engine == "ptrace")
+    )
+
+
 def test_every_signal_arrives(attune, programs):
     result = attune.collect(programs.build("sensitive.c"), "signals_itself")
     assert result.program_output == "ready\n"
+
+
+def test_program_that_gains_privileges_is_followed_or_its_time_is_missed_aloud(
+    root_attune, programs, folder
+):
+    program = shutil.copy(programs.build("split.c"), folder)
+    os.chmod(program, 0o4755)
+    result = root_attune.collect(*AS_PLAIN_USER, "env", program, "200", "0", "0")
+    if root_attune.engine == "perf":  # the kernel takes its events away
+        assert "is not in the samples" in result.closing_summary
+    else:
+        assert result.stacks().share_through("main", "two_lines") > 0.9

@@ -302,3 +302,12 @@ def test_stack_of_any_depth(replay):
     assert result.rows(report="top-down")[-1]["depth"] == 20000
     assert "descend" in result.text("top-down", "--limit", "0")
     assert result.stacks("--fold-recursion") == {("main", "descend"): 5000}
+
+
+def test_system_summary_names_the_busiest_program(replay):
+    capture = Capture(target="system").run("main", 40)
+    for pid in (20, 21):
+        capture.run("main", 30, thread=("my cc", pid), process=("my cc", pid))
+    finding = replay(capture).summary["findings"][0]
+    assert finding["title"] == "The program my cc takes 60% of the CPU time"
+    assert "--filter 'process=my cc'" in finding["detail"]

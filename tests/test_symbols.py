@@ -1,5 +1,6 @@
 """Names, inlining and lines, wherever the debug information is kept."""
 
+import os
 import random
 import re
 import shutil
@@ -300,6 +301,9 @@ def test_32_bit_source_and_assembly(attune, programs):
     ]
     assert "imul eax, eax" in instructions
     assert any("esp" in text for text in instructions) and "rsp" not in "".join(instructions)
+    calls = attune.collect(programs.build("stacks.c", "-O2", "-m32"), "system_calls")
+    rows = calls.rows("--function", "system_calls", report="assembly")
+    assert {"open@plt", "read@plt"} <= {row["target"] for row in rows}
 
 
 def test_private_file_that_a_binary_names_as_its_source_stays_out(root_attune, folder):
@@ -311,3 +315,17 @@ def test_private_file_that_a_binary_names_as_its_source_stays_out(root_attune, f
     result = root_attune.collect("./app")
     root_attune.run("resolve", "-r", result.path)
     assert "the hot line" not in result.text("source")
+
+
+@pytest.mark.parametrize("trick", ["holes", "inflation"])
+def test_file_that_claims_to_be_huge_is_not_read(attune, app, trick):
+    if trick == "holes":
+        os.truncate(app, 100 << 30)
+    else:
+        run_tool("objcopy", "--compress-debug-sections=zlib", app)
+        offset = re.search(r"\.debug_info +\w+ +\w+ (\w+)", run_tool("readelf", "-SW", app))[1]
+        with app.open("r+b") as file:
+            file.seek(int(offset, 16) + 8)
+            file.write((100 << 30).to_bytes(8, "little"))
+    result = attune.collect(app)
+    assert hottest(result, "module") == "app" and "not a valid ELF file" in complaint(result)

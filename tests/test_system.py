@@ -21,7 +21,7 @@ def enter(root_attune, own_processes, folder):
 
 @pytest.fixture
 def cgroup(root_attune, folder):
-    """Comes before `own_processes` in a test's arguments, so that it is empty when it is removed."""
+    """Comes before `own_processes` in a test's arguments, so that it is empty at the end."""
     mount = run_tool("findmnt", "--noheadings", "--first-only", "-t", "cgroup2", "-o", "TARGET")
     own = Path("/proc/self/cgroup").read_text().split("0::/")[1].strip()
     path = Path(mount.strip(), own, f"attune-test-{folder.name}")

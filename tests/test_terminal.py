@@ -53,9 +53,8 @@ def spinner(terminal, attune, programs):
 
     def start(prelude=":"):
         script = f"{prelude}; echo pid $$; exec {programs.build('split.c')} 480000 0 0"
-        terminal.type(
-            f"{terminal.attune} collect hotspots --engine {attune.engine or 'auto'} sh -c {shlex.quote(script)}"
-        )
+        words = [*attune.new_collection()[1], "sh", "-c", script]
+        terminal.type(f"{terminal.attune} {shlex.join(map(str, words))}")
         wait_until(lambda: STATUS.search(terminal.screen()))
         return int(terminal.wait_for(r"pid (\d+)")[1])
 

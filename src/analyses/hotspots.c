@@ -264,11 +264,42 @@ static void find_scarcity(const struct study *study)
 			doubt));
 }
 
+/* By name, since a build or a script starts the same program again and again. */
+static void find_busiest_program(const struct study *study)
+{
+	const struct profile *profile = study->profile;
+	if (!text_equal(profile_text(profile, FACT_target, study->arena) ?: "",
+			scope_name(SCOPE_SYSTEM)))
+		return;
+	AUTO(ranking) struct ranking programs = {0};
+	AUTO(interner) struct interner names = {0};
+	vector_each(bucket, &study->selection->buckets) {
+		thread_id thread = study->selection->contexts.items[bucket->context].thread;
+		const char *name =
+			profile->processes.items[profile->threads.items[thread].process].name;
+		ranking_add(&programs, interner_add(&names, bytes_of_text(name), NULL),
+			    bucket_lead(study->selection, bucket));
+	}
+	if (names.keys.count < 2 || !programs.best)
+		return;
+	const char *name = (const char *)interner_key(&names, programs.best).data;
+	AUTO(buffer) struct buffer filter = {0};
+	put_shell_word(&filter, arena_format(study->arena, "process=%s", name));
+	findings_add(study->findings,
+		     arena_format(study->arena, "The program %s takes %.0f%% of the CPU time", name,
+				  share(study, programs.best_weight)),
+		     arena_format(study->arena,
+				  "To see it alone, give any report --filter %s. --group-by "
+				  "process lists the others.",
+				  buffer_text(&filter)));
+}
+
 static void find(const struct selection *selection, struct findings *findings)
 {
 	struct study study = {selection, selection->profile, findings, &findings->arena};
 	find_idleness(&study);
 	find_scarcity(&study);
+	find_busiest_program(&study);
 	find_hottest(&study);
 	find_costly_calls(&study);
 }

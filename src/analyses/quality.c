@@ -1,6 +1,7 @@
 #include "analyses/quality.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -20,18 +21,23 @@ static void note_truncations(const struct selection *selection, struct arena *ar
 {
 	const struct profile *profile = selection->profile;
 	AUTO_FREE uint64_t *counts = must_calloc(profile->functions.count, sizeof(*counts));
-	vector_each(bucket, &selection->buckets)
-		if (bucket_metric(selection, bucket) == selection->metric)
-			counts[profile_truncation(profile, bucket->stack)] += bucket->events;
+	uint64_t weight = 0;
+	vector_each(bucket, &selection->buckets) {
+		uint32_t mark = profile_truncation(profile, bucket->stack);
+		if (mark && bucket_metric(selection, bucket) == selection->metric) {
+			counts[mark] += bucket->events;
+			weight += bucket->value;
+		}
+	}
 	AUTO(buffer) struct buffer reasons = {0};
 	for (size_t id = 1; id < profile->functions.count; id++)
 		if (counts[id])
 			put_format(&reasons, "%s%s under %s", reasons.count ? ", " : "",
 				   text_of_count(arena, counts[id]),
 				   profile->functions.items[id].name);
-	NOTE("%s of the stacks are truncated, so the totals of their outer callers are too "
+	NOTE("%s of the time is in truncated stacks, so the totals of their outer callers are too "
 	     "low: %s.",
-	     text_of_percent(arena, percent_of(selection->truncated_samples, selection->samples)),
+	     text_of_percent(arena, percent_of(weight, selection->totals[selection->metric])),
 	     buffer_text(&reasons));
 }
 
@@ -90,8 +96,10 @@ static void note_unsampled_time(const struct selection *selection, struct arena 
 	uint64_t gap = accounted > explained && selection_is_accountable(selection)
 			       ? accounted - explained
 			       : 0;
-	bool is_notable = percent_of(gap, accounted) >= NOTABLE_GAP_PERCENT &&
-			  gap >= NOTABLE_GAP_SAMPLES * interval;
+	bool is_notable =
+		percent_of(gap, accounted) >= NOTABLE_GAP_PERCENT &&
+		gap >= (NOTABLE_GAP_SAMPLES + (uint64_t)sqrt((double)selection->samples)) *
+				interval;
 	const char *amount = is_notable ? arena_format(arena,
 						       "%.3f s of the program's %.3f s of CPU time "
 						       "is not in the samples. ",
@@ -103,8 +111,8 @@ static void note_unsampled_time(const struct selection *selection, struct arena 
 		     "with sudo.",
 		     amount, refusal);
 	else if (is_notable)
-		NOTE("%sThe last moments of a thread or process can escape them; try a shorter "
-		     "--interval, or the bpf engine.",
+		NOTE("%sThe last moments of a thread can escape them, and under the perf engine so "
+		     "does a program that gains privileges.",
 		     amount);
 }
 
@@ -118,6 +126,12 @@ void quality_note_run(const struct selection *selection, struct arena *arena, te
 		     profile_text(profile, FACT_engine_refusals, arena));
 	if (facts[FACT_engine_caveat].text)
 		NOTE("%s", profile_text(profile, FACT_engine_caveat, arena));
+	uint64_t shortened = profile_sum(profile, FACT_shortened_writes);
+	if (shortened)
+		NOTE("Writes to a pipe, socket or terminal that came back short, as after a "
+		     "signal, because a sample fell in them: %s. If the program does not retry "
+		     "those, use another engine.",
+		     text_of_count(arena, shortened));
 	uint64_t thinned = profile_sum(profile, FACT_thinned_samples);
 	if (thinned)
 		NOTE("Samples skipped because their stacks were deep: %s. The others weigh more to "

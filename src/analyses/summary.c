@@ -78,7 +78,8 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	add_number(summary, "truncated_samples", COLUMN_COUNT, selection->truncated_samples);
 	static const enum fact_key counts[] = {FACT_lost_samples,    FACT_throttled_samples,
 					       FACT_thinned_samples, FACT_guessed_samples,
-					       FACT_lost_records,    FACT_refused_processes};
+					       FACT_lost_records,    FACT_refused_processes,
+					       FACT_shortened_writes};
 	array_each(key, counts)
 		add_number(summary, fact_name(*key), COLUMN_COUNT, profile_sum(profile, *key));
 	bool is_finished = profile_sum(profile, FACT_finished) == profile->parts.count;

@@ -1,11 +1,15 @@
 #include "binary/elf_file.h"
 
+#include <sys/stat.h>
+
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
 
 enum {
-	LARGEST_NOTES = 1 << 20
+	LARGEST_NOTES = 1 << 20,
+	ALWAYS_PLAUSIBLE = 256 << 20,
+	LARGEST_EXPANSION = 64,
 };
 
 void elf_library_init(void)
@@ -59,15 +63,48 @@ static void find_build_id(struct elf_file *file)
 	file->build_id = take_bytes(&note, size);
 }
 
+/* A small file that is mostly holes, or that inflates, could make us fill any amount of memory. */
+static uint64_t largest_plausible_size(int fd)
+{
+	struct stat status;
+	if (fstat(fd, &status) < 0)
+		return 0;
+	uint64_t stored =
+		status.st_blocks ? (uint64_t)status.st_blocks * 512 : (uint64_t)status.st_size;
+	return MAX(stored * LARGEST_EXPANSION, (uint64_t)ALWAYS_PLAUSIBLE);
+}
+
+static bool inflates_beyond(const struct elf_file *file, uint64_t room)
+{
+	struct elf_section section;
+	for (size_t i = 1; (section = elf_section_at_index(file, i)).handle; i++) {
+		/* Not gelf_getchdr, which reads the whole section. */
+		union {
+			Elf32_Chdr narrow;
+			Elf64_Chdr wide;
+		} header = {0};
+		if (!(section.header.sh_flags & SHF_COMPRESSED) ||
+		    pread(file->fd, &header, sizeof(header), (off_t)section.header.sh_offset) < 0)
+			continue;
+		uint64_t size = gelf_getclass(file->elf) == ELFCLASS32 ? header.narrow.ch_size
+								       : header.wide.ch_size;
+		if (size > room)
+			return true;
+		room -= size;
+	}
+	return false;
+}
+
 struct error *elf_file_open(struct elf_file *file, int fd)
 {
 	*file = (struct elf_file){.fd = fd, .size = file_stamp(fd).size};
-	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	uint64_t room = largest_plausible_size(fd);
+	file->elf = file->size <= room ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	GElf_Ehdr header;
 	size_t segment_count;
 	if (!file->elf || !gelf_getehdr(file->elf, &header) ||
 	    elf_getphdrnum(file->elf, &segment_count) < 0 ||
-	    header.e_ident[EI_DATA] != ELFDATA2LSB) {
+	    header.e_ident[EI_DATA] != ELFDATA2LSB || inflates_beyond(file, room)) {
 		elf_file_deinit(file);
 		return error_new("it is not a valid ELF file");
 	}

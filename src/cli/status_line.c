@@ -42,7 +42,7 @@ const char *progress_text(const struct progress *progress, struct arena *arena)
 	static const char *const states[] = {[STATE_RUNNING] = "running",
 					     [STATE_PAUSED] = "paused",
 					     [STATE_FULL] = "data limit reached",
-					     [STATE_ENDING] = "finishing"};
+					     [STATE_ENDING] = "ended"};
 	return arena_format(arena, "%s: %.1f s, %s samples, %s lost", states[progress->state],
 			    ns_to_seconds(progress->elapsed),
 			    text_of_count(arena, progress->samples),
@@ -51,7 +51,8 @@ const char *progress_text(const struct progress *progress, struct arena *arena)
 
 static const char *describe(const struct progress *progress, struct arena *arena)
 {
-	return arena_format(arena, "attune %s", progress_text(progress, arena));
+	return arena_format(arena, "attune %s%s", progress_text(progress, arena),
+			    progress->state == STATE_ENDING ? "; reading symbols" : "");
 }
 
 void status_line_show(struct status_line *status, const struct progress *progress)

@@ -100,6 +100,7 @@ static struct error *send_progress(struct collection *collection)
 	capture_write_number(writer, FACT_throttled_samples, losses->throttled_samples);
 	capture_write_number(writer, FACT_thinned_samples, losses->thinned_samples);
 	capture_write_number(writer, FACT_refused_processes, losses->refused_processes);
+	capture_write_number(writer, FACT_shortened_writes, losses->shortened_writes);
 	capture_write_number(writer, FACT_guessed_samples, collection->recorder.guessed_samples);
 	capture_write_number(writer, FACT_paused, collection->paused_since != 0);
 	capture_write_number(writer, FACT_paused_time, paused_time_at(collection, now));

@@ -22,8 +22,7 @@ const char *describe_process(uint32_t pid, struct arena *arena)
 	AUTO(buffer) struct buffer words = {0}, command = {0};
 	if (!*procfs_read(pid, "cmdline", &words))
 		procfs_read_name(pid, &words);
-	/* A program that sets its title may blank out arguments, and run on into its environment.
-	 */
+	/* A program that sets its title leaves a run of NULs after it. */
 	struct cursor cursor = cursor_over(bytes_of(words.items, words.count + 1));
 	for (const char *word; *(word = take_cstr(&cursor)) && command.count < LONGEST_COMMAND;) {
 		put_text(&command, command.count ? " " : "");

@@ -19,7 +19,7 @@ const char *mapped_file_path(struct arena *arena, const struct mapping_news *new
 				  (text_ends_with(news->path, deleted) ? strlen(deleted) : 0));
 }
 
-static bool is_the_mapped_file(int fd, const struct mapping_news *news)
+static bool is_the_mapped_file(int fd, const struct mapping_news *news, const char **problem)
 {
 	if (!news->build_id.size) {
 		struct stat status;
@@ -28,6 +28,8 @@ static bool is_the_mapped_file(int fd, const struct mapping_news *news)
 	}
 	AUTO(elf_file) struct elf_file file = {0};
 	error_free(elf_file_open(&file, fd));
+	if (!file.elf)
+		*problem = "it is not a valid ELF file";
 	return bytes_equal(file.build_id, news->build_id);
 }
 
@@ -46,7 +48,7 @@ int mapped_file_open(const struct mapping_news *news, const char *path, const ch
 	*problem = "it was deleted or replaced before attune could open it";
 	array_each(candidate, candidates) {
 		AUTO_CLOSE int fd = file_open_regular(*candidate);
-		if (fd >= 0 && is_the_mapped_file(fd, news))
+		if (fd >= 0 && is_the_mapped_file(fd, news, problem))
 			return take_descriptor(&fd);
 		if (fd < 0 && *candidate == path && errno == EACCES)
 			*problem = "this user may not read it";

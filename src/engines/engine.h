@@ -51,6 +51,7 @@ struct engine_losses {
 	uint64_t lost_samples, lost_records;
 	uint64_t throttled_samples, thinned_samples; /* not taken, and made up for by weight */
 	uint64_t refused_processes;		     /* of a system */
+	uint64_t shortened_writes;
 };
 
 struct engine {

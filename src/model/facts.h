@@ -39,6 +39,7 @@
 	X(throttled_samples)  /* not taken because the kernel throttled sampling; an estimate */ \
 	X(thinned_samples)    /* not taken because the stack was deep */                         \
 	X(refused_processes)  /* of a system, which this user may not sample */                  \
+	X(shortened_writes)   /* of the target, by a stop for a sample */                        \
 	X(paused)	      /* 1 while it is */                                                \
 	X(paused_time)                                                                           \
 	X(kept_from)	   /* the instant before which a ring buffer has dropped the events */   \

@@ -11,6 +11,7 @@
 
 enum {
 	PATIENCE_MS = 10000,
+	STOP_CHECK_MS = 10,
 	MOST_REFUSALS_AT_ONCE = 64
 };
 
@@ -109,5 +110,10 @@ struct error *control_send(const char *folder, const struct control_request *req
 	if (progress->state >= STATE_REFUSED)
 		return error_remedy(error_new("the collection into '%s' is another user's", folder),
 				    "run this as user %u", file_owner(result));
+	/* The socket goes once the result is whole. */
+	for (name = address_of(result);
+	     request->action == CONTROL_STOP &&
+	     connect(fd, (struct sockaddr *)&name.address, name.size) == 0;)
+		poll(NULL, 0, STOP_CHECK_MS);
 	return NULL;
 }

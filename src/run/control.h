@@ -52,6 +52,7 @@ bool control_receive(int socket, int result, struct control_request *request,
 		     struct control_caller *caller);
 void control_reply(int socket, const struct control_caller *caller, struct progress progress);
 
-/* Returns once the request is in force. A `folder` of NULL is the newest result here. */
+/* Returns once the request is in force, or a stop is complete. A `folder` of NULL is the newest
+ * result here. */
 MUST_CHECK struct error *control_send(const char *folder, const struct control_request *request,
 				      struct progress *progress);

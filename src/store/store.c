@@ -15,17 +15,17 @@ static int keep_path(sqlite3_vfs *files, const char *path, int room, char *out)
 	return snprintf(out, room, "%s", path) < room ? SQLITE_OK : SQLITE_CANTOPEN;
 }
 
-static struct store *new_store(const char *path, const char *file, int flags)
+static struct store *new_store(const char *shown_path, const char *path, int flags)
 {
 	struct store *store = must_calloc(1, sizeof(*store));
-	store->path = must_strdup(path);
+	store->path = must_strdup(shown_path);
 	/* SQLite's own, but for resolving the path once and for all. */
 	store->file_system = *sqlite3_vfs_find("unix");
 	snprintf(store->file_system_name, sizeof(store->file_system_name), "%p", (void *)store);
 	store->file_system.zName = store->file_system_name;
 	store->file_system.xFullPathname = keep_path;
 	sqlite3_vfs_register(&store->file_system, false);
-	int code = sqlite3_open_v2(file, &store->database,
+	int code = sqlite3_open_v2(path, &store->database,
 				   flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
 				   store->file_system.zName);
 	if (code != SQLITE_OK) {

@@ -1,10 +1,24 @@
 #include "symbols/imports.h"
 
+#include "base/cursor.h"
 #include "symbols/disassemble.h"
 
 enum {
-	USUAL_STUB_SIZE = 16
+	USUAL_STUB_SIZE = 16,
+	JUMP_THROUGH_ADDRESS = 0x25ff,
+	JUMP_THROUGH_TABLE = 0xa3ff,
 };
+
+static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
+{
+	GElf_Rel plain;
+	if (data->d_type != ELF_T_REL)
+		return gelf_getrela(data, index, relocation) != NULL;
+	if (!gelf_getrel(data, index, &plain))
+		return false;
+	*relocation = (GElf_Rela){plain.r_offset, plain.r_info};
+	return true;
+}
 
 static void load_relocations(struct imports *imports, const struct elf_file *file,
 			     struct elf_section relocations)
@@ -14,7 +28,7 @@ static void load_relocations(struct imports *imports, const struct elf_file *fil
 	struct elf_section symbols = elf_section_at_index(file, relocations.header.sh_link);
 	Elf_Data *data = elf_getdata(relocations.handle, NULL);
 	GElf_Rela relocation;
-	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+	for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
 		struct image_addr slot = {relocation.r_offset};
 		if (!image_range_has(got, slot) && !image_range_has(got_plt, slot))
 			continue;
@@ -29,20 +43,39 @@ static void load_relocations(struct imports *imports, const struct elf_file *fil
 	}
 }
 
-static void load_stubs(struct imports *imports, struct elf_section section)
+/* 32-bit code names the slot outright, or by its distance from the table that ebx points to. */
+static struct instruction jump_in_32_bit_stub(uint64_t table, struct bytes code, size_t offset)
+{
+	struct instruction jump =
+		instruction_at(&(struct code_range){.code = code, .is_32_bit = true}, offset);
+	struct cursor cursor = cursor_at(code, offset);
+	uint16_t opcode = take_u16(&cursor);
+
+	if (opcode == JUMP_THROUGH_ADDRESS || opcode == JUMP_THROUGH_TABLE)
+		jump.target_kind = TARGET_SLOT;
+	jump.target.v = (uint32_t)(take_u32(&cursor) + (opcode == JUMP_THROUGH_TABLE ? table : 0));
+	return jump;
+}
+
+static void load_stubs(struct imports *imports, const struct elf_file *file,
+		       struct elf_section section)
 {
 	struct bytes code = elf_section_bytes(section);
 	struct image_addr start = {section.header.sh_addr};
 	/* Stubs that never bind lazily may be packed: a six-byte jump and two of padding. */
-	bool is_packed = code.size >= 8 && bytes_start_with(code, BYTES_LITERAL("\xff\x25")) &&
+	bool is_packed = code.size >= 8 && code.data[0] == 0xff &&
 			 bytes_equal(bytes_of(code.data + 6, 2), BYTES_LITERAL("\x66\x90"));
+	uint64_t table = elf_section_named(file, ".got.plt").header.sh_addr
+				 ?: elf_section_named(file, ".got").header.sh_addr;
 	size_t stub_size = is_packed ? 8 : USUAL_STUB_SIZE;
 	for (size_t first = 0; first < code.size; first += stub_size) {
 		size_t end = MIN(first + stub_size, code.size);
 		struct stub stub = {{{start.v + first}, {start.v + end}}};
 		for (size_t offset = first; offset < end && !stub.import;) {
 			struct instruction instruction =
-				instruction_at(&(struct code_range){start, code}, offset);
+				elf_word_size(file) == 4
+					? jump_in_32_bit_stub(table, code, offset)
+					: instruction_at(&(struct code_range){start, code}, offset);
 			if (instruction.target_kind == TARGET_SLOT)
 				stub.import = imports_of_slot(imports, instruction.target);
 			offset += instruction.size;
@@ -59,14 +92,14 @@ static int by_start(const void *left, const void *right)
 
 void imports_load(struct imports *imports, struct elf_file *file)
 {
-	if (file->machine != EM_X86_64)
+	if (!elf_is_x86(file))
 		return;
-	load_relocations(imports, file, elf_section_named(file, ".rela.plt"));
-	load_relocations(imports, file, elf_section_named(file, ".rela.dyn"));
+	array_each(name, ((const char *const[]){".rela.plt", ".rela.dyn", ".rel.plt", ".rel.dyn"}))
+		load_relocations(imports, file, elf_section_named(file, *name));
 	struct elf_section sections[PLT_SECTION_COUNT];
 	elf_plt_sections(file, sections);
 	array_each(section, sections)
-		load_stubs(imports, *section);
+		load_stubs(imports, file, *section);
 	vector_sort(&imports->stubs, by_start);
 }
 

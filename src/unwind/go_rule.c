@@ -25,6 +25,7 @@ void go_rule_at(const struct go_table *table, const struct go_function *function
 		/* The scheduler's work is no goroutine's. */
 		.is_root =
 			(function->flags & GO_IS_ROOT) ||
+			text_starts_with(function->name, "_rt0_") ||
 			IS_NAMED(function, "runtime.mcall", "runtime.morestack", "runtime.clone"),
 		.is_signal_frame = IS_NAMED(function, "runtime.asyncPreempt"),
 		.count = 2,

@@ -74,6 +74,23 @@ static void reads_zeros(void)
 	}
 }
 
+static void writes_to_a_pipe(void)
+{
+	static char bytes[1 << 20];
+	int ends[2];
+	if (pipe(ends) == 0 && fork() == 0) {
+		close(ends[1]);
+		while (read(ends[0], bytes, sizeof(bytes)) > 0)
+			continue;
+		_exit(0);
+	}
+	FOR_MILLISECONDS(100)
+	{
+		if (write(ends[1], bytes, sizeof(bytes)) != sizeof(bytes))
+			puts("short write");
+	}
+}
+
 static volatile sig_atomic_t signals_seen;
 
 static void count_signal(int number __attribute__((unused)), siginfo_t *info,
@@ -137,7 +154,7 @@ static void controls_a_job(void)
 int main(int argc, char **argv)
 {
 	PLAY(argc > 1 ? argv[1] : "", SCENE(polls), SCENE(ignores_signals),
-	     SCENE(sleeps_until_input), SCENE(reads_zeros), SCENE(signals_itself),
-	     SCENE(expects_eintr), SCENE(controls_a_job));
+	     SCENE(sleeps_until_input), SCENE(reads_zeros), SCENE(writes_to_a_pipe),
+	     SCENE(signals_itself), SCENE(expects_eintr), SCENE(controls_a_job));
 	return 2;
 }

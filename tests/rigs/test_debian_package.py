@@ -23,7 +23,14 @@ def test_names_what_it_loads_and_what_it_contains(package: Path) -> None:
     depends = packages_in(package, "Depends")
     assert {"libc6", "libdw1", "libsqlite3-0", "libzstd1"} <= depends
     assert "libdebuginfod1" in packages_in(package, "Recommends") - depends
-    assert packages_in(package, "Built-Using") == {"elfutils", "glibc", "libbpf", "libiberty", "zlib"}
+    contained = packages_in(package, "Built-Using")
+    assert contained == {
+        "elfutils",
+        "glibc",
+        "libbpf",
+        "libiberty",
+        "zlib",
+    }
 
 
 def test_only_root_may_change_its_files(package: Path) -> None:

@@ -59,6 +59,7 @@ class Run:
 
     def stop(self):
         self.control("stop")
+        assert self.result.json("summary")["end_reason"] == "stopped"
         assert self.process.wait(TIMEOUT_SECONDS) == 0, self.process.stderr.read()
         return self.result
 

@@ -71,8 +71,7 @@ static struct error *bpf_open(struct engine *base, const struct plan *plan)
 	vector_each(timer, &events->timers)
 		if (ioctl(*timer, PERF_EVENT_IOC_SET_BPF, engine->program.on_timer) < 0)
 			return perf_explain_refusal(errno);
-	return base->scope.kind == SCOPE_LAUNCH ? perf_events_cover_threads(events, false)
-						: perf_events_add_cpu_news(events);
+	return perf_events_add_cpu_news(events);
 }
 
 static void bpf_set_paused(struct engine *base, bool is_paused)

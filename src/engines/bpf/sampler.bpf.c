@@ -37,14 +37,14 @@ struct {
 /* The live descendants of the root process, by their pids in the first namespace. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1 << 16);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 1 << 15);
 	__type(key, int);
 	__type(value, bool);
 } descendants SEC(".maps");
 
 static ALWAYS_INLINE bool read_target(uint32_t tid, uint64_t address, void *out, uint32_t size)
 {
+	(void)tid; /* it is the current thread */
 	return bpf_probe_read_user(out, size, (const void *)address) == 0;
 }
 
@@ -113,6 +113,7 @@ static long look_for_signal_context(uint32_t index, struct signal_search *search
 static long note_mapping_end(struct task_struct *task, struct vm_area_struct *mapping,
 			     uint64_t *end)
 {
+	(void)task;
 	*end = mapping->vm_end;
 	return 0;
 }

@@ -77,9 +77,8 @@ static int cover_thread(struct perf_events *events, uint32_t tid)
 	struct perf_event_attr timer =
 		perf_sample_attributes(events->features, events->engine->interval);
 	news.inherit = timer.inherit = 1;
-	int code = add_on_each_cpu(events, news, (int)tid, 0);
-	if (!code && events->has_timer_per_thread)
-		code = add_on_each_cpu(events, timer, (int)tid, 0);
+	int code = add_on_each_cpu(events, news, (int)tid, 0)
+			   ?: add_on_each_cpu(events, timer, (int)tid, 0);
 	return code == ESRCH ? 0 : code;
 }
 
@@ -106,10 +105,10 @@ static int cover_process(struct perf_events *events, uint32_t pid)
 	return code;
 }
 
-struct error *perf_events_cover_threads(struct perf_events *events, bool with_timers)
+struct error *perf_events_cover_threads(struct perf_events *events)
 {
 	const struct scope *scope = &events->engine->scope;
-	events->has_timer_per_thread = with_timers;
+	events->covers_threads = true;
 	events->feed.has_duplicates = scope->kind != SCOPE_LAUNCH;
 	/* The processes of a system are covered as they are found. */
 	int code = scope->kind == SCOPE_LAUNCH	 ? cover_thread(events, scope->pid)
@@ -179,7 +178,7 @@ struct engine_sink perf_events_begin_drain(struct perf_events *events,
 		return filter;
 	AUTO_VECTOR id_list pids = {0};
 	scope_list_processes(scope, &pids);
-	if (scope->kind == SCOPE_SYSTEM && events->has_timer_per_thread) {
+	if (scope->kind == SCOPE_SYSTEM && events->covers_threads) {
 		cover_newcomers(events, &pids);
 		events->next_scan = clock_now() + SCOPE_RESCAN_PERIOD;
 		return filter;

@@ -13,7 +13,7 @@ struct perf_events {
 	struct perf_feed feed;
 	struct members members;
 	descriptor_list timers, reporters;
-	bool has_timer_per_thread, is_paused;
+	bool covers_threads, is_paused;
 	uint64_t next_scan;
 };
 
@@ -23,7 +23,7 @@ MUST_CHECK struct error *perf_events_init(struct perf_events *events, struct eng
 void perf_events_deinit(struct perf_events *events);
 
 /* On each thread in the scope, from where they pass to what it starts. */
-MUST_CHECK struct error *perf_events_cover_threads(struct perf_events *events, bool with_timers);
+MUST_CHECK struct error *perf_events_cover_threads(struct perf_events *events);
 /* On each CPU, for whatever runs there in the scope's cgroup. */
 MUST_CHECK struct error *perf_events_add_cpu_timers(struct perf_events *events,
 						    struct perf_event_attr attributes);

@@ -31,8 +31,10 @@ static void pass_snapshot(void *context, const struct snapshot *snapshot)
 static void pass_task(void *context, const struct task_news *news)
 {
 	struct members *members = context;
-	if (news->change == TASK_EXECUTED && news->pid == members->awaits_exec)
+	if (news->change == TASK_EXECUTED && news->pid && news->pid == members->awaits_exec) {
 		members->awaits_exec = 0;
+		map_put(&members->pids, news->pid, true);
+	}
 	if (news->change == TASK_STARTED && news->pid == news->tid) {
 		if (news->pid && map_get(&members->pids, news->parent_pid))
 			map_put(&members->pids, news->pid, true);

@@ -26,7 +26,7 @@ static struct error *perf_open(struct engine *engine, const struct plan *plan)
 		(engine->scope.cgroup || procfs_pid_namespace() == FIRST_PID_NAMESPACE) &&
 		perf_may_watch_cpus(events->features, events->cpus.items[0]);
 	if (!watches_cpus)
-		return perf_events_cover_threads(events, true);
+		return perf_events_cover_threads(events);
 
 	TRY(perf_events_add_cpu_news(events));
 	return perf_events_add_cpu_timers(

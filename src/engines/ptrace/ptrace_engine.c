@@ -76,6 +76,7 @@ static void ptrace_drain(struct engine *base, const struct engine_sink *sink)
 	struct ptrace_engine *engine = (struct ptrace_engine *)base;
 	base->losses.lost_samples = mailbox_deliver(&engine->mailbox, sink);
 	base->losses.thinned_samples = engine->tracer.sampler.thinned_samples;
+	base->losses.shortened_writes = engine->tracer.shortened_writes;
 	base->losses.refused_processes = engine->tracer.refused_processes;
 }
 

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engines/procfs.h"
 #include "engines/ptrace/memory.h"
 #include "engines/user_registers.h"
 
@@ -135,4 +137,17 @@ void system_call_on_boundary(uint32_t tid, const struct user_regs_struct *user,
 		*call = (struct watched_call){0};
 	else if (!is_entry)
 		restart_or_time_out(tid, user, call);
+}
+
+bool system_call_wrote_less(uint32_t tid, const struct user_regs_struct *user)
+{
+	bool is_write = user->orig_rax == SYS_write ||
+			(user->orig_rax == SYS_sendto && !(user->r10 & MSG_DONTWAIT));
+	if (is_32_bit(user) || !is_write || result_of(user) <= 0 ||
+	    user->rax >= MIN(user->rdx, (unsigned long long)LARGEST_TRANSFER))
+		return false;
+	AUTO_FREE char *file = must_format("fdinfo/%d", (int)user->rdi);
+	AUTO(buffer) struct buffer contents = {0};
+	const char *flags = strstr(procfs_read(tid, file, &contents), "flags:");
+	return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }

@@ -27,3 +27,6 @@ static inline bool call_is_watched(const struct watched_call *call)
 {
 	return call->pc != 0;
 }
+
+/* Whether a stop has cut short a blocking write. That cannot be mended safely, only counted. */
+bool system_call_wrote_less(uint32_t tid, const struct user_regs_struct *user);

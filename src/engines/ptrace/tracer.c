@@ -149,8 +149,10 @@ static void inspect(struct tracer *tracer, struct tracee *tracee, int signal, in
 		system_call_on_interruption(tracee->tid, &user,
 					    has_slept_through ? tracee->asleep_since : clock_now(),
 					    &tracee->call);
-	if (was_interrupted)
+	if (was_interrupted) {
+		tracer->shortened_writes += system_call_wrote_less(tracee->tid, &user);
 		sampler_take(&tracer->sampler, tracee, &user, counts);
+	}
 	tracee->counts = counts;
 	tracee->asleep_since = 0;
 }

@@ -16,7 +16,7 @@ struct tracer {
 
 	/* Shared with the collector's thread, which sends SIGCHLD after a change. */
 	atomic_bool wants_pause, wants_stop;
-	atomic_uint_fast64_t refused_processes;
+	atomic_uint_fast64_t refused_processes, shortened_writes;
 };
 
 /* Both on the tracer's thread. Every thread of this process must block SIGCHLD. */

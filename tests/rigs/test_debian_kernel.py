@@ -1,0 +1,101 @@
+"""Debian's own kernel under QEMU: the oldest that is tested, and one whose settings may change."""
+
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from support.attune import TIMEOUT_SECONDS, Attune, Result
+from support.installation import BUILD
+from support.programs import run_tool
+
+
+def download_kernel(folder):
+    """With package lists of its own, and without installing it."""
+    for name in ("lists/partial", "cache/archives/partial"):
+        (folder / name).mkdir(parents=True)
+    apt = [f"-oDir::State::Lists={folder}/lists", f"-oDir::Cache={folder}/cache"]
+    run_tool("apt-get", *apt, "update")
+    depends = run_tool("apt-cache", *apt, "depends", "linux-image-cloud-amd64")
+    run_tool("apt-get", *apt, "download", re.search(r"Depends: (\S+)", depends)[1], cwd=folder)
+    run_tool("sh", "-c", "dpkg-deb --fsys-tarfile *.deb | tar -x ./boot", cwd=folder)
+    return next(folder.glob("boot/vmlinuz-*"))
+
+
+def pack_files(root, programs):
+    for name in ("bin", "dev", "etc", "proc", "sys", "tmp"):
+        (root / name).mkdir(parents=True)
+    built = [
+        programs.build(f"{name}.c", "-O2", "-static") for name in ("family", "split", "stacks")
+    ]
+    for program in (*built, BUILD / "attune", BUILD / "attune-collect", "/bin/busybox"):
+        shutil.copy(program, root / "bin")
+    for library in re.findall(r"(/\S+) \(", run_tool("ldd", BUILD / "attune")):
+        run_tool("install", "-D", library, f"{root}{library}")
+    shutil.copy(Path(__file__).with_name("guest_init"), root / "init")
+    run_tool("sh", "-c", "find . | cpio -o -H newc -R 0:0 --quiet >../initrd", cwd=root)
+
+
+@pytest.fixture(scope="module")
+def guest(workspace, programs):
+    """What guest_init has left in its folder."""
+    folder = workspace / "guest"
+    pack_files(folder / "root", programs)
+    qemu = (
+        "qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 1024 -nic none -display none -no-reboot"
+    )
+    files = "-initrd initrd -monitor none -serial file:console -serial file:output.tgz"
+    boot = ["-kernel", download_kernel(folder), "-append", "console=ttyS0 quiet panic=-1"]
+    run_tool("timeout", str(5 * TIMEOUT_SECONDS), *qemu.split(), *files.split(), *boot, cwd=folder)
+    print((folder / "console").read_text(errors="replace"))
+    with tarfile.open(folder / "output.tgz") as archive:
+        archive.extractall(folder / "output")
+    return folder / "output"
+
+
+def result_of(guest, name):
+    return Result(Attune([BUILD / "attune"], guest), guest / name)
+
+
+@pytest.mark.parametrize("name, caller", [("deep", "recursion"), ("alternate", "raise")])
+def test_bpf_gives_whole_stacks(guest, name, caller):
+    result = result_of(guest, name)
+    assert result.summary["engine"] == "bpf" and result.summary["kernel_release"].startswith("6.1.")
+    spinning = result.stacks().through("spin")
+    assert spinning.share(lambda stack: stack[0] == "_start" and caller in stack) == 1
+
+
+@pytest.mark.parametrize("name, engine", [("family", "bpf"), ("stock", "ptrace")])
+def test_root_and_a_plain_user_with_debians_settings(guest, name, engine):
+    result = result_of(guest, name)
+    assert result.summary["engine"] == engine
+    assert ("perf_event_paranoid is 3" in result.text("summary")) == (engine == "ptrace")
+    times = result.times()
+    assert 0 < times["in_main_thread"] < times["in_forked_child"] and times["after_exec"] > 0.1
+
+
+@pytest.mark.parametrize("engine", ["bpf", "perf"])
+def test_system_in_the_first_namespace(guest, engine):
+    result = result_of(guest, f"system-{engine}")
+    assert result.stacks().through("main", "two_lines").total() > 500_000
+    assert result.summary["refused_processes"] == 0
+
+
+def test_yama_is_named_with_its_remedy(guest):
+    for name in ("doctor.txt", "yama.txt"):
+        text = (guest / name).read_text()
+        assert "yama.ptrace_scope is 1" in text and "let attune launch the program" in text
+    assert re.search(r"ptrace +yes +no", (guest / "doctor.txt").read_text())
+
+
+@pytest.mark.parametrize("engine", ["bpf", "perf"])
+def test_throttled_time_is_made_up_for(guest, engine):
+    result = result_of(guest, f"throttled-{engine}")
+    summary, used = result.summary, float((guest / f"used-{engine}.txt").read_text())
+    assert summary["throttled_samples"] > summary["samples"] / 3
+    assert sum(result.times("process", "--filter", "process=split").values()) == pytest.approx(
+        used, rel=0.25
+    )
+    assert "throttled sampling" in result.text("hotspots")
