@@ -38,9 +38,9 @@ def usage_of(pid: int) -> Usage:
 def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bool]:
     shell, host = Shell(scratch), Path(attune.program)
     shell.run(["meson", "setup", "build", str(CHECKOUT)])
-    collect = [host, "collect", "hotspots", "-q", "-r", "system", "--system", "-d", f"{SECONDS}"]
+    collect = [str(host), "collect", "hotspots", "--quiet", "-r", "system", "--system"]
     with subprocess.Popen(
-        [*OWN_NAMESPACE, *collect, "sh", "-c", BUILD_FOREVER], cwd=scratch
+        [*OWN_NAMESPACE, *collect, "-d", f"{SECONDS}", "sh", "-c", BUILD_FOREVER], cwd=scratch
     ) as run:
         time.sleep(SECONDS / 2)
         pids = {

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.attune import Result, is_truncated
+from support.attune import UNSEEN, Result, is_truncated
 from support.bounds import assert_share
 from support.processes import AS_PLAIN_USER, children_of, collecting, is_alive, wait_until
 from support.programs import SOURCES, run_tool
@@ -100,8 +100,10 @@ def test_threads_that_start_during_the_attach_count_once(
         assert run.process.wait() == 0
     summary = run.result.summary
     lost = summary["lost_samples"] * summary["interval"]
-    working = run.result.stacks().through("work_when_let_in").total() / 1e6
-    assert working + lost == pytest.approx(after - before, rel=0.15)
+    stacks = run.result.stacks()
+    # Among so many threads, ptrace does not catch each one running.
+    working = stacks.through("work_when_let_in") | stacks.through(UNSEEN)
+    assert sum(working.values()) / 1e6 + lost == pytest.approx(after - before, rel=0.15)
 
 
 @pytest.mark.parametrize("user, engine", [("root_attune", "bpf"), ("plain_attune", "ptrace")])

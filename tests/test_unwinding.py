@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.attune import Attune, Stack, Stacks, has_chain, is_truncated
+from support.attune import UNSEEN, Attune, Stack, Stacks, has_chain, is_truncated
 from support.bounds import assert_share
 from support.programs import Programs
 
@@ -201,6 +201,6 @@ def test_real_programs_reach_the_root(attune: Attune, folder: Path, name: str) -
     result = attune.collect(*REAL_PROGRAMS[name])
     stacks = result.stacks()
     assert result.summary["samples"] > 100
-    seen = stacks.where(lambda stack: stack[0] != "[truncated: ran between samples]")
+    seen = stacks.where(lambda stack: stack[0] != UNSEEN)
     assert seen.share(lambda stack: ROOT.fullmatch(stack[0]) is not None) >= 0.99
     assert stacks.share_through("__libc_start_main") > 0.9

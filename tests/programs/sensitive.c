@@ -128,8 +128,9 @@ static void expects_eintr(void)
 static void controls_a_job(void)
 {
 	pid_t child = fork();
-	while (child == 0)
-		SPIN(1000);
+	if (child == 0)
+		for (;;)
+			SPIN(1000);
 	int status;
 	kill(child, SIGSTOP);
 	if (waitpid(child, &status, WUNTRACED) != child || !WIFSTOPPED(status))

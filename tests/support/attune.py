@@ -18,6 +18,7 @@ Row = dict[str, Any]
 
 # Only there to end a test that hangs.
 TIMEOUT_SECONDS = 120
+UNSEEN = "[truncated: ran between samples]"
 
 
 class Attune:
