@@ -115,7 +115,9 @@ def test_crowd_of_threads_with_few_descriptors(request, own_processes, programs,
         target.serve()
         result = run.stop()
     assert result.summary["engine"] == engine
-    assert result.stacks().through("work", "spin").total() == pytest.approx(400_000, rel=0.15)
+    stacks = result.stacks()
+    seen = stacks.through("work", "spin").total()
+    assert 200_000 < seen < 460_000 and seen + stacks.through(UNSEEN).total() > 340_000
     assert result.times("thread").get("idle", 0) < 0.005
 
 

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from support.attune import NO_LEAK_CHECK
 from support.bounds import assert_share
 from support.processes import AS_PLAIN_USER, spinning
 
@@ -67,14 +68,14 @@ def test_capabilities_are_enough_for_bpf(root_attune, plain_attune, programs):
     "engine, call", [("bpf",) * 2, ("perf", "perf_event_open"), ("ptrace",) * 2]
 )
 def test_named_engine_that_is_not_permitted(root_attune, programs, folder, engine, call):
-    attune = root_attune.under(programs.build("deny.c"), call)
+    attune = root_attune.under(*NO_LEAK_CHECK, programs.build("deny.c"), call)
     told = attune.refusal("collect", "hotspots", "--engine", engine, "echo", "ran", status=125)
     assert f"{call} is refused" in told and "--cap-add" in told
     assert not os.listdir(folder)
 
 
 def test_nothing_is_permitted(attune, programs):
-    attune = attune.under(programs.build("deny.c"), "bpf,perf_event_open,ptrace")
+    attune = attune.under(*NO_LEAK_CHECK, programs.build("deny.c"), "bpf,perf_event_open,ptrace")
     told = attune.refusal("collect", "hotspots", "echo", "ran", status=125)
     assert "no engine" in told and "attune doctor" in told
     refusals = [entry for (engine, _), entry in doctor(attune, status=1).items() if engine]

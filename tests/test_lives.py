@@ -16,8 +16,10 @@ def test_thousand_short_children(attune, programs):
     result = attune.collect(programs.build("lives.c"), "thousand_children")
     stacks, summary = result.stacks(), result.summary
     assert summary["processes"] > 900
-    assert stacks.share(lambda stack: is_truncated(stack) or "[unknown]" in stack) < 0.1
-    assert stacks.share_through("main", "thousand_children", "spin") > 0.8
+    # The tracer competes with the children for a CPU, and misses some of them.
+    unseen = 0.25 if attune.engine == "ptrace" else 0.1
+    assert stacks.share(lambda stack: is_truncated(stack) or "[unknown]" in stack) < unseen
+    assert stacks.share_through("main", "thousand_children", "spin") > 0.9 - unseen
     # perf's timer belongs to the thread, and its last part of an interval goes with it.
     tolerance = 0.25 if attune.engine == "perf" else 0.12
     assert summary["cpu_time"] == pytest.approx(summary["accounted_cpu_time"], rel=tolerance)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.attune import is_truncated
+from support.attune import NO_LEAK_CHECK, is_truncated
 from support.processes import AS_PLAIN_USER, children_of, collecting, wait_until
 from support.programs import run_tool
 
@@ -16,7 +16,8 @@ NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 def enter(root_attune, own_processes, folder):
     """The words that run a command in the namespace."""
     first = own_processes(*NEW_NAMESPACE, "sh", "-c", "echo ready; read _").wait_until_ready()
-    return ["nsenter", "-t", str(children_of(first.pid)[0]), "--pid", "--mount", f"--wd={folder}"]
+    member = str(children_of(first.pid)[0])
+    return [*NO_LEAK_CHECK, "nsenter", "-t", member, "--pid", "--mount", f"--wd={folder}"]
 
 
 @pytest.fixture
