@@ -12,6 +12,7 @@ from pathlib import Path
 from bench.engines import measure_depth, measure_slowdown
 from bench.hotspots import measure_hotspots
 from bench.profilers import Attune
+from bench.switches import measure_switches
 from bench.system import measure_system
 
 PARTS = {
@@ -19,6 +20,7 @@ PARTS = {
     "depth": measure_depth,
     "slowdown": measure_slowdown,
     "system": measure_system,
+    "switches": measure_switches,
 }
 NEED_ROOT = set(PARTS) - {"hotspots"}
 

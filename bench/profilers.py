@@ -35,9 +35,10 @@ class Profiler(Protocol):
 class Attune:
     program: str
     engine: str = "auto"
+    analysis: str = "hotspots"
 
     def record_command(self) -> list[str]:
-        return [self.program, "collect", "hotspots", "--engine", self.engine, "-r", RESULT, "--"]
+        return [self.program, "collect", self.analysis, "--engine", self.engine, "-r", RESULT, "--"]
 
     def call_tree_command(self) -> list[str]:
         return [self.program, "report", "top-down", "-r", RESULT]

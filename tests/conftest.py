@@ -101,6 +101,14 @@ def each_plain_engine(request: pytest.FixtureRequest, plain_attune: Attune) -> s
     return request.param
 
 
+@pytest.fixture(params=["bpf", "perf", "ptrace"])
+def threading(request: pytest.FixtureRequest) -> Attune:
+    """Collects waits: as root on the bpf engine, and as a plain user on the others."""
+    attune = request.getfixturevalue("root_attune" if request.param == "bpf" else "plain_attune")
+    attune.engine, attune.analysis = request.param, "threading"
+    return attune
+
+
 @pytest.fixture
 def own_processes():
     """Starts processes for attune to attach to, and ends them."""

@@ -1,9 +1,10 @@
 #include "analyses/analysis.h"
 
 #include "analyses/hotspots.h"
+#include "analyses/threading/threading.h"
 #include "base/text.h"
 
-static const struct analysis *const analyses[] = {&hotspots_analysis};
+static const struct analysis *const analyses[] = {&hotspots_analysis, &threading_analysis};
 
 const struct analysis *analysis_at(size_t index)
 {

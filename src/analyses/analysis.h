@@ -7,14 +7,24 @@
 #include "model/plan.h"
 #include "query/selection.h"
 
+struct finding_stack {
+	const char *thread;
+	uint32_t tid;
+	const char *const *frames; /* innermost first */
+	size_t depth;
+};
+
 struct finding {
 	const char *title, *detail;
+	const struct finding_stack *stacks; /* that it rests on */
+	size_t stack_count;
 };
 
 /* The report that takes a reader further. */
 struct next_step {
 	const char *report;
 	const char *function; /* NULL if the report needs none */
+	const char *options;  /* quoted for a shell; may be NULL */
 };
 
 /* The most important first. A zeroed list is empty. */

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "analyses/study.h"
 #include "query/system_code.h"
 
 enum {
@@ -15,52 +14,9 @@ enum {
 	SHORTEST_TELLING_RUN = 200 * NS_PER_MS,
 };
 
-/* Adds up weights by key, and knows the heaviest. A zeroed one is empty. */
-struct ranking {
-	struct map weights;
-	uint64_t best, best_weight, total;
-};
-
-static void ranking_add(struct ranking *ranking, uint64_t key, uint64_t weight)
-{
-	uint64_t sum = map_get(&ranking->weights, key) + weight;
-	if (!sum)
-		return;
-	map_put(&ranking->weights, key, sum);
-	ranking->total += weight;
-	if (key && sum > ranking->best_weight) {
-		ranking->best = key;
-		ranking->best_weight = sum;
-	}
-}
-
-static void ranking_deinit(struct ranking *ranking)
-{
-	map_deinit(&ranking->weights);
-}
-
-struct study {
-	const struct selection *selection;
-	const struct profile *profile;
-	struct findings *findings;
-	struct arena *arena;
-};
-
-static double share(const struct study *study, uint64_t weight)
-{
-	return percent_of(weight, study->selection->totals[study->selection->metric]);
-}
-
 static const struct profile_function *function_of(const struct study *study, uint64_t id)
 {
 	return &study->profile->functions.items[id];
-}
-
-static const char *short_name(const struct study *study, uint64_t function)
-{
-	AUTO(buffer) struct buffer name = {0};
-	put_name_without_arguments(&name, function_of(study, function)->name, 0, "<…>");
-	return arena_strdup(study->arena, buffer_text(&name));
 }
 
 /* The nearest function before `step` that is the user's own and another one; 0 if there is none. */
@@ -83,7 +39,7 @@ static void put_main_caller(const struct study *study, const struct ranking *cal
 	if (callers->best)
 		put_format(detail, "%s%.0f%% of that time comes from %s.", detail->count ? " " : "",
 			   percent_of(callers->best_weight, callers->total),
-			   short_name(study, callers->best));
+			   study_function_name(study, callers->best));
 }
 
 /* A standard library's templates are compiled into the user's own module. */
@@ -105,9 +61,9 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 		if (leaf.function != hottest)
 			continue;
 		ranking_add(&lines, leaf.line ? pack_pair(leaf.file, leaf.line) : 0,
-			    bucket_lead(study->selection, bucket));
+			    bucket_cpu_time(bucket));
 		ranking_add(&callers, user_caller(study, &path, vector_last(&path)),
-			    bucket_lead(study->selection, bucket));
+			    bucket_cpu_time(bucket));
 	}
 	const struct profile_function *function = function_of(study, hottest);
 	const struct profile_module *module = &study->profile->modules.items[function->module];
@@ -124,12 +80,13 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 			   "%sIts hottest line is %s:%" PRIu32 ", with %.0f%% of all CPU time.",
 			   space,
 			   path_base_name(study->profile->files.items[lines.best >> 32].path),
-			   (uint32_t)lines.best, share(study, lines.best_weight));
+			   (uint32_t)lines.best, share_of_cpu_time(study, lines.best_weight));
 	else
 		put_format(&detail, "%sIt is in %s.", space, module->name);
 	findings_add(study->findings,
 		     arena_format(study->arena, "%s takes %.0f%% of the CPU time",
-				  short_name(study, hottest), share(study, weight)),
+				  study_function_name(study, hottest),
+				  share_of_cpu_time(study, weight)),
 		     arena_strdup(study->arena, buffer_text(&detail)));
 
 	bool is_worth_reading = !function->is_system && module->kind == OBJECT_NATIVE;
@@ -146,17 +103,17 @@ static void find_hottest(const struct study *study)
 	vector_each(bucket, &study->selection->buckets) {
 		selection_path(study->selection, bucket, &path);
 		ranking_add(&functions, step_function(study->profile, vector_last(&path)),
-			    bucket_lead(study->selection, bucket));
+			    bucket_cpu_time(bucket));
 	}
-	if (share(study, functions.best_weight) >= DOMINANT_PERCENT) {
+	if (share_of_cpu_time(study, functions.best_weight) >= DOMINANT_PERCENT) {
 		explain_hottest(study, functions.best, functions.best_weight);
 	} else if (functions.best) {
 		findings_add(study->findings, "No single function dominates",
 			     arena_format(study->arena,
 					  "The hottest, %s, takes %.1f%% of the CPU time. Look for "
 					  "a costly branch of the call tree instead.",
-					  short_name(study, functions.best),
-					  share(study, functions.best_weight)));
+					  study_function_name(study, functions.best),
+					  share_of_cpu_time(study, functions.best_weight)));
 		study->findings->next_step = (struct next_step){"top-down"};
 	}
 }
@@ -176,7 +133,7 @@ static void rank_callers_of(const struct study *study,
 		vector_each(step, &path) {
 			if (matches[step_function(study->profile, step)]) {
 				ranking_add(callers, user_caller(study, &path, step),
-					    bucket_lead(study->selection, bucket));
+					    bucket_cpu_time(bucket));
 				break;
 			}
 		}
@@ -216,14 +173,14 @@ static void find_costly_calls(const struct study *study)
 	array_each(kind, kinds) {
 		AUTO(ranking) struct ranking callers = {0};
 		rank_callers_of(study, kind->is_of_kind, &callers);
-		if (share(study, callers.total) < kind->least_percent)
+		if (share_of_cpu_time(study, callers.total) < kind->least_percent)
 			continue;
 		AUTO(buffer) struct buffer detail = {0};
 		put_main_caller(study, &callers, &detail);
 		put_format(&detail, "%s%s", detail.count ? " " : "", kind->advice);
 		findings_add(study->findings,
 			     arena_format(study->arena, "%s takes %.0f%% of the CPU time",
-					  kind->subject, share(study, callers.total)),
+					  kind->subject, share_of_cpu_time(study, callers.total)),
 			     arena_strdup(study->arena, buffer_text(&detail)));
 	}
 }
@@ -232,7 +189,7 @@ static void find_idleness(const struct study *study)
 {
 	const struct profile *profile = study->profile;
 	uint64_t elapsed = profile->end_time - profile->start_time;
-	uint64_t cpu_time = MAX(study->selection->totals[study->selection->metric],
+	uint64_t cpu_time = MAX(study->selection->totals[KNOWN_cpu_time],
 				profile_sum(profile, FACT_accounted_cpu_time));
 	if (!selection_is_accountable(study->selection) || elapsed < SHORTEST_TELLING_RUN ||
 	    cpu_time >= elapsed / 2)
@@ -241,7 +198,8 @@ static void find_idleness(const struct study *study)
 		study->findings, "The program was mostly not running",
 		arena_format(study->arena,
 			     "It used %.3f s of CPU time in %.3f s. For the rest it slept, or "
-			     "waited for I/O, a lock or a CPU, so faster code would gain little.",
+			     "waited for I/O, a lock or a CPU, so faster code would gain little. "
+			     "'attune collect threading' shows what it waits for.",
 			     ns_to_seconds(cpu_time), ns_to_seconds(elapsed)));
 }
 
@@ -278,7 +236,7 @@ static void find_busiest_program(const struct study *study)
 		const char *name =
 			profile->processes.items[profile->threads.items[thread].process].name;
 		ranking_add(&programs, interner_add(&names, bytes_of_text(name), NULL),
-			    bucket_lead(study->selection, bucket));
+			    bucket_cpu_time(bucket));
 	}
 	if (names.keys.count < 2 || !programs.best)
 		return;
@@ -287,7 +245,7 @@ static void find_busiest_program(const struct study *study)
 	put_shell_word(&filter, arena_format(study->arena, "process=%s", name));
 	findings_add(study->findings,
 		     arena_format(study->arena, "The program %s takes %.0f%% of the CPU time", name,
-				  share(study, programs.best_weight)),
+				  share_of_cpu_time(study, programs.best_weight)),
 		     arena_format(study->arena,
 				  "To see it alone, give any report --filter %s. --group-by "
 				  "process lists the others.",
@@ -302,6 +260,7 @@ static void find(const struct selection *selection, struct findings *findings)
 	find_busiest_program(&study);
 	find_hottest(&study);
 	find_costly_calls(&study);
+	study_spin(&study);
 }
 
 const struct analysis hotspots_analysis = {

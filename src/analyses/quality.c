@@ -22,18 +22,26 @@ static void note_truncations(const struct selection *selection, struct arena *ar
 	const struct profile *profile = selection->profile;
 	AUTO_FREE uint64_t *counts = must_calloc(profile->functions.count, sizeof(*counts));
 	uint64_t weight = 0;
+	bool is_sampled = selection->metric == KNOWN_cpu_time;
 	vector_each(bucket, &selection->buckets) {
 		uint32_t mark = profile_truncation(profile, bucket->stack);
-		if (mark && bucket_metric(selection, bucket) == selection->metric) {
-			counts[mark] += bucket->events;
-			weight += bucket->value;
+		if (mark) {
+			counts[mark] +=
+				is_sampled ? bucket->samples : bucket_lead(selection, bucket);
+			weight += bucket_lead(selection, bucket);
 		}
 	}
+	if (!weight ||
+	    (!is_sampled &&
+	     metric_column_type(&profile->metrics.items[selection->metric]) != COLUMN_TIME))
+		return;
 	AUTO(buffer) struct buffer reasons = {0};
 	for (size_t id = 1; id < profile->functions.count; id++)
 		if (counts[id])
 			put_format(&reasons, "%s%s under %s", reasons.count ? ", " : "",
-				   text_of_count(arena, counts[id]),
+				   is_sampled ? text_of_count(arena, counts[id])
+					      : arena_format(arena, "%.1f ms",
+							     (double)counts[id] / NS_PER_MS),
 				   profile->functions.items[id].name);
 	NOTE("%s of the time is in truncated stacks, so the totals of their outer callers are too "
 	     "low: %s.",
@@ -59,6 +67,33 @@ static void note_coverage(const struct profile *profile, struct arena *arena, te
 		     text_of_count(arena, refused));
 }
 
+static void note_waits(const struct selection *selection, struct arena *arena, text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	const char *switches = profile_text(profile, FACT_switches, arena) ?: "";
+	bool is_sampled = text_equal(switches, SWITCHES_SAMPLED);
+	if (is_sampled)
+		NOTE("Each thread's totals of running, waiting and preempted time are the kernel's "
+		     "own. When it switched, and so each wait's length, is estimated. The time "
+		     "that a sample holds a thread counts as preempted.");
+	if (is_sampled || text_equal(switches, SWITCHES_EXACT))
+		NOTE("This engine does not see who wakes a thread. A mutex's holder is read from "
+		     "the mutex, and the critical path goes by who was running; for real wakers, "
+		     "collect with sudo.");
+	uint64_t lost = profile_sum(profile, FACT_lost_switches);
+	if (lost)
+		NOTE("Switches lost because attune could not keep up: %s. Their waits are missing, "
+		     "or count as running or as part of other waits.",
+		     text_of_count(arena, lost));
+	else if (text_equal(switches, SWITCHES_EXACT) && profile_sum(profile, FACT_lost_samples))
+		NOTE("Switches are among the lost samples, so some waits are missing or too long.");
+	if (selection->estimated_wait_time)
+		NOTE("%s of the wait time is in waits whose own stack was not taken. They have "
+		     "that of a similar wait, where there is one.",
+		     text_of_percent(arena, percent_of(selection->estimated_wait_time,
+						       selection->totals[KNOWN_wait_time])));
+}
+
 void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
 {
 	const struct profile *profile = selection->profile;
@@ -81,8 +116,9 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 		     "misnamed.",
 		     text_of_count(arena, records));
 	note_coverage(profile, arena, notes);
-	if (selection->truncated_samples)
-		note_truncations(selection, arena, notes);
+	note_truncations(selection, arena, notes);
+	if (profile->timeline)
+		note_waits(selection, arena, notes);
 }
 
 static void note_unsampled_time(const struct selection *selection, struct arena *arena,
@@ -90,7 +126,7 @@ static void note_unsampled_time(const struct selection *selection, struct arena 
 {
 	const struct profile *profile = selection->profile;
 	uint64_t interval = profile->parts.items[0].part->facts[FACT_interval].number;
-	uint64_t explained = selection->totals[selection->metric] +
+	uint64_t explained = selection->totals[KNOWN_cpu_time] +
 			     profile_sum(profile, FACT_lost_samples) * interval;
 	uint64_t accounted = profile_sum(profile, FACT_accounted_cpu_time);
 	uint64_t gap = accounted > explained && selection_is_accountable(selection)

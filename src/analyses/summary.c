@@ -4,7 +4,8 @@
 #include "query/views.h"
 
 enum {
-	TOP_FUNCTIONS = 10
+	TOP_FUNCTIONS = 10,
+	TOP_WAITS = 5
 };
 
 static void add_number(struct summary *summary, const char *key, enum column_type type,
@@ -73,6 +74,7 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	add_text(summary, "engine",
 		 profile_text(profile, FACT_engine, &summary->arena) ?: UNKNOWN_NAME);
 	add_fact(summary, profile, FACT_engine_refusals, COLUMN_TEXT);
+	add_fact(summary, profile, FACT_switches, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_interval, COLUMN_TIME);
 	add_number(summary, "samples", COLUMN_COUNT, selection->samples);
 	add_number(summary, "truncated_samples", COLUMN_COUNT, selection->truncated_samples);
@@ -107,6 +109,8 @@ static const char *next_command(struct summary *summary, const char *folder, boo
 		return NULL;
 	AUTO(buffer) struct buffer command = {0};
 	put_format(&command, "attune report %s -r %s", step.report, folder);
+	if (step.options)
+		put_format(&command, " %s", step.options);
 	if (step.function && (strlen(step.function) <= LONGEST_TYPED_NAME || !may_omit_function)) {
 		put_text(&command, " --function ");
 		put_shell_word(&command, step.function);
@@ -125,6 +129,41 @@ static struct error *add_top_functions(struct summary *summary, const struct sel
 	return view_flat(&limited, &summary->top);
 }
 
+static struct error *add_top_waits(struct summary *summary, const struct selection *selection)
+{
+	AUTO(query) struct query query = *selection->query;
+	query.group_by = (typeof(query.group_by)){0};
+	query.filters = (typeof(query.filters)){0};
+	vector_each(filter, &selection->query->filters)
+		vector_push(&query.filters, *filter);
+	vector_push(&query.filters, (struct filter){KEY_state, true, "idle"});
+	vector_push(&query.group_by, KEY_sync_object);
+	query.sort = query.metric = NULL;
+	query.limit = query.limit ?: TOP_WAITS;
+	AUTO(selection) struct selection waits = {0};
+	TRY(selection_init(&waits, selection->profile, &query));
+	return view_flat(&waits, &summary->top_waits);
+}
+
+static struct error *add_waits(struct summary *summary, const struct selection *selection)
+{
+	uint64_t idle = 0;
+	vector_each(bucket, &selection->buckets)
+		if (selection->contexts.items[bucket->context].state == EVENT_STATE_IDLE)
+			idle += bucket->values[KNOWN_wait_time];
+	add_number(summary, "idle_wait_time", COLUMN_TIME, idle);
+	add_number(summary, "estimated_wait_time", COLUMN_TIME, selection->estimated_wait_time);
+	add_number(summary, fact_name(FACT_lost_switches), COLUMN_COUNT,
+		   profile_sum(selection->profile, FACT_lost_switches));
+	add_number(summary, fact_name(FACT_usable_cpus), COLUMN_COUNT,
+		   selection->profile->timeline->cpus);
+	struct error *refusal = concurrency_check(selection);
+	if (!refusal)
+		summary->concurrency = concurrency_of(selection);
+	error_free(refusal);
+	return add_top_waits(summary, selection);
+}
+
 struct error *summary_init(struct summary *summary, const struct selection *selection,
 			   const char *folder)
 {
@@ -135,6 +174,8 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	const char *quoted = text_from_bytes(arena, buffer_bytes(&word));
 	add_text(summary, "result", text_from_bytes(arena, bytes_of_text(folder)));
 	add_figures(summary, selection);
+	if (selection->profile->timeline)
+		TRY(add_waits(summary, selection));
 	const struct analysis *analysis =
 		analysis_named(profile_text(selection->profile, FACT_analysis, arena));
 	if (analysis)
@@ -152,6 +193,7 @@ void summary_deinit(struct summary *summary)
 	vector_free(&summary->figures);
 	findings_deinit(&summary->findings);
 	table_deinit(&summary->top);
+	table_deinit(&summary->top_waits);
 	vector_free(&summary->marks);
 	vector_free(&summary->notes);
 	vector_free(&summary->modules);

@@ -3,6 +3,7 @@
 
 #include "analyses/analysis.h"
 #include "analyses/quality.h"
+#include "query/concurrency.h"
 #include "query/marks.h"
 
 /* The keys are part of the interface. A figure that a result does not have is left out. */
@@ -15,7 +16,8 @@ struct figure {
 struct summary {
 	VECTOR(struct figure) figures;
 	struct findings findings;
-	struct table top;
+	struct table top, top_waits;
+	struct concurrency concurrency; /* zeroed if it cannot be told */
 	mark_list marks;
 	text_list notes;
 	module_without_symbols_list modules;

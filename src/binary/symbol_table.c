@@ -17,6 +17,13 @@ static bool names_code(const GElf_Sym *symbol, const struct elf_section *section
 	       (type == STT_NOTYPE && *name != '$' && *name != '.');
 }
 
+static bool names_variable(const GElf_Sym *symbol, const struct elf_section *section,
+			   const char *name)
+{
+	return name && *name && (section->header.sh_flags & SHF_WRITE) &&
+	       GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_size;
+}
+
 /* An old version of a function, such as cfree@GLIBC_2.2.5, is not what programs call it today. */
 static bool is_outdated(const char *name, Elf_Data *versions, size_t index)
 {
@@ -26,7 +33,9 @@ static bool is_outdated(const char *name, Elf_Data *versions, size_t index)
 	return (version & HIDDEN_VERSION) || (strchr(name, '@') && !strstr(name, "@@"));
 }
 
-bool symbol_table_add_elf(struct symbol_table *table, const struct elf_file *file, uint32_t type)
+static bool add_symbols(struct symbol_table *table, const struct elf_file *file, uint32_t type,
+			bool (*is_wanted)(const GElf_Sym *, const struct elf_section *,
+					  const char *))
 {
 	struct elf_section symbols = elf_section_of_type(file, type);
 	Elf_Data *data = elf_getdata(symbols.handle, NULL);
@@ -40,7 +49,7 @@ bool symbol_table_add_elf(struct symbol_table *table, const struct elf_file *fil
 		struct elf_section section = elf_section_at_index(file, symbol.st_shndx);
 		const char *name = elf_strptr(file->elf, symbols.header.sh_link, symbol.st_name);
 		struct image_range bounds = elf_section_range(section);
-		if (!names_code(&symbol, &section, name) ||
+		if (!is_wanted(&symbol, &section, name) ||
 		    !image_range_has(bounds, (struct image_addr){symbol.st_value}))
 			continue;
 		vector_push(table,
@@ -55,6 +64,17 @@ bool symbol_table_add_elf(struct symbol_table *table, const struct elf_file *fil
 			    });
 	}
 	return table->count > before;
+}
+
+bool symbol_table_add_elf(struct symbol_table *table, const struct elf_file *file, uint32_t type)
+{
+	return add_symbols(table, file, type, names_code);
+}
+
+void symbol_table_add_variables(struct symbol_table *table, const struct elf_file *file,
+				uint32_t type)
+{
+	add_symbols(table, file, type, names_variable);
 }
 
 static int by_address(const void *left, const void *right)

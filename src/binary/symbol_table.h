@@ -1,4 +1,4 @@
-/* Named ranges of code, one name to an address. A zeroed table is empty. */
+/* Named ranges of code or data, one name to an address. A zeroed table is empty. */
 #pragma once
 
 #include "binary/elf_file.h"
@@ -17,6 +17,9 @@ struct symbol_table {
 
 /* Adds the functions of SHT_SYMTAB or SHT_DYNSYM, and says whether there were any. */
 bool symbol_table_add_elf(struct symbol_table *table, const struct elf_file *file, uint32_t type);
+/* The same for variables. */
+void symbol_table_add_variables(struct symbol_table *table, const struct elf_file *file,
+				uint32_t type);
 /* Sorts, and picks among aliases. Call it between the last addition and the first search. */
 void symbol_table_finish(struct symbol_table *table);
 const struct symbol *symbol_table_find(const struct symbol_table *table, struct image_addr address);

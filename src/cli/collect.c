@@ -8,7 +8,7 @@
 
 static const struct option_spec options[] = {
 	{"result-dir", 'r', "DIR",
-	 "a new or empty folder for the result (default: the next free r000hs, r001hs, ...)"},
+	 "a new or empty folder for the result (default: the next free r000hs, r001tr, ...)"},
 	{"data-limit", 0, "MB", "stop sampling once the result is this large"},
 	{"ring-buffer", 0, "SECONDS", "keep only the last so many seconds"},
 	{"no-source", 0, NULL, "keep source text out of the result"},
@@ -104,6 +104,7 @@ const struct verb collect_verb = {
 							search_options, NULL},
 		    .operands_before_command = 1},
 	.examples = "  attune collect hotspots -- ./server --port 8080\n"
+		    "  attune collect threading -- make -j8\n"
 		    "  attune collect hotspots -r before --duration 10 -- ./simulate\n"
 		    "  attune collect hotspots --target-process postgres --ring-buffer 30\n"
 		    "  sudo attune collect hotspots --system --duration 5\n"

@@ -10,6 +10,8 @@ static const struct option_spec options[] = {
 	 "the function to show (default for caller-callee, source and assembly: the hottest)"},
 	{"group-by", 0, "KEY[,KEY]",
 	 "what a row stands for: any of the keys of --filter (default: function)"},
+	{"metric", 0, "KEY",
+	 "what to weigh by, such as wait_time, spin_time, critical_time or caused_wait_time"},
 	{"sort", 0, "KEY", "the column to sort by, such as cpu_time_total"},
 	{"limit", 0, "N", "at most N rows; 0 shows everything"},
 	{"min-percent", 0, "PERCENT", "leave out rows with a smaller share"},
@@ -47,6 +49,7 @@ static struct error *read_request(const struct arguments *arguments, struct repo
 	request->has_min_percent = option_given(arguments, "min-percent");
 	query->function = option_text(arguments, "function");
 	query->sort = option_text(arguments, "sort");
+	query->metric = option_text(arguments, "metric");
 	return read_selection_options(arguments, query);
 }
 
@@ -81,6 +84,7 @@ const struct verb report_verb = {
 	.examples = "  attune report hotspots --group-by source_line\n"
 		    "  attune report top-down --focus parse --time-filter 2:5\n"
 		    "  attune report bottom-up --call-stack-mode user-plus-one\n"
+		    "  attune report hotspots --group-by sync_object\n"
 		    "  attune report source -r r000hs --function parse\n"
 		    "  attune report hotspots --filter module=libc.so.6 --format csv -o libc.csv\n",
 	.run = run,

@@ -20,7 +20,8 @@ const struct option_spec output_options[] = {
 const struct option_spec selection_options[] = {
 	{"filter", 0, "KEY=VALUE",
 	 "only samples with that value, or without it (KEY!=VALUE); repeatable. The keys are "
-	 "function, module, source_file, source_line, thread, process, cpu, host and rank"},
+	 "function, module, source_file, source_line, thread, process, cpu, host and rank, and "
+	 "with waits sync_object, sync_kind, waker and state"},
 	{"time-filter", 0, "BEGIN:END", "only samples in that range, in seconds from the start"},
 	{"focus", 0, "NAME", "only stacks that pass through that function"},
 	{"inline-mode", 0, "on|off",

@@ -15,7 +15,7 @@
 #include "collector/root.h"
 
 enum {
-	DRAIN_PERIOD_MS = 100,
+	DRAIN_PERIOD = 100 * NS_PER_MS,
 	SHORTEST_DRAIN_PERIOD = NS_PER_MS,
 	SEND_PERIOD = 100 * NS_PER_MS,
 	TERMINATION_GRACE = 2 * NS_PER_SECOND,
@@ -83,25 +83,34 @@ static void set_paused(struct collection *collection, bool is_paused)
 	collection->resume_time = UINT64_MAX;
 	if (collection->end_reason || is_paused == (collection->paused_since != 0))
 		return;
-	collection->engine->ops->set_paused(collection->engine, is_paused);
 	uint64_t now = clock_now();
+	struct engine_sink sink = recorder_sink(&collection->recorder);
+	collection->engine->ops->set_paused(collection->engine, is_paused);
+	if (is_paused) {
+		collection->engine->ops->drain(collection->engine, &sink);
+		now = clock_now();
+	} else {
+		recorder_add_pause(&collection->recorder, collection->paused_since, now);
+	}
+	recorder_set_paused(&collection->recorder, is_paused, now);
 	collection->paused_time = paused_time_at(collection, now);
 	collection->paused_since = is_paused ? now : 0;
 	recorder_add_marker(&collection->recorder, is_paused ? "pause" : "resume", now);
 }
 
-static struct error *send_progress(struct collection *collection)
+static struct error *send_progress(struct collection *collection, uint64_t now)
 {
 	struct capture_writer *writer = &collection->writer;
 	const struct engine_losses *losses = &collection->engine->losses;
-	uint64_t now = collection->progress_time = clock_now();
+	collection->progress_time = now;
+	recorder_write_progress(&collection->recorder, now);
 	capture_write_number(writer, FACT_lost_samples, losses->lost_samples);
 	capture_write_number(writer, FACT_lost_records, losses->lost_records);
 	capture_write_number(writer, FACT_throttled_samples, losses->throttled_samples);
 	capture_write_number(writer, FACT_thinned_samples, losses->thinned_samples);
 	capture_write_number(writer, FACT_refused_processes, losses->refused_processes);
 	capture_write_number(writer, FACT_shortened_writes, losses->shortened_writes);
-	capture_write_number(writer, FACT_guessed_samples, collection->recorder.guessed_samples);
+	capture_write_number(writer, FACT_lost_switches, losses->lost_switches);
 	capture_write_number(writer, FACT_paused, collection->paused_since != 0);
 	capture_write_number(writer, FACT_paused_time, paused_time_at(collection, now));
 	capture_write_number(writer, FACT_end_time, now);
@@ -180,6 +189,7 @@ static void describe_run(struct collection *collection)
 	array_each(fact, texts)
 		if (fact->text)
 			capture_write(writer, &(struct record){RECORD_FACT, .fact = *fact});
+	capture_write_number(writer, FACT_root_pid, engine->scope.pid);
 	if (engine->scope.kind == SCOPE_ATTACH) {
 		capture_write_number(writer, FACT_target_pid, engine->scope.pid);
 		capture_write_text(writer, FACT_command,
@@ -202,6 +212,8 @@ static struct error *start(struct collection *collection, const struct inherited
 	struct engine *engine = collection->engine;
 	describe_run(collection);
 	recorder_init(&collection->recorder, &collection->writer);
+	if (plan->records_waits)
+		recorder_add_waits(&collection->recorder, engine, plan);
 	struct engine_sink sink = recorder_sink(&collection->recorder);
 	engine->ops->drain(engine, &sink);
 
@@ -214,6 +226,7 @@ static struct error *start(struct collection *collection, const struct inherited
 	collection->resume_time = plan->resume_after ? now + plan->resume_after : UINT64_MAX;
 	collection->paused_since = plan->starts_paused ? now : 0;
 	engine->ops->set_paused(engine, plan->starts_paused);
+	recorder_set_paused(&collection->recorder, plan->starts_paused, now);
 	TRY(root_begin(&collection->root));
 	capture_write_number(&collection->writer, FACT_start_time, now);
 	return NULL;
@@ -223,8 +236,8 @@ static struct error *wait_for_work(struct collection *collection, uint64_t deadl
 {
 	TRY(obey_requests(collection));
 	uint64_t left = collection->progress_time ? deadline - MIN(deadline, clock_now()) : 0;
-	int timeout = (int)MIN(left / NS_PER_MS + (left > 0), (uint64_t)DRAIN_PERIOD_MS);
-	if (poll(collection->wakeups.items, collection->wakeups.count, timeout) < 0)
+	struct timespec timeout = timespec_of(MIN(left, (uint64_t)DRAIN_PERIOD));
+	if (ppoll(collection->wakeups.items, collection->wakeups.count, &timeout, NULL) < 0)
 		return errno == EINTR ? NULL : error_os(errno, "cannot wait for samples");
 	if (collection->wakeups.items[WAKEUP_HOST].revents)
 		TRY(receive_requests(collection));
@@ -252,10 +265,12 @@ static struct error *sample_until_the_end(struct collection *collection,
 	while (!collection->end_reason) {
 		collection->engine->ops->drain(collection->engine, sink);
 		uint64_t now = clock_now();
+		uint64_t next_look = recorder_look_around(&collection->recorder);
 		if (now - collection->progress_time >= SEND_PERIOD)
-			TRY(send_progress(collection));
+			TRY(send_progress(collection, now));
 		let_news_gather(collection, now);
-		TRY(wait_for_work(collection, MIN(deadline, collection->resume_time)));
+		uint64_t next_change = MIN(deadline, collection->resume_time);
+		TRY(wait_for_work(collection, MIN(next_look, next_change)));
 		if (clock_now() >= collection->resume_time)
 			set_paused(collection, false);
 		if (root_has_ended(&collection->root)) {
@@ -323,7 +338,11 @@ static struct error *serve(struct collection *collection)
 	struct engine_sink sink = recorder_sink(&collection->recorder);
 	TRY(sample_until_the_end(collection, &sink));
 	collection->engine->ops->stop(collection->engine, &sink);
-	TRY(send_progress(collection));
+	uint64_t now = clock_now();
+	recorder_set_paused(&collection->recorder, true, now);
+	if (collection->paused_since)
+		recorder_add_pause(&collection->recorder, collection->paused_since, now);
+	TRY(send_progress(collection, now));
 	return finish(collection);
 }
 

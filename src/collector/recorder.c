@@ -1,173 +1,131 @@
 #include "collector/recorder.h"
 
-#include "unwind/guess.h"
+#include "base/clock.h"
 
+/* A wait that lasts longer is written in pieces. */
 enum {
-	CPU_TIME_SERIES = 1,
-	MARK_SERIES
+	FLUSH_PERIOD = 400 * NS_PER_MS
 };
-
-struct process_code {
-	struct objects *objects;
-	const struct address_space *space;
-};
-
-static bool locate(void *context, const struct frame_state *state, struct run_addr pc,
-		   bool is_exact, struct code_site *site)
-{
-	(void)state; /* native code is described by its address alone */
-	const struct process_code *code = context;
-	const struct mapping *mapping = address_space_find(code->space, pc);
-	if (!mapping)
-		return false;
-	struct mapped_object *object = mapping->object;
-	struct unwind_table *table = object_unwind_table(object);
-	uint64_t file_offset = pc.v - mapping->start.v + mapping->file_offset;
-	*site = (struct code_site){.frame.object = object->local_id};
-	if (object->record.kind == OBJECT_UNKNOWN) {
-		site->rule = guess_rule_blindly();
-	} else if (!table) {
-		site->frame.address.v = file_offset;
-	} else {
-		if (!elf_code_address(&object->file, file_offset, &site->frame.address))
-			return false;
-		site->rule = unwind_table_rule(table, site->frame.address, is_exact);
-	}
-	return true;
-}
-
-static struct code_place place_of(const struct process_code *code, const struct code_site *site)
-{
-	return (struct code_place){
-		object_unwind_table(objects_get(code->objects, site->frame.object)),
-		site->frame.address};
-}
-
-static bool confirm_call(void *context, const struct code_site *caller,
-			 const struct code_site *callee)
-{
-	/* The kernel, and no call, leads to a signal trampoline and from there to the handler. */
-	if (callee->rule->is_signal_frame || (caller->rule && caller->rule->is_signal_frame))
-		return true;
-	return guess_is_confirmed(place_of(context, caller), place_of(context, callee),
-				  callee->rule->origin);
-}
-
-static void push_frame(struct recorder *recorder, const struct mapped_object *object,
-		       uint64_t address)
-{
-	vector_push(&recorder->frames, (struct frame){object->local_id, {address}});
-}
-
-/* While an exec is under way the registers are the old image's, and the new one has no stack yet.
- */
-static bool has_user_stack(struct live_process *process, const struct snapshot *snapshot)
-{
-	if (process->is_in_exec && snapshot->kernel_depth &&
-	    !stack_copy_has_start(&snapshot->stack))
-		return false;
-	struct run_addr pc = {snapshot->registers.value[REG_PC]};
-	if (process->is_in_exec && snapshot->kernel_depth &&
-	    !address_space_find(&process->space, pc))
-		return false;
-	process->is_in_exec = false;
-	return snapshot->user_state != USER_STATE_NONE || !snapshot->kernel_depth;
-}
-
-static enum walk_end push_user_frames(struct recorder *recorder, const struct live_process *process,
-				      const struct snapshot *snapshot)
-{
-	struct walk walk = {.capacity = walk_capacity_for(&snapshot->stack)};
-	vector_reserve(&recorder->frames, recorder->frames.count + walk.capacity);
-	walk.frames = recorder->frames.items + recorder->frames.count;
-	struct process_code code = {&recorder->objects, &process->space};
-	walk_stack(&(struct code_map){&code, locate, confirm_call}, snapshot, &walk);
-	recorder->frames.count += walk.depth;
-	recorder->guessed_samples += walk.guessed;
-	if (!walk.depth)
-		push_frame(recorder, objects_unknown(&recorder->objects), 0);
-	return walk.end;
-}
-
-static stack_id stack_of(struct recorder *recorder, struct live_thread *thread,
-			 const struct snapshot *snapshot)
-{
-	if (snapshot->user_state == USER_STATE_AS_BEFORE && thread->recent.count)
-		return vector_last(&thread->recent)->stack;
-	recorder->frames.count = 0;
-	for (size_t i = 0; i < snapshot->kernel_depth; i++)
-		push_frame(recorder, objects_kernel(&recorder->objects),
-			   address_of_call(snapshot->kernel_pcs[i], i > 0));
-
-	enum walk_end end = WALK_AT_ROOT;
-	if (snapshot->kernel_cut)
-		end = WALK_KERNEL_LIMIT;
-	else if (has_user_stack(thread->process, snapshot))
-		end = push_user_frames(recorder, thread->process, snapshot);
-	if (end != WALK_AT_ROOT)
-		push_frame(recorder, objects_truncation(&recorder->objects, end), 0);
-
-	return stacks_intern(&recorder->stacks, &recorder->objects, &thread->recent,
-			     recorder->frames.items, recorder->frames.count);
-}
 
 static void record_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct recorder *recorder = context;
+	if (recorder->records_waits) {
+		affinity_hear_of_sample(&recorder->affinity, snapshot->tid);
+		accountant_hear_of_sample(&recorder->accountant, snapshot);
+		return;
+	}
 	struct live_thread *thread = tasks_thread_of_event(&recorder->tasks, snapshot->pid,
 							   snapshot->tid, snapshot->time);
 	struct event event = {
-		.series = CPU_TIME_SERIES,
 		.time = snapshot->time,
 		.value = snapshot->weight,
 		.thread = thread->record.id,
-		.stack = stack_of(recorder, thread, snapshot),
+		.stack = unwinder_stack_of(&recorder->unwinder, thread, snapshot),
 		.cpu = snapshot->cpu,
 	};
-	capture_write(recorder->writer, &(struct record){RECORD_EVENT, .event = event});
+	journal_add_event(&recorder->journal, JOURNAL_CPU_TIME, event);
 }
 
 static void record_task(void *context, const struct task_news *news)
 {
 	struct recorder *recorder = context;
-	tasks_apply(&recorder->tasks, news);
+	if (recorder->records_waits)
+		accountant_hear_of_task(&recorder->accountant, news);
+	else
+		tasks_apply(&recorder->tasks, news);
 }
 
 static void record_mapping(void *context, const struct mapping_news *news)
 {
 	struct recorder *recorder = context;
-	tasks_add_mapping(&recorder->tasks, news, objects_of_mapping(&recorder->objects, news));
+	tasks_add_mapping(&recorder->tasks, news,
+			  objects_of_mapping(&recorder->unwinder.objects, news));
+}
+
+static void record_switch(void *context, const struct switch_news *news)
+{
+	accountant_hear_of_switch(&((struct recorder *)context)->accountant, news);
+}
+
+static void record_sighting(void *context, const struct sighting *sighting)
+{
+	accountant_hear_of_sighting(&((struct recorder *)context)->accountant, sighting);
+}
+
+struct engine_sink recorder_sink(struct recorder *recorder)
+{
+	return (struct engine_sink){recorder,	    record_snapshot, record_task,
+				    record_mapping, record_switch,   record_sighting};
 }
 
 void recorder_init(struct recorder *recorder, struct capture_writer *writer)
 {
 	*recorder = (struct recorder){
-		.writer = writer, .tasks.writer = writer, .stacks.writer = writer};
-	struct series series = {CPU_TIME_SERIES, EVENT_SAMPLE, METRIC_CPU_TIME, "CPU time",
-				UNIT_NANOSECONDS};
-	capture_write(writer, &(struct record){RECORD_SERIES, .series = series});
+		.journal.writer = writer, .tasks.writer = writer, .unwinder.stacks.writer = writer};
+	journal_declare(&recorder->journal, JOURNAL_CPU_TIME);
 }
 
-void recorder_add_marker(struct recorder *recorder, const char *name, uint64_t time)
+void recorder_add_waits(struct recorder *recorder, const struct engine *engine,
+			const struct plan *plan)
 {
-	struct series series = {MARK_SERIES, EVENT_MARKER, SERIES_MARKS, "Marks", "marks"};
-	if (!recorder->markers)
-		capture_write(recorder->writer, &(struct record){RECORD_SERIES, .series = series});
-	struct subject subject = {++recorder->markers, "mark", name};
-	capture_write(recorder->writer, &(struct record){RECORD_SUBJECT, .subject = subject});
-	struct event event = {.time = time, .series = MARK_SERIES, .subject = subject.id};
-	capture_write(recorder->writer, &(struct record){RECORD_EVENT, .event = event});
+	static const char *const details[] = {[DETAIL_SAMPLED] = SWITCHES_SAMPLED,
+					      [DETAIL_TIMES] = SWITCHES_EXACT,
+					      [DETAIL_WAKERS] = SWITCHES_WITH_WAKERS};
+	recorder->records_waits = true;
+	accountant_init(&recorder->accountant, engine, &recorder->journal, &recorder->tasks,
+			&recorder->unwinder);
+	lookout_init(&recorder->lookout, &recorder->accountant, plan);
+	capture_write_text(recorder->journal.writer, FACT_switches,
+			   details[engine->ops->switch_detail]);
 }
 
 void recorder_deinit(struct recorder *recorder)
 {
+	lookout_deinit(&recorder->lookout);
+	accountant_deinit(&recorder->accountant);
 	tasks_deinit(&recorder->tasks);
-	stacks_deinit(&recorder->stacks);
-	objects_deinit(&recorder->objects);
-	vector_free(&recorder->frames);
+	unwinder_deinit(&recorder->unwinder);
 }
 
-struct engine_sink recorder_sink(struct recorder *recorder)
+void recorder_add_marker(struct recorder *recorder, const char *name, uint64_t time)
 {
-	return (struct engine_sink){recorder, record_snapshot, record_task, record_mapping};
+	subject_id subject =
+		journal_add_subject(&recorder->journal, (struct subject){0, "mark", name});
+	journal_add_event(&recorder->journal, JOURNAL_MARKS,
+			  (struct event){.time = time, .subject = subject});
+}
+
+void recorder_add_pause(struct recorder *recorder, uint64_t start, uint64_t end)
+{
+	journal_add_event(&recorder->journal, JOURNAL_PAUSES,
+			  (struct event){.time = start, .duration = end - start});
+}
+
+void recorder_set_paused(struct recorder *recorder, bool is_paused, uint64_t now)
+{
+	if (!recorder->records_waits || is_paused == !recorder->accountant.resumed_at)
+		return;
+	accountant_set_paused(&recorder->accountant, is_paused, now);
+	recorder->flushed_until = now;
+}
+
+uint64_t recorder_look_around(struct recorder *recorder)
+{
+	return recorder->records_waits ? lookout_look(&recorder->lookout) : UINT64_MAX;
+}
+
+void recorder_write_progress(struct recorder *recorder, uint64_t now)
+{
+	struct capture_writer *writer = recorder->journal.writer;
+	capture_write_number(writer, FACT_guessed_samples, recorder->unwinder.guessed_samples);
+	if (!recorder->records_waits)
+		return;
+	if (recorder->accountant.resumed_at &&
+	    now >= recorder->flushed_until + 2 * (uint64_t)FLUSH_PERIOD) {
+		recorder->flushed_until = now - FLUSH_PERIOD;
+		accountant_flush(&recorder->accountant, recorder->flushed_until);
+	}
+	capture_write_number(writer, FACT_waits_until, recorder->flushed_until);
+	capture_write_number(writer, FACT_usable_cpus, CPU_COUNT(&recorder->affinity.allowed));
 }

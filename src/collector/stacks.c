@@ -1,6 +1,6 @@
 #include "collector/stacks.h"
 
-static frame_id intern_frame(struct stacks *stacks, struct mapped_object *object,
+frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object,
 			     struct image_addr address)
 {
 	frame_id id = map_get(&object->frame_by_address, address.v);
@@ -45,8 +45,8 @@ stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
 	recent->count = shared;
 	stack_id stack = shared ? vector_last(recent)->stack : 0;
 	for (size_t i = depth - shared; i-- > 0;) {
-		frame_id frame = intern_frame(stacks, objects_get(objects, frames[i].object),
-					      frames[i].address);
+		frame_id frame = stacks_intern_frame(stacks, objects_get(objects, frames[i].object),
+						     frames[i].address);
 		stack = intern_stack(stacks, (struct stack){stack, frame});
 		vector_push(recent, (struct recent_level){frames[i], stack});
 	}

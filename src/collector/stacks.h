@@ -22,6 +22,8 @@ struct recent_stack {
 	size_t count, capacity;
 };
 
+frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object,
+			     struct image_addr address);
 /* `frames` runs from the leaf to the root, and holds the local ids of objects. */
 stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
 		       struct recent_stack *recent, const struct frame *frames, size_t depth);

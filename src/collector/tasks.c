@@ -22,7 +22,7 @@ static void send_process(struct tasks *tasks, const struct live_process *process
 			      &(struct record){RECORD_PROCESS, .process = process->record});
 }
 
-static void send_thread(struct tasks *tasks, const struct live_thread *thread)
+void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread)
 {
 	if (thread->record.id)
 		capture_write(tasks->writer,
@@ -32,6 +32,8 @@ static void send_thread(struct tasks *tasks, const struct live_thread *thread)
 static void free_thread(struct live_thread *thread)
 {
 	vector_free(&thread->recent);
+	map_deinit(&thread->life.precedents);
+	vector_free(&thread->life.unexplained);
 	free(thread);
 }
 
@@ -59,9 +61,11 @@ static void end_thread(struct tasks *tasks, uint32_t tid, uint64_t time)
 	if (!thread)
 		return;
 	struct live_process *process = thread->process;
+	if (tasks->watcher.ending)
+		tasks->watcher.ending(tasks->watcher.context, thread, time);
 	if (!thread->record.end_time) {
 		thread->record.end_time = time;
-		send_thread(tasks, thread);
+		tasks_send_thread(tasks, thread);
 	}
 	map_remove(&tasks->thread_by_tid, tid);
 	vector_each(slot, &process->threads)
@@ -151,7 +155,7 @@ static void apply_end(struct tasks *tasks, const struct task_news *news)
 	if (!thread || thread->record.end_time)
 		return;
 	thread->record.end_time = news->time;
-	send_thread(tasks, thread);
+	tasks_send_thread(tasks, thread);
 	uint32_t *slot = &tasks->lingering[tasks->threads_ended++ % LINGERING_THREADS];
 	const struct live_thread *oldest = map_get_pointer(&tasks->thread_by_tid, *slot);
 	if (oldest && oldest->record.end_time)
@@ -163,7 +167,7 @@ static void apply_name(struct tasks *tasks, const struct task_news *news)
 {
 	struct live_thread *thread = find_thread(tasks, news->pid, news->tid, news->time);
 	set_name(thread->name, news->name);
-	send_thread(tasks, thread);
+	tasks_send_thread(tasks, thread);
 }
 
 static bool is_live(const struct live_process *process)
@@ -176,7 +180,6 @@ static bool is_live(const struct live_process *process)
 
 static void apply_find(struct tasks *tasks, const struct task_news *news)
 {
-
 	end_thread(tasks, news->tid, news->time);
 	if (news->pid == news->tid || !map_get(&tasks->process_by_pid, news->pid))
 		start_process(tasks, news->pid, news->parent_pid, news->name, news->time);
@@ -210,6 +213,8 @@ void tasks_apply(struct tasks *tasks, const struct task_news *news)
 		break;
 	case TASK_FOUND:
 		apply_find(tasks, news);
+		break;
+	case TASK_CLAIMED:
 		break;
 	}
 }
@@ -245,7 +250,7 @@ struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uin
 	if (!thread->record.id) {
 		thread->record.id = ++tasks->threads_announced;
 		thread->record.process = process->record.id;
-		send_thread(tasks, thread);
+		tasks_send_thread(tasks, thread);
 	}
 	return thread;
 }

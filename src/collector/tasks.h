@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "capture/writer.h"
 #include "collector/address_space.h"
+#include "collector/life.h"
 #include "collector/stacks.h"
 #include "engines/engine.h"
 
@@ -18,6 +19,7 @@ struct live_process {
 	struct address_space space;
 	VECTOR(struct live_thread *) threads;
 	bool is_in_exec; /* its user registers may still be those of the image before */
+	size_t futexes;	 /* how many are told apart */
 };
 
 struct live_thread {
@@ -25,11 +27,19 @@ struct live_thread {
 	char name[TASK_NAME_SIZE];
 	struct live_process *process;
 	struct recent_stack recent;
+	struct life life;
+};
+
+/* Hears of a thread before it is forgotten. */
+struct thread_watcher {
+	void *context;
+	void (*ending)(void *context, struct live_thread *thread, uint64_t time);
 };
 
 struct tasks {
 	struct capture_writer *writer;
 	struct map process_by_pid, thread_by_tid;
+	struct thread_watcher watcher; /* may be zeroed */
 	process_id processes_announced;
 	thread_id threads_announced;
 	/* A thread runs on after the news of its end, so the latest that ended are still known. */
@@ -44,4 +54,18 @@ void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
 /* The thread of an event. The host hears of a thread, and of its process, at its first event. */
 struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uint32_t tid,
 					  uint64_t time);
+void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread);
 size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than);
+
+static inline struct live_thread *tasks_find_thread(const struct tasks *tasks, uint32_t tid)
+{
+	return map_get_pointer(&tasks->thread_by_tid, tid);
+}
+
+/* The loop must start and end no thread. */
+#define tasks_each_thread(thread, tasks)                                                \
+	for (size_t thread##_slot = 0; thread##_slot < (tasks)->thread_by_tid.capacity; \
+	     thread##_slot++)                                                           \
+		for (struct live_thread *thread =                                       \
+			     (tasks)->thread_by_tid.slots[thread##_slot].pointer;       \
+		     thread; thread = NULL)

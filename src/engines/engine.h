@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "engines/scope.h"
+#include "engines/wait_site.h"
 #include "model/snapshot.h"
 
 enum task_change {
@@ -16,15 +17,16 @@ enum task_change {
 	TASK_RENAMED,
 	TASK_EXECUTED,
 	TASK_ENDED,
-	TASK_FOUND, /* it was there before */
+	TASK_FOUND,   /* it was there before */
+	TASK_CLAIMED, /* by its parent, which the news of its start did not name */
 };
 
 struct task_news {
 	enum task_change change;
 	uint64_t time;
 	uint32_t pid, tid;
-	uint32_t parent_pid, parent_tid; /* with TASK_STARTED; the first also with TASK_FOUND */
-	const char *name;		 /* but for TASK_STARTED and TASK_ENDED */
+	uint32_t parent_pid, parent_tid; /* with TASK_STARTED; one of them with the last two */
+	const char *name;		 /* with TASK_RENAMED, TASK_EXECUTED and TASK_FOUND */
 };
 
 /* A new executable mapping. It replaces whatever was at its addresses. */
@@ -40,15 +42,47 @@ struct mapping_news {
 	uint32_t tid;	       /* a live thread, through which /proc shows the process */
 };
 
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_PREEMPTED,
+	THREAD_WAITING,
+	THREAD_GONE,
+};
+
+struct waking {
+	uint64_t time;	      /* 0 if the engine does not know of one */
+	uint32_t tid;	      /* 0 for an interrupt, or a thread that is out of scope */
+	uint64_t fingerprint; /* equal for wakings that are likely to have one stack */
+};
+
+struct switch_news {
+	uint64_t time;
+	uint32_t pid, tid, cpu;
+	enum thread_state state;
+	const struct wait_site *site; /* with THREAD_WAITING; may be NULL */
+	struct waking waking;	      /* with THREAD_RUNNING */
+};
+
+/* The stack of a thread that is off the CPU, or that wakes another. */
+struct sighting {
+	struct snapshot snapshot;
+	const struct wait_site *site; /* NULL unless it waits */
+	uint32_t woken_tid;
+	uint64_t fingerprint; /* of the waking */
+};
+
 struct engine_sink {
 	void *context;
 	void (*snapshot)(void *context, const struct snapshot *snapshot);
 	void (*task)(void *context, const struct task_news *news);
 	void (*mapping)(void *context, const struct mapping_news *news);
+	/* Only if the plan asks for waits. */
+	void (*switched)(void *context, const struct switch_news *news);
+	void (*sighting)(void *context, const struct sighting *sighting);
 };
 
 struct engine_losses {
-	uint64_t lost_samples, lost_records;
+	uint64_t lost_samples, lost_records, lost_switches;
 	uint64_t throttled_samples, thinned_samples; /* not taken, and made up for by weight */
 	uint64_t refused_processes;		     /* of a system */
 	uint64_t shortened_writes;
@@ -64,11 +98,19 @@ struct engine {
 	struct engine_losses losses;
 };
 
+/* What an engine tells of the switches of threads. */
+enum switch_detail {
+	DETAIL_SAMPLED, /* their times are estimates; it sights the waits that it finds */
+	DETAIL_TIMES,	/* exact times, and nothing else */
+	DETAIL_WAKERS,	/* also sites, wakings, most sightings, and THREAD_GONE */
+};
+
 struct engine_ops {
 	const char *name;
 	const char *caveat; /* what a reader of its results must know, or NULL */
 	bool disturbs;	    /* a process can tell that it is sampled */
-	size_t size;	    /* of its own struct, which starts with a struct engine and is zeroed */
+	enum switch_detail switch_detail;
+	size_t size; /* of its own struct, which starts with a struct engine and is zeroed */
 	/* It starts out paused. A launched program counts from its next exec on. */
 	struct error *(*open)(struct engine *engine, const struct plan *plan);
 	void (*set_paused)(struct engine *engine, bool is_paused);

@@ -61,10 +61,15 @@ void procfs_list_threads(uint32_t pid, id_list *tids)
 	list_ids(path, tids);
 }
 
-const char *procfs_read(uint32_t tid, const char *file, struct buffer *contents)
+int procfs_open(uint32_t tid, const char *file)
 {
 	AUTO_FREE char *path = must_format("/proc/%u/task/%u/%s", tid, tid, file);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+const char *procfs_read(uint32_t tid, const char *file, struct buffer *contents)
+{
+	AUTO_CLOSE int fd = procfs_open(tid, file);
 	contents->count = 0;
 	if (fd < 0 || !file_read_all(fd, LARGEST_FILE, contents))
 		contents->count = 0;
@@ -103,34 +108,52 @@ bool procfs_read_status(uint32_t tid, struct task_status *status)
 		.code_size = (number_field(text, "\nVmExe:") + number_field(text, "\nVmLib:"))
 			     << 10,
 		.preemptions = number_field(text, "\nnonvoluntary_ctxt_switches:"),
+		.blockings = number_field(text, "\nvoluntary_ctxt_switches:"),
 	};
+	for (char *id = (char *)field(text, "\nNSpid:"); *id == '\t';)
+		status->own_tid = strtoul(id, &id, 10);
 	const char *name = field(text, "Name:\t");
 	memcpy(status->name, name, MIN(strcspn(name, "\n"), sizeof(status->name) - 1));
 	return status->pid != 0;
 }
 
+struct run_counts procfs_parse_run_counts(const char *schedstat)
+{
+	char *rest;
+	struct run_counts counts = {.cpu_time = strtoull(schedstat, &rest, 10)};
+	counts.delay = strtoull(rest, &rest, 10);
+	counts.slices = strtoull(rest, NULL, 10);
+	return counts;
+}
+
 bool procfs_read_run_counts(uint32_t tid, struct run_counts *counts)
 {
 	AUTO(buffer) struct buffer contents = {0};
-	char *rest;
-	uint64_t cpu_time = strtoull(procfs_read(tid, "schedstat", &contents), &rest, 10);
-	(void)strtoull(rest, &rest, 10); /* the time that it waited for a CPU */
-	if (contents.count)
-		*counts = (struct run_counts){cpu_time, strtoull(rest, NULL, 10)};
-	return contents.count > 0;
+	const char *text = procfs_read(tid, "schedstat", &contents);
+	if (*text)
+		*counts = procfs_parse_run_counts(text);
+	return *text;
 }
 
-uint32_t procfs_read_cpu(uint32_t tid)
+struct task_stat procfs_read_stat(uint32_t tid)
 {
 	enum {
-		NAME_FIELD = 2,
+		STATE_FIELD = 3,
+		STACK_FIELD = 28,
 		CPU_FIELD = 39
 	};
 	AUTO(buffer) struct buffer contents = {0};
+	struct task_stat stat = {0};
 	const char *rest = strrchr(procfs_read(tid, "stat", &contents), ')');
-	for (int number = NAME_FIELD; rest && number < CPU_FIELD; number++)
-		rest = strchr(rest + 1, ' ');
-	return rest ? strtoul(rest, NULL, 10) : 0;
+	for (int number = STATE_FIELD; rest && (rest = strchr(rest + 1, ' ')); number++) {
+		if (number == STATE_FIELD)
+			stat.state = rest[1];
+		else if (number == STACK_FIELD)
+			stat.first_sp = strtoull(rest, NULL, 10);
+		else if (number == CPU_FIELD)
+			stat.cpu = strtoul(rest, NULL, 10);
+	}
+	return stat;
 }
 
 /* START-END PERMISSIONS OFFSET DEVICE INODE PATH. Returns whether it is executable. */

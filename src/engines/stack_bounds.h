@@ -27,6 +27,8 @@ struct stack_span {
 enum {
 	/* The kernel maps nothing this close below the main stack. */
 	MAIN_STACK_GAP = 128 << 20,
+	/* The kernel's record of where it ends is the first stack pointer, which `_start` moves. */
+	MAIN_STACK_SLACK = 128,
 	LARGEST_THREAD_STACK = 1 << 30,
 	/* Go's idea of where a system stack ends leaves out its first frames. */
 	GO_STACK_SLACK = 1024,

@@ -50,7 +50,7 @@ static bool accept_process(struct ingest *ingest, const struct process *process)
 
 static bool accept_thread(struct ingest *ingest, const struct thread *thread)
 {
-	if (!is_known(thread->process, ingest->processes) ||
+	if (!is_known(thread->process, ingest->processes) || thread->creator > ingest->threads ||
 	    (!is_known(thread->id, ingest->threads) && !take_next_id(thread->id, &ingest->threads)))
 		return false;
 	store_put_thread(ingest->store, thread);
@@ -95,7 +95,8 @@ static bool accept_series(struct ingest *ingest, const struct series *series)
 
 static bool accept_subject(struct ingest *ingest, const struct subject *subject)
 {
-	if (!subject->kind || !subject->name || !take_next_id(subject->id, &ingest->subjects))
+	if (!subject_is_sound(subject) || subject->variable > ingest->frames ||
+	    !take_next_id(subject->id, &ingest->subjects))
 		return false;
 	store_put_subject(ingest->store, subject);
 	return true;
@@ -103,10 +104,12 @@ static bool accept_subject(struct ingest *ingest, const struct subject *subject)
 
 static bool accept_event(struct ingest *ingest, const struct event *event)
 {
-	if (!is_known(event->series, ingest->series) || event->thread > ingest->threads ||
-	    event->stack > ingest->stacks || event->subject > ingest->subjects)
+	if (!is_known(event->series, ingest->series) ||
+	    MAX(event->thread, event->peer) > ingest->threads ||
+	    MAX(event->stack, event->peer_stack) > ingest->stacks ||
+	    event->subject > ingest->subjects)
 		return false;
-	ingest->samples += event->stack != 0;
+	ingest->samples += event->stack && !event->duration;
 	store_put_event(ingest->store, event);
 	worklist_add_event(&ingest->worklist, event);
 	return true;

@@ -10,6 +10,7 @@
 	X(command) /* quoted for a shell */                                                      \
 	X(target)  /* launch, attach or system */                                                \
 	X(target_pid)                                                                            \
+	X(root_pid) /* whose exit ends the collection */                                         \
 	X(cgroup)                                                                                \
 	X(engine)                                                                                \
 	X(engine_refusals) /* why no better one ran */                                           \
@@ -45,6 +46,10 @@
 	X(kept_from)	   /* the instant before which a ring buffer has dropped the events */   \
 	X(data_limit_time) /* the instant at which the result reached its limit */               \
 	X(guessed_samples) /* with a frame found without unwind tables */                        \
+	X(switches)	   /* how waits were recorded, as SWITCHES_*; absent if they were not */ \
+	X(lost_switches)   /* dropped because a buffer was full */                               \
+	X(waits_until)	   /* the instant up to which every wait is stored */                    \
+	X(usable_cpus)	   /* how many the threads' affinity allows */                           \
 	X(sources_omitted) /* 1 if the user asked to keep source text out */
 
 enum fact_key {
@@ -57,6 +62,10 @@ enum fact_key {
 #define END_REASON_EXIT "exit"
 #define END_REASON_DURATION "duration"
 #define END_REASON_STOPPED "stopped"
+
+#define SWITCHES_WITH_WAKERS "exact, with wakers"
+#define SWITCHES_EXACT "exact"
+#define SWITCHES_SAMPLED "sampled"
 
 static inline const char *fact_name(enum fact_key key)
 {

@@ -23,6 +23,7 @@ struct plan {
 	uint64_t stack_limit; /* the most bytes of one stack to copy */
 	uint32_t starts_paused;
 	uint64_t resume_after; /* nanoseconds; 0 to stay paused */
+	uint32_t records_waits;
 };
 
 enum {

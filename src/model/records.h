@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "model/ids.h"
+#include "model/sync_kind.h"
 
 /* Sent again, under the same id, when something about it changes. So is a thread. */
 struct process {
@@ -24,6 +25,7 @@ struct thread {
 	const char *name;
 	uint64_t start_time;
 	uint64_t end_time; /* 0 while it lives */
+	thread_id creator; /* the one that started it, or that it was before an exec */
 };
 
 enum object_kind {
@@ -97,13 +99,36 @@ static inline bool series_is_sound(const struct series *series)
 
 #define UNIT_NANOSECONDS "ns"
 #define METRIC_CPU_TIME "cpu_time"
+#define METRIC_WAIT_TIME "wait_time"
+#define METRIC_PREEMPTED_TIME "preempted_time"
 #define SERIES_MARKS "marks"
+#define SERIES_PAUSES "pauses" /* markers that last as long as the pause */
+#define SUBJECT_SYNC_OBJECT "sync_object"
 
 /* What an event is about, other than code: the lock of a wait, say. */
 struct subject {
 	subject_id id;
 	const char *kind; /* the key that groups by it: sync_object, task or kernel */
-	const char *name;
+	const char *name; /* a sync object may have none */
+
+	/* Of a sync object. */
+	uint32_t sync_kind; /* as far as the system call tells it; the stack may tell more */
+	frame_id variable;  /* its place in the data of a code object, if it is a global */
+	uint64_t identity;  /* its address in the process, or its inode; 0 if it has neither */
+};
+
+static inline bool subject_is_sound(const struct subject *subject)
+{
+	return subject->kind && subject->sync_kind < SYNC_KIND_COUNT;
+}
+
+/* A long wait is stored in pieces, so that a run that is cut off still has it. */
+enum event_flag {
+	EVENT_CONTINUED = 1, /* from the piece before */
+	EVENT_UNFINISHED = 2,
+	EVENT_ESTIMATED = 4,  /* its stack is that of a similar event */
+	EVENT_DEADLOCKED = 8, /* its peer holds what it waits for, and is deadlocked too */
+	EVENT_FOUND = 16,     /* it began before the collection did, or in a pause */
 };
 
 struct event {
@@ -115,4 +140,10 @@ struct event {
 	stack_id stack;
 	subject_id subject;
 	uint32_t cpu;
+
+	/* Of a wait. */
+	uint32_t flags;
+	thread_id peer; /* the thread that ended it or, failing that, the one that held the lock */
+	stack_id peer_stack;
+	uint64_t delay; /* how long before its end the thread was woken */
 };

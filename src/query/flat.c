@@ -23,7 +23,8 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 	vector_each(bucket, &selection->buckets) {
 		selection_path(selection, bucket, &path);
 		vector_each(step, &path)
-			if (groups_show_place(&groups, step->place) &&
+			if ((step == vector_last(&path) ||
+			     groups_show_place(&groups, step->place)) &&
 			    filters_admit_place(selection->profile, query, step->place))
 				tally_add(&tally, groups_find(&groups, bucket, step->place), bucket,
 					  step == vector_last(&path));
@@ -40,6 +41,8 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 		!has_calls;
 	bool by_total = query->sort && table_find_column(table, query->sort) == total - 1;
 	for (uint32_t group = 1; group < tally.rows.count; group++) {
+		if (query->limit && !tally_shows_row(&tally, group))
+			continue;
 		struct amount amount = tally_amount(&tally, group);
 		if (percent_of(by_total ? amount.total : amount.self,
 			       selection->totals[selection->metric]) < query->min_percent) {

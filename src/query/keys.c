@@ -2,6 +2,19 @@
 
 #include "base/text.h"
 
+static const char *const state_names[] = {"running", "preempted", "waiting", "idle"};
+
+/* The value of a kind is its number plus 1. */
+static const char *kind_name(const struct profile *profile, uint64_t value)
+{
+	return value ? sync_kind_name(value - 1) : profile->subjects.items[0].name;
+}
+
+static const char *waker_name(const struct profile *profile, uint64_t value)
+{
+	return value ? profile->threads.items[value].name : profile->subjects.items[0].name;
+}
+
 /* Parts on one host are one group, which the first of them stands for. */
 static uint64_t first_part_on_host(const struct profile *profile, uint32_t part)
 {
@@ -37,6 +50,14 @@ uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t p
 		return first_part_on_host(profile, context->part);
 	case KEY_rank:
 		return profile->parts.items[context->part].part->facts[FACT_rank].number;
+	case KEY_state:
+		return context->state;
+	case KEY_waker:
+		return context->waker;
+	case KEY_sync_kind:
+		return key_value(profile, KEY_sync_object, place, context)
+			       ? profile->subjects.items[context->subject].sync_kind + 1
+			       : 0;
 	default:
 		return text_equal(profile->subjects.items[context->subject].kind, key_name(key))
 			       ? context->subject
@@ -73,6 +94,10 @@ void key_add_columns(const struct query *query, enum query_key key, struct table
 		add_column(table, KEY_source_file, COLUMN_PATH, true);
 	if (key == KEY_thread)
 		table_add_column(table, (struct column){"tid", "TID", COLUMN_NUMBER});
+	if (key == KEY_waker)
+		table_add_column(table, (struct column){"waker_tid", "TID", COLUMN_NUMBER});
+	if (key == KEY_sync_object && !query_groups_by(query, KEY_sync_kind))
+		add_column(table, KEY_sync_kind, COLUMN_TEXT, true);
 	if (key == KEY_process)
 		table_add_column(table, (struct column){"pid", "PID", COLUMN_NUMBER});
 }
@@ -121,8 +146,24 @@ void key_add_cells(const struct profile *profile, const struct query *query, enu
 	case KEY_rank:
 		table_add_number(table, value);
 		break;
+	case KEY_state:
+		table_add_text(table, state_names[value]);
+		break;
+	case KEY_waker:
+		table_add_text(table, waker_name(profile, value));
+		table_add_number(table, profile->threads.items[value].tid);
+		break;
+	case KEY_sync_kind:
+		table_add_text(table, kind_name(profile, value));
+		break;
 	default:
 		table_add_text(table, profile->subjects.items[value].name);
+		if (key == KEY_sync_object && !query_groups_by(query, KEY_sync_kind))
+			table_add_text(
+				table,
+				kind_name(profile,
+					  value ? profile->subjects.items[value].sync_kind + 1
+						: 0));
 	}
 }
 
@@ -174,6 +215,13 @@ static bool has_value(const struct profile *profile, const struct filter *filter
 	case KEY_cpu:
 	case KEY_rank:
 		return is_number(typed, value);
+	case KEY_state:
+		return text_equal(typed, state_names[value]);
+	case KEY_waker:
+		return text_equal(typed, waker_name(profile, value)) ||
+		       is_number(typed, profile->threads.items[value].tid);
+	case KEY_sync_kind:
+		return key_is_typed_as(kind_name(profile, value), typed);
 	default:
 		return text_equal(typed, profile->subjects.items[value].name);
 	}
@@ -209,6 +257,8 @@ bool filters_admit_context(const struct profile *profile, const struct query *qu
 
 static struct error *check_key(const struct profile *profile, enum query_key key)
 {
+	if (key_needs_waits(key))
+		return profile_require_waits(profile);
 	if (!key_is_of_subject(key))
 		return NULL;
 	vector_each(subject, &profile->subjects)

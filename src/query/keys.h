@@ -5,13 +5,21 @@
 #include "query/query.h"
 #include "query/table.h"
 
+enum event_state {
+	EVENT_STATE_RUNNING,
+	EVENT_STATE_PREEMPTED,
+	EVENT_STATE_WAITING,
+	EVENT_STATE_IDLE,
+};
+
 /* All of an event that is not its time, value or stack. */
 struct context {
-	uint32_t part;	 /* an index */
-	uint32_t metric; /* an index */
+	uint32_t part; /* an index */
 	thread_id thread;
 	uint32_t cpu;
 	subject_id subject;
+	uint32_t state; /* enum event_state */
+	thread_id waker;
 };
 
 /* Equal values are one group. The key says which of `place` and `context` is looked at. */

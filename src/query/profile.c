@@ -1,7 +1,9 @@
 #include "query/profile.h"
 
 #include "base/text.h"
+#include "query/stack_traits.h"
 #include "query/system_code.h"
+#include "query/timeline.h"
 
 struct merger {
 	struct profile *profile;
@@ -140,7 +142,8 @@ static void merge_tasks(struct profile *profile, const struct part *part)
 		const struct thread *thread = &part->threads.items[i];
 		vector_push(&profile->threads,
 			    (struct profile_thread){clean(profile, thread->name ?: ""), thread->tid,
-						    processes_before + thread->process});
+						    processes_before + thread->process,
+						    profile->parts.count - 1});
 	}
 }
 
@@ -148,26 +151,24 @@ static uint32_t merge_metric(struct profile *profile, const struct series *serie
 {
 	if (series->shape != EVENT_SAMPLE && series->shape != EVENT_INTERVAL)
 		return 0;
-	const char *key = clean(profile, series->key);
-	for (size_t i = 0; i < profile->metrics.count; i++)
-		if (text_equal(profile->metrics.items[i].key, key))
-			return i + 1;
-	vector_push(&profile->metrics,
-		    (struct series){0, series->shape, key, clean(profile, series->title),
-				    clean(profile, series->unit)});
-	return profile->metrics.count;
+	struct metric metric = {clean(profile, series->key), clean(profile, series->title),
+				clean(profile, series->unit)};
+	return metrics_index_of(&profile->metrics, metric) + 1;
 }
 
 static subject_id merge_subject(struct merger *merger, const struct subject *subject)
 {
+	/* The timeline tells these apart and names them. */
+	if (text_equal(subject->kind, SUBJECT_SYNC_OBJECT))
+		return 0;
 	put_cstr(&merger->key, subject->kind);
 	put_cstr(&merger->key, subject->name);
 	bool added;
 	subject_id id = intern_key(merger, &merger->subjects, &added);
 	if (added)
-		vector_push(
-			&merger->profile->subjects,
-			(struct subject){id, subject->kind, clean(merger->profile, subject->name)});
+		vector_push(&merger->profile->subjects,
+			    (struct subject){id, subject->kind,
+					     clean(merger->profile, subject->name ?: "")});
 	return id;
 }
 
@@ -183,8 +184,8 @@ static void merge_part(struct merger *merger, const struct part *part)
 	vector_push(&profile->parts,
 		    (struct profile_part){
 			    part, clean(profile, part->facts[FACT_host].text ?: UNKNOWN_NAME),
-			    profile->stacks.count - 1, profile->threads.count - 1, metrics,
-			    subjects});
+			    profile->frames.count - 1, profile->stacks.count - 1,
+			    profile->threads.count - 1, metrics, subjects});
 	merge_stacks(profile, part, profile->frames.count - 1);
 	merge_frames(merger, part);
 	merge_tasks(profile, part);
@@ -200,7 +201,16 @@ static void merge_part(struct merger *merger, const struct part *part)
 	X(modules)   \
 	X(files) X(functions) X(places) X(frames) X(stacks) X(processes) X(threads) X(subjects)
 
-void profile_init(struct profile *profile, const struct part *parts, size_t count)
+static bool have_waits(const struct part *parts, size_t count)
+{
+	for (const struct part *part = parts; part < parts + count; part++)
+		vector_each(series, &part->series)
+			if (series->id && text_equal(series->key, METRIC_WAIT_TIME))
+				return true;
+	return false;
+}
+
+struct error *profile_init(struct profile *profile, const struct part *parts, size_t count)
 {
 	*profile = (struct profile){.start_time = UINT64_MAX};
 #define X(list) vector_extend_to(&profile->list, 1);
@@ -211,6 +221,7 @@ void profile_init(struct profile *profile, const struct part *parts, size_t coun
 	profile->threads.items[0].name = profile->processes.items[0].name = UNKNOWN_NAME;
 	profile->subjects.items[0] = (struct subject){0, "", "[none]"};
 
+	metrics_init(&profile->metrics, have_waits(parts, count));
 	struct merger merger = {profile};
 	for (size_t i = 0; i < count; i++)
 		merge_part(&merger, &parts[i]);
@@ -222,15 +233,13 @@ void profile_init(struct profile *profile, const struct part *parts, size_t coun
 								facts[FACT_clock_offset].number -
 								profile->start_time);
 	}
-	/* A run that was cut off at its very start has declared nothing. */
-	if (!profile->metrics.count)
-		vector_push(&profile->metrics, (struct series){0, EVENT_SAMPLE, METRIC_CPU_TIME,
-							       "CPU time", UNIT_NANOSECONDS});
 	interner_deinit(&merger.modules);
 	interner_deinit(&merger.functions);
 	interner_deinit(&merger.subjects);
 	buffer_deinit(&merger.key);
 	arena_deinit(&merger.arena);
+	TRY(stack_traits_create(profile, &profile->traits));
+	return have_waits(parts, count) ? timeline_create(profile, &profile->timeline) : NULL;
 }
 
 void profile_deinit(struct profile *profile)
@@ -238,10 +247,19 @@ void profile_deinit(struct profile *profile)
 #define X(list) vector_free(&profile->list);
 	EACH_LIST(X)
 #undef X
+	timeline_destroy(profile->timeline);
+	stack_traits_destroy(profile->traits);
 	vector_free(&profile->parts);
 	vector_free(&profile->metrics);
 	interner_deinit(&profile->file_paths);
 	arena_deinit(&profile->arena);
+}
+
+struct error *profile_require_waits(const struct profile *profile)
+{
+	return profile->timeline ? NULL
+				 : error_remedy(error_new("this result has no waits"),
+						"record them with: attune collect threading");
 }
 
 const struct fact *profile_fact(const struct profile *profile, enum fact_key key)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "query/metrics.h"
 #include "store/part.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -52,6 +53,7 @@ struct profile_thread {
 	const char *name;
 	uint32_t tid;
 	process_id process;
+	uint32_t part; /* an index */
 };
 
 struct profile_process {
@@ -63,7 +65,7 @@ struct profile_process {
 struct profile_part {
 	const struct part *part;
 	const char *host;
-	uint32_t stacks_before, threads_before;
+	uint32_t frames_before, stacks_before, threads_before;
 	const uint32_t
 		*metric_by_series; /* an index in `metrics` + 1; 0 if it cannot be added up */
 	const subject_id *subjects;
@@ -72,7 +74,7 @@ struct profile_part {
 struct profile {
 	struct arena arena;
 	VECTOR(struct profile_part) parts; /* these two count from 0 */
-	VECTOR(struct series) metrics;
+	struct metrics metrics;
 	VECTOR(struct profile_module) modules;
 	VECTOR(struct profile_file) files;
 	VECTOR(struct profile_function) functions;
@@ -85,11 +87,16 @@ struct profile {
 	struct interner file_paths;
 	uint64_t start_time, end_time;
 	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
+	struct stack_traits *traits;
+	struct timeline *timeline; /* NULL unless the result has waits */
 };
 
 /* Borrows the parts, of which there is at least one, and whose frames all have names. */
-void profile_init(struct profile *profile, const struct part *parts, size_t count);
+MUST_CHECK struct error *profile_init(struct profile *profile, const struct part *parts,
+				      size_t count);
 void profile_deinit(struct profile *profile);
+
+MUST_CHECK struct error *profile_require_waits(const struct profile *profile);
 
 /* A fact of the first part; NULL if it is absent. */
 const char *profile_text(const struct profile *profile, enum fact_key key, struct arena *arena);
@@ -106,4 +113,37 @@ static inline const struct profile_function *profile_function_at(const struct pr
 								 uint32_t place)
 {
 	return &profile->functions.items[profile->places.items[place].function];
+}
+
+static inline stack_id part_stack(const struct profile_part *part, stack_id stack)
+{
+	return stack ? part->stacks_before + stack : 0;
+}
+
+static inline thread_id part_thread(const struct profile_part *part, thread_id thread)
+{
+	return thread ? part->threads_before + thread : 0;
+}
+
+/* Goes through a stack's functions from the innermost on. It starts with its first two fields. */
+struct stack_climb {
+	const struct profile *profile;
+	stack_id stack;
+	uint32_t places_done;
+	uint32_t function;
+};
+
+static inline bool stack_climb_next(struct stack_climb *climb)
+{
+	if (!climb->stack)
+		return false;
+	const struct profile *profile = climb->profile;
+	struct profile_stack stack = profile->stacks.items[climb->stack];
+	const struct profile_frame *frame = &profile->frames.items[stack.frame];
+	climb->function =
+		profile->places.items[frame->first_place + frame->depth - ++climb->places_done]
+			.function;
+	if (climb->places_done == frame->depth)
+		*climb = (struct stack_climb){profile, stack.callers, 0, climb->function};
+	return true;
 }

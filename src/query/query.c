@@ -116,6 +116,14 @@ bool query_groups_by(const struct query *query, enum query_key key)
 	return false;
 }
 
+bool query_uses(const struct query *query, enum query_key key)
+{
+	vector_each(filter, &query->filters)
+		if (filter->key == key)
+			return true;
+	return query_groups_by(query, key);
+}
+
 bool query_is_filtered(const struct query *query)
 {
 	return query->filters.count || query->begin || query->end || query->focus;

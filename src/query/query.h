@@ -15,6 +15,9 @@
 	X(cpu, "CPU")                 \
 	X(host, "Host")               \
 	X(rank, "Rank")               \
+	X(state, "State")             \
+	X(waker, "Woken by")          \
+	X(sync_kind, "Kind")          \
 	X(sync_object, "Sync object") \
 	X(task, "Task")               \
 	X(kernel, "Kernel")
@@ -29,6 +32,16 @@ enum query_key {
 static inline bool key_is_of_code(enum query_key key)
 {
 	return key <= KEY_source_line;
+}
+
+static inline bool key_is_of_thread(enum query_key key)
+{
+	return key == KEY_thread || key == KEY_process || key == KEY_host || key == KEY_rank;
+}
+
+static inline bool key_needs_waits(enum query_key key)
+{
+	return key >= KEY_state && key <= KEY_sync_object;
 }
 
 static inline bool key_is_of_subject(enum query_key key)
@@ -56,9 +69,11 @@ struct query {
 	const char *focus;
 	const char *function; /* for the views of one function; NULL for the hottest */
 	const char *sort;     /* the key of a column */
-	const char
-		*metric; /* the one that orders and prunes; NULL for the first, or that of `sort` */
-	size_t limit, depth; /* 0 for no limit */
+	/* The metric that orders and prunes is this, or that of `sort`, or one that suits the keys.
+	 */
+	const char *metric;
+	const char *preferred_metric; /* or else this, if the result has it; or else the first */
+	size_t limit, depth;	      /* 0 for no limit */
 	double min_percent;
 	enum call_stack_mode call_stack_mode;
 	bool hides_inlined;
@@ -78,4 +93,6 @@ MUST_CHECK struct error *query_add_filter(struct query *query, const char *filte
 MUST_CHECK struct error *query_set_time_filter(struct query *query, const char *range);
 
 bool query_groups_by(const struct query *query, enum query_key key);
+/* To group by, or to filter by. */
+bool query_uses(const struct query *query, enum query_key key);
 bool query_is_filtered(const struct query *query);

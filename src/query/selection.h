@@ -8,7 +8,8 @@
 struct bucket {
 	stack_id stack;
 	uint32_t context; /* an index */
-	uint64_t value, events;
+	uint64_t samples;
+	uint64_t *values; /* by metric */
 };
 
 struct selection {
@@ -19,6 +20,7 @@ struct selection {
 	uint64_t *totals; /* by metric */
 	uint32_t metric;  /* the index of the one that leads */
 	uint64_t samples, truncated_samples;
+	uint64_t estimated_wait_time; /* whose stacks are those of similar waits */
 	struct arena arena;
 };
 
@@ -33,6 +35,12 @@ static inline uint64_t selection_begin(const struct selection *selection)
 	return MAX(selection->query->begin, selection->profile->kept_from);
 }
 
+static inline uint64_t selection_end_instant(const struct selection *selection)
+{
+	const struct query *query = selection->query;
+	return query->end ? selection->profile->start_time + query->end : UINT64_MAX;
+}
+
 /* Whether its total can be held against what the kernel accounted to the program. */
 static inline bool selection_is_accountable(const struct selection *selection)
 {
@@ -40,20 +48,15 @@ static inline bool selection_is_accountable(const struct selection *selection)
 	       profile_fact(selection->profile, FACT_accounted_cpu_time);
 }
 
-static inline enum column_type metric_column_type(const struct series *metric)
+static inline enum column_type metric_column_type(const struct metric *metric)
 {
 	return strcmp(metric->unit, UNIT_NANOSECONDS) == 0 ? COLUMN_TIME : COLUMN_COUNT;
-}
-
-static inline uint32_t bucket_metric(const struct selection *selection, const struct bucket *bucket)
-{
-	return selection->contexts.items[bucket->context].metric;
 }
 
 /* What the bucket adds to the leading metric. */
 static inline uint64_t bucket_lead(const struct selection *selection, const struct bucket *bucket)
 {
-	return bucket_metric(selection, bucket) == selection->metric ? bucket->value : 0;
+	return bucket->values[selection->metric];
 }
 
 static inline void selection_path(const struct selection *selection, const struct bucket *bucket,

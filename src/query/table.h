@@ -21,6 +21,7 @@ struct column {
 	enum column_type type;
 	bool is_detail;	  /* a narrow display can do without it */
 	bool is_hidden;	  /* it is for programs; a display tells the same in another way */
+	bool is_aside;	  /* an amount of another metric than the leading one */
 	const char *unit; /* of a count */
 };
 

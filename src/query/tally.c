@@ -15,16 +15,15 @@ void tally_add(struct tally *tally, uint32_t row, const struct bucket *bucket, b
 {
 	vector_extend_to(&tally->rows, row + 1);
 	vector_extend_to(&tally->amounts, tally->rows.count * metric_count(tally));
-	uint32_t metric = bucket_metric(tally->selection, bucket);
-	struct amount *amount = &tally->amounts.items[row * metric_count(tally) + metric];
-	if (tally->rows.items[row].counted != bucket)
-		amount->total += bucket->value;
-	tally->rows.items[row].counted = bucket;
-	if (is_self) {
-		amount->self += bucket->value;
-		tally->rows.items[row].samples +=
-			metric == tally->selection->metric ? bucket->events : 0;
+	const struct metrics *metrics = &tally->selection->profile->metrics;
+	struct amount *amounts = &tally->amounts.items[row * metrics->count];
+	bool is_new = tally->rows.items[row].counted != bucket;
+	for (uint32_t i = 0; i < metrics->count; i++) {
+		metrics_combine(metrics, i, &amounts[i].total, is_new ? bucket->values[i] : 0);
+		metrics_combine(metrics, i, &amounts[i].self, is_self ? bucket->values[i] : 0);
 	}
+	tally->rows.items[row].counted = bucket;
+	tally->rows.items[row].samples += is_self ? bucket->samples : 0;
 }
 
 static struct amount amount_of(const struct tally *tally, uint32_t row, uint32_t metric)
@@ -38,21 +37,55 @@ struct amount tally_amount(const struct tally *tally, uint32_t row)
 	return amount_of(tally, row, tally->selection->metric);
 }
 
-static void add_amount_columns(struct table *table, const struct series *metric, enum amounts which,
-			       bool is_lead)
+/* Spin and overhead are worth a column only where there is some. */
+static bool is_shown_aside(const struct selection *selection, uint32_t metric)
 {
+	bool is_slight =
+		(metric == KNOWN_spin_time || metric == KNOWN_overhead_time) &&
+		percent_of(selection->totals[metric], selection->totals[KNOWN_cpu_time]) < 2;
+	return !is_slight &&
+	       metrics_go_together(&selection->profile->metrics, selection->metric, metric);
+}
+
+bool tally_shows_row(const struct tally *tally, uint32_t row)
+{
+	for (uint32_t i = 0; i < metric_count(tally); i++)
+		if (amount_of(tally, row, i).total &&
+		    (i == tally->selection->metric || (tally->selection->metric == KNOWN_cpu_time &&
+						       is_shown_aside(tally->selection, i))))
+			return true;
+	return false;
+}
+
+static bool has_percent(const struct selection *selection, uint32_t metric)
+{
+	return metric == selection->metric || metric == KNOWN_cpu_time ||
+	       metric == KNOWN_wait_time || metric >= selection->profile->metrics.known_count;
+}
+
+static void add_amount_columns(const struct selection *selection, uint32_t index,
+			       enum amounts which, enum amounts lead, struct table *table)
+{
+	const struct metric *metric = &selection->profile->metrics.items[index];
 	struct arena *arena = &table->arena;
-	const char *key =
-		which == AMOUNTS_SELF ? metric->key : arena_format(arena, "%s_total", metric->key);
-	const char *title = which == AMOUNTS_SELF ? metric->title
-						  : arena_format(arena, "Total %s", metric->title);
-	table_add_column(table, (struct column){key, title, metric_column_type(metric),
-						.unit = metric->unit});
-	if (is_lead)
+	bool is_aside = index != selection->metric;
+	struct column amount = {
+		which == AMOUNTS_SELF ? metric->key : arena_format(arena, "%s_total", metric->key),
+		which == AMOUNTS_SELF ? metric->title
+				      : arena_format(arena, "Total %s", metric->title),
+		metric_column_type(metric),
+		.is_hidden = is_aside && (which != lead || !is_shown_aside(selection, index)),
+		.is_aside = is_aside,
+		.unit = metric->unit,
+	};
+	table_add_column(table, amount);
+	if (!is_aside && which == lead)
 		table->lead = table->columns.count;
-	table_add_column(table,
-			 (struct column){arena_format(arena, "%s_percent", key),
-					 arena_format(arena, "%s %%", title), COLUMN_PERCENT});
+	if (has_percent(selection, index))
+		table_add_column(table,
+				 (struct column){arena_format(arena, "%s_percent", amount.key),
+						 arena_format(arena, "%s %%", amount.title),
+						 COLUMN_PERCENT, .is_hidden = is_aside});
 }
 
 void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amounts lead,
@@ -61,9 +94,7 @@ void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amo
 	for (uint32_t i = 0; i < metric_count(tally); i++)
 		for (enum amounts which = AMOUNTS_SELF; which <= AMOUNTS_TOTAL; which++)
 			if (amounts & which)
-				add_amount_columns(
-					table, &tally->selection->profile->metrics.items[i], which,
-					which == lead && i == tally->selection->metric);
+				add_amount_columns(tally->selection, i, which, lead, table);
 	if (amounts & AMOUNTS_SELF)
 		table_add_column(table, (struct column){"samples", "Samples", COLUMN_COUNT,
 							.unit = "samples", .is_hidden = true});
@@ -76,10 +107,10 @@ void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t r
 		struct amount amount = amount_of(tally, row, i);
 		for (enum amounts which = AMOUNTS_SELF; which <= AMOUNTS_TOTAL; which++) {
 			uint64_t value = which == AMOUNTS_SELF ? amount.self : amount.total;
-			if (amounts & which) {
+			if (amounts & which)
 				table_add_number(table, value);
+			if ((amounts & which) && has_percent(tally->selection, i))
 				table_add_percent(table, value, tally->selection->totals[i]);
-			}
 		}
 	}
 	if (amounts & AMOUNTS_SELF)

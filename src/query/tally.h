@@ -30,6 +30,8 @@ void tally_deinit(struct tally *tally);
 void tally_add(struct tally *tally, uint32_t row, const struct bucket *bucket, bool is_self);
 /* Of the leading metric. */
 struct amount tally_amount(const struct tally *tally, uint32_t row);
+/* Whether a display would show anything but zeros for it. */
+bool tally_shows_row(const struct tally *tally, uint32_t row);
 
 /* `lead` says which of the leading metric's percentages leads the table. */
 void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amounts lead,

@@ -63,7 +63,8 @@ void folded_write(FILE *out, const struct selection *selection, bool with_thread
 		uint32_t id = interner_add(&stacks, bytes_of(stack.items, stack.count - 1), NULL);
 		vector_extend_to(&lines, id);
 		lines.items[id - 1].stack = (const char *)interner_key(&stacks, id).data;
-		lines.items[id - 1].value += bucket->value;
+		metrics_combine(&profile->metrics, selection->metric, &lines.items[id - 1].value,
+				bucket_lead(selection, bucket));
 	}
 	vector_sort(&lines, by_stack);
 	uint64_t unit =

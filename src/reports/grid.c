@@ -26,7 +26,9 @@ static const char *title_of(const struct column *column)
 {
 	if (column->type == COLUMN_PERCENT)
 		return "";
-	return text_ends_with(column->key, "_total") ? "Total" : column->title;
+	if (!text_ends_with(column->key, "_total"))
+		return column->title;
+	return column->is_aside ? column->title + strlen("Total ") : "Total";
 }
 
 static const char *cell_text(const struct grid *grid, const struct column *column, union cell cell,
@@ -73,14 +75,16 @@ static void add_column(struct grid *grid, size_t index)
 {
 	const struct column *column = &grid->table->columns.items[index];
 	struct grid_column laid = {index};
+	bool has_amount = false;
 	for (size_t row = 0; row < table_row_count(grid->table); row++) {
 		AUTO(arena) struct arena arena = {0};
 		const char *text =
 			cell_text(grid, column, table_row(grid->table, row)[index], &arena);
+		has_amount |= column->is_aside && table_row(grid->table, row)[index].number;
 		laid.width =
 			MAX(laid.width, text_width(guide_of(grid, &laid, row)) + text_width(text));
 	}
-	if (!laid.width && column_is_text(column->type))
+	if (column->is_aside ? !has_amount : !laid.width && column_is_text(column->type))
 		return;
 	AUTO(arena) struct arena arena = {0};
 	laid.width = MAX(laid.width, text_width(text_printable(&arena, title_of(column))));
@@ -182,14 +186,12 @@ void grid_lay_out(struct grid *grid)
 	for (size_t i = 0; i < table->columns.count && grid->guided_column == NO_COLUMN; i++)
 		if (column_is_text(table->columns.items[i].type))
 			grid->guided_column = i;
-	for (size_t i = 0; i < table->columns.count; i++)
-		if (column_is_amount(table->columns.items[i].type) &&
-		    !is_hidden(grid, &table->columns.items[i]))
-			add_column(grid, i);
-	for (size_t i = 0; i < table->columns.count; i++)
-		if (!column_is_amount(table->columns.items[i].type) &&
-		    !is_hidden(grid, &table->columns.items[i]))
-			add_column(grid, i);
+	for (int turn = 0; turn < 3; turn++) {
+		vector_each(column, &table->columns)
+			if (turn == (column_is_amount(column->type) ? column->is_aside : 2) &&
+			    !is_hidden(grid, column))
+				add_column(grid, column - table->columns.items);
+	}
 	fit(grid);
 }
 

@@ -70,15 +70,51 @@ void json_write_table(FILE *out, const struct table *table)
 	fputs("}\n", out);
 }
 
+static json_t *json_of_rows(const struct table *table)
+{
+	json_t *rows = json_array();
+	for (size_t row = 0; row < table_row_count(table); row++)
+		json_array_append_new(rows, json_of_row(table, row));
+	return rows;
+}
+
+static json_t *json_of_finding(const struct finding *finding)
+{
+	json_t *object = json_pack("{ssss}", "title", finding->title, "detail", finding->detail);
+	if (!finding->stack_count)
+		return object;
+	json_t *stacks = json_array();
+	for (size_t i = 0; i < finding->stack_count; i++) {
+		const struct finding_stack *stack = &finding->stacks[i];
+		text_list frames = {(const char **)stack->frames, stack->depth};
+		json_array_append_new(stacks, json_pack("{sssIso}", "thread", stack->thread, "tid",
+							(json_int_t)stack->tid, "frames",
+							json_of_texts(&frames)));
+	}
+	json_object_set_new(object, "stacks", stacks);
+	return object;
+}
+
+static void add_concurrency(json_t *summary, const struct concurrency *concurrency)
+{
+	json_t *bands = json_array();
+	for (enum band band = 0; band < BAND_COUNT; band++)
+		json_array_append_new(bands,
+				      json_pack("{sssfsf}", "band", band_name(band), "elapsed_time",
+						ns_to_seconds(concurrency->time[band]), "wait_time",
+						ns_to_seconds(concurrency->wait_time[band])));
+	json_object_set_new(summary, "average_busy_cpus",
+			    json_real(average_busy_cpus(concurrency)));
+	json_object_set_new(summary, "bands", bands);
+}
+
 void json_write_summary(FILE *out, const struct summary *summary)
 {
-	json_t *object = json_object(), *findings = json_array(), *modules = json_array(),
-	       *top = json_array();
+	json_t *object = json_object(), *findings = json_array(), *modules = json_array();
 	vector_each(figure, &summary->figures)
 		json_object_set_new(object, figure->key, json_of_cell(figure->type, figure->value));
 	vector_each(finding, &summary->findings.list)
-		json_array_append_new(findings, json_pack("{ssss}", "title", finding->title,
-							  "detail", finding->detail));
+		json_array_append_new(findings, json_of_finding(finding));
 	vector_each(lacking, &summary->modules)
 		json_array_append_new(
 			modules,
@@ -86,8 +122,7 @@ void json_write_summary(FILE *out, const struct summary *summary)
 				  lacking->module->path, "missing", lacking->missing, "cpu_time",
 				  ns_to_seconds(lacking->self), "cpu_time_total",
 				  ns_to_seconds(lacking->total), "remedy", lacking->remedy));
-	for (size_t row = 0; row < table_row_count(&summary->top); row++)
-		json_array_append_new(top, json_of_row(&summary->top, row));
+
 	json_object_set_new(object, "findings", findings);
 	json_t *marks = json_array();
 	vector_each(mark, &summary->marks)
@@ -96,7 +131,11 @@ void json_write_summary(FILE *out, const struct summary *summary)
 	json_object_set_new(object, "marks", marks);
 	json_object_set_new(object, "notes", json_of_texts(&summary->notes));
 	json_object_set_new(object, "modules_without_symbols", modules);
-	json_object_set_new(object, "top_functions", top);
+	json_object_set_new(object, "top_functions", json_of_rows(&summary->top));
+	if (summary->top_waits.columns.count)
+		json_object_set_new(object, "top_waits", json_of_rows(&summary->top_waits));
+	if (summary->concurrency.cpus)
+		add_concurrency(object, &summary->concurrency);
 	if (summary->next_command)
 		json_object_set_new(object, "next_command", json_string(summary->next_command));
 	write_value(out, "", object, JSON_INDENT(2));

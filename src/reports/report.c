@@ -10,16 +10,22 @@ static const struct report_kind kinds[] = {
 	{"hotspots", "a flat table of functions, or of the --group-by keys", view_flat,
 	 FUNCTION_IS_FILTER, .text_defaults = {.limit = 25}},
 	{"bottom-up", "the hottest functions, each above its callers", view_bottom_up,
-	 FUNCTION_IS_FILTER, .is_tree = true,
+	 FUNCTION_IS_FILTER, .is_tree = true, .metric = KNOWN_wall_time,
 	 .text_defaults = {.limit = 10, .depth = 8, .min_percent = 0.5}},
 	{"top-down", "the call tree from the roots of the threads", view_top_down,
-	 FUNCTION_IS_FOCUS, .is_tree = true, .text_defaults = {.limit = 100, .min_percent = 1}},
+	 FUNCTION_IS_FOCUS, .is_tree = true, .metric = KNOWN_wall_time,
+	 .text_defaults = {.limit = 100, .min_percent = 1}},
 	{"caller-callee", "who calls one function, and whom it calls", view_caller_callee,
 	 FUNCTION_IS_SUBJECT, .text_defaults = {.limit = 15}},
 	{"source", "one function's source, with time per line", view_source, FUNCTION_IS_SUBJECT,
 	 .has_fixed_rows = true},
 	{"assembly", "one function's basic blocks, with time per instruction", view_assembly,
 	 FUNCTION_IS_SUBJECT, .has_fixed_rows = true},
+	{"concurrency", "elapsed time and wait time by the number of busy CPUs", view_concurrency,
+	 FUNCTION_IS_SUBJECT, .has_fixed_rows = true, .needs_waits = true},
+	{"critical-path", "the code and the waits that decide the elapsed time", view_flat,
+	 FUNCTION_IS_FILTER, .needs_waits = true, .metric = KNOWN_critical_time,
+	 .text_defaults = {.limit = 25}},
 };
 
 const struct report_kind *report_kind_at(size_t index)
@@ -73,6 +79,11 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 	if (!kind->is_tree && request->has_depth)
 		return error_remedy(error_usage("the %s report is not a tree", kind->name),
 				    "--depth is for top-down and bottom-up");
+	if (kind->needs_waits) {
+		TRY(profile_require_waits(profile));
+		request->query.metric = request->query.metric ?: known_metric_key(kind->metric);
+	}
+	request->query.preferred_metric = known_metric_key(kind->metric);
 	if (request->format == FORMAT_TEXT && !shows_all(request))
 		apply_text_defaults(request);
 	if (request->query.function)

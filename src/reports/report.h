@@ -30,6 +30,8 @@ struct report_kind {
 	view_function *view; /* NULL for the summary */
 	enum function_use function_use;
 	bool has_fixed_rows, is_tree;
+	bool needs_waits;
+	enum known_metric metric; /* that leads, if the result has it and the user names none */
 	struct {
 		size_t limit, depth;
 		double min_percent;

@@ -32,6 +32,48 @@ static const char *describe_end(const struct summary *summary, struct arena *are
 	return text_equal(reason, END_REASON_STOPPED) ? ", stopped" : "";
 }
 
+static double seconds_of(const struct summary *summary, const char *key)
+{
+	return ns_to_seconds(number_of(summary, key));
+}
+
+static const char *describe_waste(const struct summary *summary, struct arena *arena)
+{
+	uint64_t waste = number_of(summary, "spin_time") + number_of(summary, "overhead_time");
+	if (percent_of(waste, number_of(summary, METRIC_CPU_TIME)) < 1)
+		return "";
+	return arena_format(arena, ": %.3f s effective, %.3f s spin, %.3f s overhead",
+			    seconds_of(summary, "effective_time"), seconds_of(summary, "spin_time"),
+			    seconds_of(summary, "overhead_time"));
+}
+
+static void write_waits(const struct display *display, const struct summary *summary,
+			struct arena *arena)
+{
+	if (!summary_figure(summary, METRIC_WAIT_TIME))
+		return;
+	display_paragraph(
+		display, TONE_PLAIN, "Off CPU   ",
+		arena_format(arena, "%.3f s in %s, %.3f s of it by idle threads; %.3f s preempted",
+			     seconds_of(summary, METRIC_WAIT_TIME),
+			     counted(arena, number_of(summary, "wait_count"), "wait", "waits"),
+			     seconds_of(summary, "idle_wait_time"),
+			     seconds_of(summary, METRIC_PREEMPTED_TIME)));
+	const struct concurrency *concurrency = &summary->concurrency;
+	if (!concurrency->elapsed)
+		return;
+	AUTO(buffer) struct buffer bands = {0};
+	for (enum band band = 0; band < BAND_COUNT; band++)
+		if (concurrency->time[band])
+			put_format(&bands, "%s%s %s", bands.count ? ", " : "", band_name(band),
+				   text_of_percent(arena, percent_of(concurrency->time[band],
+								     concurrency->elapsed)));
+	display_paragraph(display, TONE_PLAIN, "CPUs      ",
+			  arena_format(arena, "%.2f of %u busy on average: %s",
+				       average_busy_cpus(concurrency), concurrency->cpus,
+				       buffer_text(&bands)));
+}
+
 static void write_figures(const struct display *display, const struct summary *summary,
 			  struct arena *arena)
 {
@@ -57,10 +99,12 @@ static void write_figures(const struct display *display, const struct summary *s
 	display_paragraph(
 		display, TONE_PLAIN, "CPU time  ",
 		arena_format(
-			arena, "%.3f s in %s of %s",
+			arena, "%.3f s in %s of %s%s",
 			ns_to_seconds(number_of(summary, METRIC_CPU_TIME)),
 			counted(arena, number_of(summary, "threads"), "thread", "threads"),
-			counted(arena, number_of(summary, "processes"), "process", "processes")));
+			counted(arena, number_of(summary, "processes"), "process", "processes"),
+			describe_waste(summary, arena)));
+	write_waits(display, summary, arena);
 	display_paragraph(
 		display, TONE_PLAIN, "Samples   ",
 		arena_format(arena,
@@ -79,6 +123,21 @@ static void write_heading(const struct display *display, const char *heading)
 	display_line(display, TONE_BOLD, "", heading);
 }
 
+static void write_stack(const struct display *display, const struct finding_stack *stack)
+{
+	enum {
+		MOST_FRAMES = 32
+	};
+	AUTO(buffer) struct buffer line = {0};
+	put_format(&line, "%s (tid %" PRIu32 "):", stack->thread, stack->tid);
+	for (size_t i = 0; i < MIN(stack->depth, (size_t)MOST_FRAMES); i++) {
+		put_text(&line, i ? " ← " : " ");
+		put_name_without_arguments(&line, stack->frames[i], 0, "<…>");
+	}
+	put_text(&line, stack->depth > MOST_FRAMES ? " ← …" : "");
+	display_paragraph(display, TONE_DIM, "    ", buffer_text(&line));
+}
+
 void text_write_summary(const struct display *display, const struct summary *summary)
 {
 	AUTO(arena) struct arena arena = {0};
@@ -88,15 +147,19 @@ void text_write_summary(const struct display *display, const struct summary *sum
 			display, TONE_PLAIN,
 			mark == summary->marks.items ? "Marks     " : "          ",
 			arena_format(&arena, "%.3f s  %s", ns_to_seconds(mark->time), mark->name));
-	if (table_row_count(&summary->top)) {
-		fputc('\n', display->out);
-		text_write_flat(display, &summary->top);
+	array_each(table, ((const struct table *const[]){&summary->top, &summary->top_waits})) {
+		if (table_row_count(*table)) {
+			fputc('\n', display->out);
+			text_write_flat(display, *table);
+		}
 	}
 	if (summary->findings.list.count)
 		write_heading(display, "Findings");
 	vector_each(finding, &summary->findings.list) {
 		display_paragraph(display, TONE_WARM, "• ", finding->title);
 		display_paragraph(display, TONE_PLAIN, "  ", finding->detail);
+		for (size_t i = 0; i < finding->stack_count; i++)
+			write_stack(display, &finding->stacks[i]);
 	}
 	if (summary->notes.count || summary->modules.count)
 		write_heading(display, "Notes");

@@ -15,8 +15,7 @@ struct error *result_open(struct result *result, const char *folder)
 		TRY(part_load(vector_push(&result->parts, (struct part){0}), store));
 		TRY(part_check_names(vector_last(&result->parts)));
 	}
-	profile_init(&result->profile, result->parts.items, result->parts.count);
-	return NULL;
+	return profile_init(&result->profile, result->parts.items, result->parts.count);
 }
 
 void result_deinit(struct result *result)

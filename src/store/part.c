@@ -39,17 +39,21 @@ static void load_tasks(struct part *part)
 					     row_integer(row, 4)});
 	}
 	database_each(row, part->store,
-		      "SELECT id, process, tid, name, start_time, end_time FROM thread ORDER BY id",
+		      "SELECT id, process, tid, name, start_time, end_time, creator FROM thread "
+		      "ORDER BY id",
 		      NULL) {
 		struct thread thread = {row_integer(row, 0), row_integer(row, 1),
 					row_integer(row, 2), row_text(row, 3, &part->arena),
-					row_integer(row, 4), row_integer(row, 5)};
+					row_integer(row, 4), row_integer(row, 5),
+					row_integer(row, 6)};
 		require(part,
 			thread.id == part->threads.count &&
 				part_has(&part->processes, thread.process),
 			"thread");
 		vector_push(&part->threads, thread);
 	}
+	vector_each(thread, &part->threads)
+		require(part, thread->creator < part->threads.count, "thread");
 }
 
 static void load_objects(struct part *part)
@@ -182,10 +186,16 @@ static void load_series(struct part *part)
 			"series");
 		vector_push(&part->series, series);
 	}
-	database_each(row, part->store, "SELECT id, kind, name FROM subject ORDER BY id", NULL) {
-		struct subject subject = {row_integer(row, 0), row_text(row, 1, arena),
-					  row_text(row, 2, arena)};
-		require(part, subject.id == part->subjects.count && subject.kind && subject.name,
+	database_each(
+		row, part->store,
+		"SELECT id, kind, name, sync_kind, variable, identity FROM subject ORDER BY id",
+		NULL) {
+		struct subject subject = {row_integer(row, 0),	   row_text(row, 1, arena),
+					  row_text(row, 2, arena), row_integer(row, 3),
+					  row_integer(row, 4),	   row_integer(row, 5)};
+		require(part,
+			subject.id == part->subjects.count && subject_is_sound(&subject) &&
+				subject.variable < part->frames.count,
 			"subject");
 		vector_push(&part->subjects, subject);
 	}

@@ -10,14 +10,21 @@ static bool decode_events(const struct part *part, struct chunk_reader *chunk, e
 	     events->items[events->count++] = event) {
 		event.time += chunk_difference(chunk, EVENT_TIME);
 		event.series = chunk_unsigned(chunk, EVENT_SERIES);
-		event.value += chunk_difference(chunk, EVENT_VALUE);
+		event.value += chunk_difference(chunk, EVENT_VALUE) - event.duration;
 		event.thread = chunk_unsigned(chunk, EVENT_THREAD);
 		event.stack += chunk_difference(chunk, EVENT_STACK);
 		event.cpu = chunk_unsigned(chunk, EVENT_CPU);
 		event.duration = chunk_unsigned(chunk, EVENT_DURATION);
+		event.value += event.duration;
 		event.subject = chunk_unsigned(chunk, EVENT_SUBJECT);
-		if (!part_has(&part->series, event.series) || event.thread >= part->threads.count ||
-		    event.stack >= part->stacks.count || event.subject >= part->subjects.count)
+		event.flags = chunk_unsigned(chunk, EVENT_FLAGS);
+		event.peer = chunk_unsigned(chunk, EVENT_PEER);
+		event.peer_stack = chunk_unsigned(chunk, EVENT_PEER_STACK);
+		event.delay = chunk_unsigned(chunk, EVENT_DELAY);
+		if (!part_has(&part->series, event.series) ||
+		    MAX(event.thread, event.peer) >= part->threads.count ||
+		    MAX(event.stack, event.peer_stack) >= part->stacks.count ||
+		    event.subject >= part->subjects.count)
 			return false;
 	}
 	return chunk_is_sound(chunk);

@@ -9,7 +9,8 @@ enum {
 static const char tables[] =
 	"CREATE TABLE fact (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 	"CREATE TABLE process (id INTEGER PRIMARY KEY, pid, parent_pid, name, start_time);"
-	"CREATE TABLE thread (id INTEGER PRIMARY KEY, process, tid, name, start_time, end_time);"
+	"CREATE TABLE thread (id INTEGER PRIMARY KEY, process, tid, name, start_time, end_time,"
+	" creator);"
 	"CREATE TABLE object (id INTEGER PRIMARY KEY, kind, path, function, problem, build_id,"
 	" size, modified, symbols, symbols_problem, owner);"
 	"CREATE TABLE frame (id INTEGER PRIMARY KEY, object, address);"
@@ -18,7 +19,7 @@ static const char tables[] =
 	"CREATE TABLE location (frame, depth, function, source_file, line,"
 	" PRIMARY KEY (frame, depth)) WITHOUT ROWID;"
 	"CREATE TABLE series (id INTEGER PRIMARY KEY, shape, key, title, unit);"
-	"CREATE TABLE subject (id INTEGER PRIMARY KEY, kind, name);"
+	"CREATE TABLE subject (id INTEGER PRIMARY KEY, kind, name, sync_kind, variable, identity);"
 	"CREATE TABLE code_chunk (object, data);"
 	"CREATE TABLE stack_chunk (first_id INTEGER PRIMARY KEY, data);"
 	"CREATE TABLE event_chunk (first_time, last_time, count, data);";

@@ -24,10 +24,11 @@ void store_put_process(struct store *store, const struct process *process)
 
 void store_put_thread(struct store *store, const struct thread *thread)
 {
-	database_run(store, "REPLACE INTO thread VALUES (?, ?, ?, ?, ?, ?)",
+	database_run(store, "REPLACE INTO thread VALUES (?, ?, ?, ?, ?, ?, ?)",
 		     SQL_VALUES(sql_integer(thread->id), sql_integer(thread->process),
 				sql_integer(thread->tid), sql_text(thread->name),
-				sql_integer(thread->start_time), sql_optional(thread->end_time)));
+				sql_integer(thread->start_time), sql_optional(thread->end_time),
+				sql_optional(thread->creator)));
 }
 
 void store_put_object(struct store *store, const struct code_object *object)
@@ -57,9 +58,10 @@ void store_put_series(struct store *store, const struct series *series)
 
 void store_put_subject(struct store *store, const struct subject *subject)
 {
-	database_run(store, "INSERT INTO subject VALUES (?, ?, ?)",
+	database_run(store, "INSERT INTO subject VALUES (?, ?, ?, ?, ?, ?)",
 		     SQL_VALUES(sql_integer(subject->id), sql_text(subject->kind),
-				sql_text(subject->name)));
+				sql_text(subject->name), sql_optional(subject->sync_kind),
+				sql_optional(subject->variable), sql_optional(subject->identity)));
 }
 
 void store_put_stack(struct store *store, const struct stack *stack)
@@ -96,12 +98,17 @@ static void flush_events(struct store *store)
 	vector_each(event, &store->events) {
 		chunk_put_difference(&writer, EVENT_TIME, event->time, previous.time);
 		put_uleb(&writer.columns[EVENT_SERIES], event->series);
-		chunk_put_difference(&writer, EVENT_VALUE, event->value, previous.value);
+		chunk_put_difference(&writer, EVENT_VALUE, event->value - event->duration,
+				     previous.value - previous.duration);
 		put_uleb(&writer.columns[EVENT_THREAD], event->thread);
 		chunk_put_difference(&writer, EVENT_STACK, event->stack, previous.stack);
 		put_uleb(&writer.columns[EVENT_CPU], event->cpu);
 		put_uleb(&writer.columns[EVENT_DURATION], event->duration);
 		put_uleb(&writer.columns[EVENT_SUBJECT], event->subject);
+		put_uleb(&writer.columns[EVENT_FLAGS], event->flags);
+		put_uleb(&writer.columns[EVENT_PEER], event->peer);
+		put_uleb(&writer.columns[EVENT_PEER_STACK], event->peer_stack);
+		put_uleb(&writer.columns[EVENT_DELAY], event->delay);
 		first_time = MIN(first_time, event->time);
 		last_time = MAX(last_time, event->time + event->duration);
 		previous = *event;

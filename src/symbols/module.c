@@ -15,6 +15,7 @@
 #include "symbols/kernel_symbols.h"
 #include "symbols/mini_debug.h"
 #include "symbols/source_file.h"
+#include "symbols/variables.h"
 
 enum {
 	LARGEST_KERNEL_SYMBOLS = 256 << 20
@@ -34,6 +35,7 @@ struct module {
 	struct go_table go;
 	struct imports imports;
 	struct debug_info debug_info;
+	struct variables variables;
 	struct code_picker picker;
 	struct map function_by_start, saved_code_taken;
 };
@@ -111,6 +113,9 @@ struct module *module_open(const struct code_object *object, int fd,
 		open_elf(module, fd);
 	else
 		close_descriptor(&fd);
+	module->variables = (struct variables){
+		&module->binary.elf, &module->debug_file.elf,
+		module->status.level == SYMBOLS_LINES ? module->debug_info.dwarf : NULL};
 	symbol_table_finish(&module->symbols);
 	return module;
 }
@@ -121,6 +126,7 @@ void module_close(struct module *module)
 		return;
 	map_deinit(&module->function_by_start);
 	map_deinit(&module->saved_code_taken);
+	variables_deinit(&module->variables);
 	code_picker_deinit(&module->picker);
 	debug_info_deinit(&module->debug_info);
 	imports_deinit(&module->imports);
@@ -244,7 +250,10 @@ void module_locate(struct module *module, struct image_addr address, struct aren
 		   struct named_frame *frame)
 {
 	AUTO_VECTOR location_list locations = {0};
-	if (!go_names_locate(&module->go, address, &locations))
+	if (is_in_data(&module->variables, address))
+		vector_push(&locations, (struct location){variables_describe(
+						&module->variables, address, &module->arena)});
+	else if (!go_names_locate(&module->go, address, &locations))
 		locate_native(module, address, &locations);
 	frame->depth = locations.count;
 	frame->locations =

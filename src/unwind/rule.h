@@ -50,6 +50,12 @@ struct unwind_rule {
 	struct recovery registers[REGISTER_COUNT]; /* only `count` of them need exist */
 };
 
+/* How far a function's frame pointer lies above its stack pointer. */
+struct frame_size {
+	uint64_t bytes;
+	bool may_have_padding; /* below that, among arguments; it holds whatever was there before */
+};
+
 static inline size_t unwind_rule_size(const struct unwind_rule *rule)
 {
 	return offsetof(struct unwind_rule, registers) + rule->count * sizeof(struct recovery);

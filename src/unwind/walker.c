@@ -3,7 +3,8 @@
 #include "unwind/expression.h"
 
 enum {
-	RED_ZONE_SIZE = 128
+	RED_ZONE_SIZE = 128,
+	MOST_PUSHED_ARGUMENTS = 8,
 };
 
 const char *walk_end_reason(enum walk_end end)
@@ -109,6 +110,40 @@ static bool locate(const struct code_map *code, const struct frame_state *state,
 	return code->locate(code->context, state, pc, !is_return, site);
 }
 
+static bool lacks_frame_pointer(const struct frame_state *state, const struct unwind_rule *rule)
+{
+	return rule->cfa.kind == RECOVER_REGISTER_OFFSET && rule->cfa.source == REG_FP &&
+	       !register_is_known(&state->registers, REG_FP);
+}
+
+/* The frame is as large as its prologue made it, but for arguments that were pushed since. */
+static bool recover_frame_pointer(const struct code_map *code, struct frame_state *state,
+				  const struct code_site *site)
+{
+	struct frame_size size;
+	if (!code->measure_frame || !code->measure_frame(code->context, site, &size))
+		return false;
+	/* Where an old return address may lie, only one from a call to this very function counts.
+	 */
+	struct unwind_rule doubtful = {.origin = RULE_ASSUMED_FRAMELESS};
+	struct code_site callee = {site->frame, size.may_have_padding ? &doubtful : site->rule};
+	for (uint64_t pushed = 0; pushed <= MOST_PUSHED_ARGUMENTS; pushed++) {
+		struct frame_state trial = *state;
+		trial.registers.value[REG_FP] =
+			trial.registers.value[REG_SP] + size.bytes + pushed * sizeof(uint64_t);
+		trial.registers.known |= 1U << REG_FP;
+		struct frame_state above = trial;
+		struct code_site caller;
+		if (step_to_caller(&above, site->rule).status == VALUE_KNOWN &&
+		    locate(code, &above, true, &caller) && caller.frame.address.v &&
+		    code->confirm_call(code->context, &caller, &callee)) {
+			*state = trial;
+			return true;
+		}
+	}
+	return false;
+}
+
 static enum walk_end walk_from(const struct code_map *code, struct frame_state *state,
 			       struct code_site site, struct walk *walk)
 {
@@ -126,6 +161,8 @@ static enum walk_end walk_from(const struct code_map *code, struct frame_state *
 			state->stack = suspended;
 			state->registers.value[REG_SP] = suspended->start.v;
 		}
+		if (lacks_frame_pointer(state, rule) && !recover_frame_pointer(code, state, &site))
+			return WALK_NO_FRAME_POINTER;
 		struct value pc = step_to_caller(state, rule);
 		if (pc.status != VALUE_KNOWN)
 			return explain(pc, state, rule, after_signal);
@@ -154,9 +191,7 @@ void walk_stack(const struct code_map *code, const struct snapshot *snapshot, st
 	struct code_site site;
 	walk->depth = 0;
 	walk->guessed = false;
-	if (snapshot->user_state >= USER_STATE_AS_BEFORE)
-		walk->end = WALK_UNSEEN;
-	else if (!locate(code, &state, snapshot->in_system_call, &site))
+	if (!locate(code, &state, snapshot->in_system_call, &site))
 		walk->end = WALK_NO_RULE;
 	else
 		walk->end = walk_from(code, &state, site, walk);

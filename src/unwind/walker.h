@@ -20,6 +20,9 @@
 	X(WALK_BAD_FRAME, "bad return address")             \
 	X(WALK_STACK_SWITCH, "the runtime switched stacks") \
 	X(WALK_UNSEEN, "ran between samples")               \
+	X(WALK_UNSEEN_WAIT, "wait was not sampled")         \
+	X(WALK_UNSEEN_KERNEL, "the kernel was not sampled") \
+	X(WALK_NO_FRAME_POINTER, "frame pointer not known") \
 	X(WALK_KERNEL_LIMIT, "kernel stack too deep")
 
 enum walk_end {
@@ -47,6 +50,8 @@ struct code_map {
 	 * `callee`? */
 	bool (*confirm_call)(void *context, const struct code_site *caller,
 			     const struct code_site *callee);
+	/* For a thread whose frame pointer cannot be read. May be NULL. */
+	bool (*measure_frame)(void *context, const struct code_site *site, struct frame_size *size);
 };
 
 struct walk {

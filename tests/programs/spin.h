@@ -27,3 +27,11 @@ static OPAQUE __attribute__((unused)) double cpu_milliseconds(void)
 		for (int turn = 0; turn < 400000; turn++)                \
 			__asm__ volatile("imul %%eax, %%eax" ::: "eax"); \
 	}
+
+/* As SPIN, in finer steps. */
+#define SPIN_FINELY(milliseconds)                                        \
+	FOR_MILLISECONDS(milliseconds)                                   \
+	{                                                                \
+		for (int step_of = 0; step_of < 5000; step_of++)         \
+			__asm__ volatile("imul %%eax, %%eax" ::: "eax"); \
+	}

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,6 +33,7 @@ class Attune:
             name: value for name, value in os.environ.items() if not name.startswith("DEBUGINFOD_")
         }
         self.engine: str | None = None
+        self.analysis = "hotspots"
 
     def under(self, *wrapper: Word) -> "Attune":
         """The same attune, started by a program that executes its arguments."""
@@ -74,7 +76,7 @@ class Attune:
         return subprocess.CompletedProcess(process.args, status, output, errors)
 
     def collect(self, *program: Word, options: Sequence[Word] = (), status: int = 0) -> "Result":
-        """Collects the hotspots of a program into a new result."""
+        """Profiles a program into a new result."""
         path, words = self.new_collection()
         done = self.run(*words, *options, "--", *program, status=status)
         return Result(self, path, done.stdout, done.stderr)
@@ -82,7 +84,7 @@ class Attune:
     def new_collection(self) -> tuple[Path, list[Word]]:
         """A folder, and the words that collect into it."""
         path = next(p for n in count(1) if not (p := self.folder / f"result{n}").exists())
-        return path, ["collect", "hotspots", "-r", path, "--engine", self.engine or "auto"]
+        return path, ["collect", self.analysis, "-r", path, "--engine", self.engine or "auto"]
 
 
 @dataclass
@@ -103,10 +105,23 @@ class Result:
 
     def times(self, key: str = "function", *options: Word) -> dict[Any, float]:
         """Self CPU time in seconds, by the values of `key`."""
-        times: dict[Any, float] = {}
+        return dict(self.amounts("cpu_time", key, *options))
+
+    def amounts(self, metric: str, key: str = "function", *options: Word) -> dict[Any, float]:
+        """One column of the flat table, by the values of `key`."""
+        amounts: dict[Any, float] = Counter()
         for row in self.rows("--group-by", key, *options):
-            times[row[key]] = times.get(row[key], 0) + row["cpu_time"]
-        return times
+            amounts[row[key]] += row[metric]
+        return amounts
+
+    def findings(self, words: str) -> list[Row]:
+        """Those whose titles hold the words."""
+        return [finding for finding in self.summary["findings"] if words in finding["title"]]
+
+    @property
+    def planted(self) -> dict[str, float]:
+        """What the program printed as lines of NAME NUMBER."""
+        return {name: float(x) for name, x in map(str.split, self.program_output.splitlines())}
 
     @cached_property
     def summary(self) -> Row:

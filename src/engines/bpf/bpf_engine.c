@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engines/bpf/program.h"
 #include "engines/bpf/sample_ring.h"
+#include "engines/bpf/waits.h"
 #include "engines/perf/events.h"
 #include "engines/procfs.h"
 #include "engines/user_registers.h"
@@ -21,7 +22,7 @@ enum {
 struct bpf_engine {
 	struct engine base;
 	struct perf_events events;
-	struct sampler_program program;
+	struct bpf_programs programs;
 	struct sample_ring ring;
 	int doorbell;
 	struct engine_sink filter; /* during a drain */
@@ -40,7 +41,7 @@ static size_t ring_size_for(size_t cpus, uint64_t stack_limit)
 static struct error *make_doorbell(struct bpf_engine *engine)
 {
 	engine->doorbell = epoll_create1(EPOLL_CLOEXEC);
-	if (epoll_ctl(engine->doorbell, EPOLL_CTL_ADD, engine->program.samples,
+	if (epoll_ctl(engine->doorbell, EPOLL_CTL_ADD, engine->programs.samples,
 		      &(struct epoll_event){EPOLLIN | EPOLLET}) < 0)
 		return error_remedy(error_os(errno, "cannot watch the BPF buffer"),
 				    "raise ulimit -n");
@@ -61,36 +62,37 @@ static struct error *bpf_open(struct engine *base, const struct plan *plan)
 		.wakeup_size = ring_size / 8,
 		.root_pid = base->scope.kind == SCOPE_SYSTEM ? 0 : base->scope.pid,
 	};
-	TRY(sampler_program_load(&engine->program, settings, ring_size));
-	TRY(sample_ring_map(&engine->ring, engine->program.samples, ring_size));
+	TRY(programs_load_sampler(&engine->programs, &settings, ring_size));
+	if (plan->records_waits) {
+		waits_fill_settings(&settings, &base->scope);
+		TRY(programs_load_switches(&engine->programs, &settings));
+	}
+	TRY(sample_ring_map(&engine->ring, engine->programs.samples, ring_size));
 	TRY(make_doorbell(engine));
 	TRY(perf_events_init(events, base, plan->interval, false));
 	/* A timer on the CPU also catches a thread that lives for less than the interval. */
 	TRY(perf_events_add_cpu_timers(events,
 				       perf_timer_attributes(events->features, base->interval)));
 	vector_each(timer, &events->timers)
-		if (ioctl(*timer, PERF_EVENT_IOC_SET_BPF, engine->program.on_timer) < 0)
+		if (ioctl(*timer, PERF_EVENT_IOC_SET_BPF, engine->programs.on_timer) < 0)
 			return perf_explain_refusal(errno);
 	return perf_events_add_cpu_news(events);
 }
 
 static void bpf_set_paused(struct engine *base, bool is_paused)
 {
-	perf_events_set_paused(&((struct bpf_engine *)base)->events, is_paused);
+	struct bpf_engine *engine = (struct bpf_engine *)base;
+	programs_pause_switches(&engine->programs, is_paused);
+	perf_events_set_paused(&engine->events, is_paused);
 }
 
-static void deliver(void *context, const struct ring_sample *sample)
+static void deliver_stack(struct bpf_engine *engine, const struct ring_sample *sample)
 {
-	struct bpf_engine *engine = context;
-	const struct head_part *head = sample->head;
-	struct perf_feed *feed = &engine->events.feed;
-	perf_feed_deliver(feed, head->header.time, &engine->filter);
+	const struct head_part *head = (const void *)sample->part;
 	struct perf_decoder *decoder =
-		&perf_feed_source(feed, (int)head->header.cpu, true)->decoder;
+		&perf_feed_source(&engine->events.feed, (int)head->header.cpu, true)->decoder;
 	struct snapshot snapshot = {
 		.time = head->header.time,
-		.weight = head->thinning *
-			  (engine->base.interval + perf_take_owed_time(decoder, head->header.time)),
 		.pid = head->pid,
 		.tid = head->tid,
 		.cpu = head->header.cpu,
@@ -104,8 +106,24 @@ static void deliver(void *context, const struct ring_sample *sample)
 	struct user_regs_struct user = {0};
 	memcpy(&user, head->registers, sizeof(head->registers));
 	snapshot_set_registers(&snapshot, &user);
+	if (head->header.type == PART_SIGHTING) {
+		waits_deliver_sighting((const void *)head, &snapshot, &engine->filter);
+		return;
+	}
+	snapshot.weight = head->thinning *
+			  (engine->base.interval + perf_take_owed_time(decoder, head->header.time));
 	engine->base.losses.thinned_samples += head->thinning - 1;
 	engine->filter.snapshot(engine->filter.context, &snapshot);
+}
+
+static void deliver(void *context, const struct ring_sample *sample)
+{
+	struct bpf_engine *engine = context;
+	perf_feed_deliver(&engine->events.feed, sample->part->time, &engine->filter);
+	if (sample->part->type == PART_SWITCH)
+		waits_deliver_switch((const void *)sample->part, &engine->filter);
+	else
+		deliver_stack(engine, sample);
 }
 
 static void drain(struct bpf_engine *engine, const struct engine_sink *sink, bool is_final)
@@ -118,7 +136,8 @@ static void drain(struct bpf_engine *engine, const struct engine_sink *sink, boo
 	if (sample_ring_read(&engine->ring, deliver, engine))
 		perf_feed_deliver(&engine->events.feed, horizon, &engine->filter);
 	perf_events_count_losses(&engine->events, is_final);
-	engine->base.losses.lost_samples = sampler_program_losses(&engine->program);
+	engine->base.losses.lost_samples = program_losses(engine->programs.sampler);
+	engine->base.losses.lost_switches = program_losses(engine->programs.switches);
 }
 
 static void bpf_drain(struct engine *base, const struct engine_sink *sink)
@@ -138,11 +157,12 @@ static void bpf_close(struct engine *base)
 	perf_events_deinit(&engine->events);
 	close_descriptor(&engine->doorbell);
 	sample_ring_deinit(&engine->ring);
-	sampler_program_deinit(&engine->program);
+	programs_deinit(&engine->programs);
 }
 
 const struct engine_ops bpf_engine_ops = {
 	.name = "bpf",
+	.switch_detail = DETAIL_WAKERS,
 	.size = sizeof(struct bpf_engine),
 	.open = bpf_open,
 	.set_paused = bpf_set_paused,

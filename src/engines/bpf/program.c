@@ -6,8 +6,12 @@
 
 #include "base/memory.h"
 
-static _Alignas(8) const unsigned char compiled[] = {
+static _Alignas(8) const unsigned char compiled_sampler[] = {
 #include <sampler.bpf.inc>
+};
+
+static _Alignas(8) const unsigned char compiled_switches[] = {
+#include <switches.bpf.inc>
 };
 
 static struct error *explain_refusal(int code)
@@ -26,48 +30,91 @@ static struct error *explain_refusal(int code)
 			    "use Linux 5.17 or later, built with CONFIG_DEBUG_INFO_BTF");
 }
 
-struct error *sampler_program_load(struct sampler_program *program,
-				   struct sampler_settings settings, size_t ring_size)
+static struct bpf_object *open_object(const void *compiled, size_t size,
+				      const struct sampler_settings *settings)
 {
 	libbpf_set_print(NULL);
-	struct bpf_object *object = program->object =
-		bpf_object__open_mem(compiled, sizeof(compiled), NULL);
+	struct bpf_object *object = bpf_object__open_mem(compiled, size, NULL);
+	if (object)
+		bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
+					   settings, sizeof(*settings));
+	return object;
+}
+
+static struct error *attach(struct bpf_programs *programs, const struct bpf_object *object,
+			    const char *name)
+{
+	struct bpf_link *link = bpf_program__attach(bpf_object__find_program_by_name(object, name));
+	if (!link)
+		return explain_refusal(errno);
+	vector_push(&programs->links, link);
+	return NULL;
+}
+
+struct error *programs_load_sampler(struct bpf_programs *programs,
+				    const struct sampler_settings *settings, size_t ring_size)
+{
+	struct bpf_object *object = programs->sampler =
+		open_object(compiled_sampler, sizeof(compiled_sampler), settings);
 	if (!object)
 		return explain_refusal(errno);
 	struct bpf_map *samples = bpf_object__find_map_by_name(object, "samples");
 	bpf_map__set_max_entries(samples, ring_size);
-	bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
-				   &settings, sizeof(settings));
 	if (bpf_object__load(object) < 0)
 		return explain_refusal(errno);
-	program->on_timer = bpf_program__fd(bpf_object__find_program_by_name(object, "on_timer"));
-	program->samples = bpf_map__fd(samples);
-	program->cpu_states = bpf_object__find_map_fd_by_name(object, "cpu_states");
-	if (!settings.root_pid)
+	programs->on_timer = bpf_program__fd(bpf_object__find_program_by_name(object, "on_timer"));
+	programs->samples = bpf_map__fd(samples);
+	if (!settings->root_pid)
 		return NULL;
-	program->on_free = bpf_program__attach(bpf_object__find_program_by_name(object, "on_free"));
-	if (program->on_free)
-		program->on_fork =
-			bpf_program__attach(bpf_object__find_program_by_name(object, "on_fork"));
-	return program->on_fork ? NULL : explain_refusal(errno);
+	TRY(attach(programs, object, "on_free"));
+	return attach(programs, object, "on_fork");
 }
 
-void sampler_program_deinit(struct sampler_program *program)
+struct error *programs_load_switches(struct bpf_programs *programs,
+				     const struct sampler_settings *settings)
 {
-	bpf_link__destroy(program->on_fork);
-	bpf_link__destroy(program->on_free);
-	bpf_object__close(program->object);
+	struct bpf_object *object = programs->switches =
+		open_object(compiled_switches, sizeof(compiled_switches), settings);
+	if (!object)
+		return explain_refusal(errno);
+	array_each(name, ((const char *const[]){"samples", "descendants"}))
+		if (bpf_map__reuse_fd(bpf_object__find_map_by_name(object, *name),
+				      bpf_object__find_map_fd_by_name(programs->sampler, *name)) <
+		    0)
+			return explain_refusal(errno);
+	if (bpf_object__load(object) < 0)
+		return explain_refusal(errno);
+	array_each(name, ((const char *const[]){"forget_at_fork", "on_waking", "on_switch"}))
+		TRY(attach(programs, object, *name));
+	return NULL;
 }
 
-uint64_t sampler_program_losses(const struct sampler_program *program)
+void programs_pause_switches(struct bpf_programs *programs, bool is_paused)
+{
+	if (programs->switches)
+		bpf_map_update_elem(bpf_object__find_map_fd_by_name(programs->switches, "is_on"),
+				    &(uint32_t){0}, &(uint32_t){!is_paused}, BPF_ANY);
+}
+
+void programs_deinit(struct bpf_programs *programs)
+{
+	while (programs->links.count)
+		bpf_link__destroy(programs->links.items[--programs->links.count]);
+	vector_free(&programs->links);
+	bpf_object__close(programs->switches);
+	bpf_object__close(programs->sampler);
+}
+
+uint64_t program_losses(const struct bpf_object *object)
 {
 	int cpus = libbpf_num_possible_cpus();
-	if (cpus <= 0)
+	if (cpus <= 0 || !object)
 		return 0;
 	AUTO_FREE struct cpu_state *states = must_calloc(cpus, sizeof(*states));
-	bpf_map_lookup_elem(program->cpu_states, &(uint32_t){0}, states);
+	bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(object, "cpu_states"), &(uint32_t){0},
+			    states);
 	uint64_t sum = 0;
 	for (int cpu = 0; cpu < cpus; cpu++)
-		sum += states[cpu].lost_samples;
+		sum += states[cpu].losses;
 	return sum;
 }

@@ -1,16 +1,23 @@
-/* The BPF program, loaded. Nothing is pinned, so it goes when this process does. */
+/* The BPF programs, loaded. Nothing is pinned, so they go when this process does. */
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
 #include "engines/bpf/protocol.h"
 
-struct sampler_program {
-	struct bpf_object *object;
-	struct bpf_link *on_fork, *on_free;
-	int on_timer, samples, cpu_states; /* descriptors that `object` owns */
+struct bpf_programs {
+	struct bpf_object *sampler, *switches;
+	VECTOR(struct bpf_link *) links;
+	int on_timer, samples; /* descriptors that `sampler` owns */
 };
 
-MUST_CHECK struct error *sampler_program_load(struct sampler_program *program,
-					      struct sampler_settings settings, size_t ring_size);
-void sampler_program_deinit(struct sampler_program *program);
-uint64_t sampler_program_losses(const struct sampler_program *program);
+MUST_CHECK struct error *programs_load_sampler(struct bpf_programs *programs,
+					       const struct sampler_settings *settings,
+					       size_t ring_size);
+/* After the sampler, whose ring they write to. They start out paused. */
+MUST_CHECK struct error *programs_load_switches(struct bpf_programs *programs,
+						const struct sampler_settings *settings);
+void programs_pause_switches(struct bpf_programs *programs, bool is_paused);
+void programs_deinit(struct bpf_programs *programs);
+/* Of `sampler` or of `switches`, which may be NULL. */
+uint64_t program_losses(const struct bpf_object *object);

@@ -1,4 +1,4 @@
-/* What the BPF program and the engine tell each other. */
+/* What the BPF programs and the engine tell each other. */
 #pragma once
 
 #include <stdint.h>
@@ -7,25 +7,44 @@ enum {
 	COPY_PAGE_SIZE = 4096,
 	DEEPEST_KERNEL_STACK = 127,
 	SPAN_COUNT = 2, /* the current stack, and a suspended one */
+	CALL_NUMBERS = 512,
+	PATH_DEPTH = 16,
+	PATH_COMPONENT_SIZE = 128,
+};
+
+enum first_argument {
+	ARGUMENT_OTHER,
+	ARGUMENT_FUTEX,
+	ARGUMENT_DESCRIPTOR,
 };
 
 struct sampler_settings {
 	uint64_t pid_namespace;
 	uint64_t interval, stack_limit;
 	uint64_t wakeup_size;
-	uint64_t root_pid; /* 0 for every process in the namespace */
+	uint64_t root_pid;			  /* 0 for every process in the namespace */
+	uint64_t cgroup;			  /* its inode, or 0 */
+	uint8_t first_arguments[2][CALL_NUMBERS]; /* of 64-bit and of 32-bit system calls */
 };
 
 struct cpu_state {
-	uint64_t lost_samples;
-	uint64_t credit; /* towards the next sample of a deep stack */
+	uint64_t losses;
+	int64_t credit; /* towards the next copy of a stack */
+	uint64_t credited_at;
 };
 
-/* A sample is its pages and then its head. Those of other CPUs may come in between. */
+enum part_type {
+	PART_PAGE,
+	PART_SAMPLE,
+	PART_SIGHTING,
+	PART_SWITCH,
+};
+
+/* A sample or sighting is its pages and then its head. Those of other CPUs may come in between. */
 struct part_header {
 	uint64_t time;
 	uint32_t cpu;
-	uint32_t is_head;
+	uint32_t type;
 };
 
 struct page_part {
@@ -47,4 +66,50 @@ struct head_part {
 	struct copied_span spans[SPAN_COUNT];
 	uint64_t registers[21]; /* the kernel's pt_regs; zeros for a task without user code */
 	uint64_t kernel_pcs[DEEPEST_KERNEL_STACK];
+};
+
+struct blocking_call {
+	uint64_t fingerprint;
+	uint64_t arguments[4];
+	uint64_t inode;
+	uint32_t device;
+	int32_t number;
+	uint16_t mode;
+	uint8_t is_32_bit, is_stopped, has_user_code;
+};
+
+struct last_waking {
+	uint64_t time, fingerprint;
+	uint32_t tid;
+};
+
+enum departure {
+	DEPARTURE_PREEMPTED,
+	DEPARTURE_BLOCKED,
+	DEPARTURE_DEAD,
+	DEPARTURE_NONE, /* it stays, and wakes another */
+};
+
+/* The ids of a thread that is out of scope are 0. */
+struct switch_part {
+	struct part_header header;
+	uint32_t previous_pid, previous_tid, next_pid, next_tid;
+	uint32_t departure;
+	struct blocking_call call; /* of the previous */
+	struct last_waking waking; /* of the next */
+};
+
+struct descriptor_details {
+	uint8_t local[16], remote[16];
+	uint16_t family, local_port, remote_port;
+	uint8_t depth, is_rooted;
+	char path[PATH_DEPTH][PATH_COMPONENT_SIZE]; /* last component first; or a socket's, whole */
+};
+
+struct sighting_part {
+	struct head_part head;
+	uint32_t departure, woken_tid;
+	struct blocking_call call;
+	uint32_t futex_words[4];
+	struct descriptor_details descriptor;
 };

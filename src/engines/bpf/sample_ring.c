@@ -61,7 +61,7 @@ static void add_page(struct sample_ring *ring, const struct page_part *part)
 
 static struct ring_sample finish_sample(struct sample_ring *ring, const struct head_part *head)
 {
-	struct ring_sample sample = {head};
+	struct ring_sample sample = {&head->header};
 	for (uint32_t i = 0; i < SPAN_COUNT; i++) {
 		struct copied_span span = head->spans[i];
 		const struct stack_pages *pages = pages_of(ring, &head->header, i, span.size);
@@ -85,7 +85,9 @@ bool sample_ring_read(struct sample_ring *ring,
 		const struct part_header *part = (const void *)(record + BPF_RINGBUF_HDR_SZ);
 		if (length & BPF_RINGBUF_DISCARD_BIT) {
 			length &= ~(uint32_t)BPF_RINGBUF_DISCARD_BIT;
-		} else if (part->is_head) {
+		} else if (part->type == PART_SWITCH) {
+			accept(context, &(struct ring_sample){part});
+		} else if (part->type != PART_PAGE) {
 			struct ring_sample sample = finish_sample(ring, (const void *)part);
 			accept(context, &sample);
 		} else {

@@ -22,8 +22,8 @@ struct sample_ring {
 };
 
 struct ring_sample {
-	const struct head_part *head;
-	struct stack_copy stacks[SPAN_COUNT];
+	const struct part_header *part;	      /* any but a page */
+	struct stack_copy stacks[SPAN_COUNT]; /* if it starts with a head */
 };
 
 MUST_CHECK struct error *sample_ring_map(struct sample_ring *ring, int fd, size_t size);

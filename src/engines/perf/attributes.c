@@ -60,6 +60,7 @@ struct perf_event_attr perf_sample_attributes(struct perf_features features, uin
 	attributes.sample_regs_user = bits_between(PERF_REG_X86_AX, PERF_REG_X86_IP) |
 				      bits_between(PERF_REG_X86_R8, PERF_REG_X86_R15);
 	attributes.sample_stack_user = PERF_STACK_COPY_SIZE;
+	attributes.context_switch = features.switches;
 	return attributes;
 }
 

@@ -15,6 +15,7 @@ struct perf_features {
 	bool kernel_samples;
 	bool lost_count; /* Linux 6.0 */
 	bool build_ids;	 /* Linux 5.12 */
+	bool switches;	 /* set if the plan asks for them, and never dropped */
 };
 
 /* An event that only holds a ring, which others write to. */

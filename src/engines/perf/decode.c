@@ -6,6 +6,7 @@
 
 enum {
 	BUILD_ID_ROOM = 20,
+	ORIGIN_SIZE = 32,
 	/* A throttle ends at the next timer tick; any longer, and the thread was off the CPU. */
 	LONGEST_TICK = 10 * NS_PER_MS,
 };
@@ -14,7 +15,8 @@ struct perf_origin perf_record_origin(struct bytes record)
 {
 	struct cursor cursor = cursor_over(record);
 	/* The ids, the time, the event and the CPU begin a sample, and end every other record. */
-	cursor = cursor_at(record, take_u32(&cursor) == PERF_RECORD_SAMPLE ? 8 : record.size - 32);
+	cursor = cursor_at(record,
+			   take_u32(&cursor) == PERF_RECORD_SAMPLE ? 8 : record.size - ORIGIN_SIZE);
 	struct perf_origin origin = {take_u64(&cursor) >> 32};
 	origin.time = take_u64(&cursor);
 	origin.event = take_u64(&cursor);
@@ -123,6 +125,21 @@ static void decode_task(enum task_change change, struct cursor *body,
 		sink->task(sink->context, &news);
 }
 
+static void decode_switch(uint16_t flags, struct bytes record, const struct engine_sink *sink)
+{
+	struct cursor origin = cursor_at(record, record.size - ORIGIN_SIZE);
+	struct switch_news news = {.pid = take_u32(&origin)};
+	news.tid = take_u32(&origin);
+	news.time = take_u64(&origin);
+	take_u64(&origin); /* the event */
+	news.cpu = take_u32(&origin);
+	if (flags & PERF_RECORD_MISC_SWITCH_OUT)
+		news.state = flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_PREEMPTED
+									 : THREAD_WAITING;
+	if (!origin.failed)
+		sink->switched(sink->context, &news);
+}
+
 /* Counts the sample that a throttle is sure to cost when it starts, and the rest when it ends. */
 static void decode_throttle(struct perf_decoder *decoder, bool starts, uint64_t time)
 {
@@ -155,6 +172,10 @@ void perf_decode(struct perf_decoder *decoder, struct bytes record, const struct
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		decode_task(type == PERF_RECORD_FORK ? TASK_STARTED : TASK_ENDED, &body, sink);
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		decode_switch(flags, record, sink);
 		break;
 	case PERF_RECORD_LOST:
 		take_u64(&body); /* the event's id */

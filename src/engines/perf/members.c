@@ -17,15 +17,34 @@ static bool is_in_scope(const struct members *members, uint32_t pid)
 	       (!members->hears_of_outsiders || map_get(&members->pids, pid));
 }
 
+static bool admit(struct members *members, uint32_t pid, uint32_t tid)
+{
+	/* A task that has been reaped has no ids left, and runs on for a moment. */
+	if ((pid_t)pid <= 0 || (pid_t)tid <= 0 || pid == members->awaits_exec)
+		return false;
+	members_introduce(members, pid);
+	return true;
+}
+
 static void pass_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct members *members = context;
-	/* A task that has been reaped has no ids left, and runs on for a moment. */
-	if ((pid_t)snapshot->pid <= 0 || (pid_t)snapshot->tid <= 0 ||
-	    snapshot->pid == members->awaits_exec)
-		return;
-	members_introduce(members, snapshot->pid);
-	members->sink->snapshot(members->sink->context, snapshot);
+	if (admit(members, snapshot->pid, snapshot->tid))
+		members->sink->snapshot(members->sink->context, snapshot);
+}
+
+static void pass_switch(void *context, const struct switch_news *news)
+{
+	struct members *members = context;
+	if (admit(members, news->pid, news->tid))
+		members->sink->switched(members->sink->context, news);
+}
+
+static void pass_sighting(void *context, const struct sighting *sighting)
+{
+	struct members *members = context;
+	if (admit(members, sighting->snapshot.pid, sighting->snapshot.tid))
+		members->sink->sighting(members->sink->context, sighting);
 }
 
 static void pass_task(void *context, const struct task_news *news)
@@ -58,7 +77,8 @@ static void pass_mapping(void *context, const struct mapping_news *news)
 struct engine_sink members_filter(struct members *members, const struct engine_sink *sink)
 {
 	members->sink = sink;
-	return (struct engine_sink){members, pass_snapshot, pass_task, pass_mapping};
+	return (struct engine_sink){members,	  pass_snapshot, pass_task,
+				    pass_mapping, pass_switch,	 pass_sighting};
 }
 
 void members_keep_only(struct members *members, const id_list *pids)

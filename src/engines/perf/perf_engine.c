@@ -20,6 +20,7 @@ static struct error *perf_open(struct engine *engine, const struct plan *plan)
 {
 	struct perf_events *events = events_of(engine);
 	TRY(perf_events_init(events, engine, plan->interval, true));
+	events->features.switches = plan->records_waits;
 	/* In a container, a timer on the CPU would copy the stacks of all the host's processes. */
 	bool watches_cpus =
 		engine->scope.kind == SCOPE_SYSTEM &&
@@ -62,6 +63,7 @@ static void perf_close(struct engine *engine)
 
 const struct engine_ops perf_engine_ops = {
 	.name = "perf",
+	.switch_detail = DETAIL_TIMES,
 	.size = sizeof(struct perf_engine),
 	.open = perf_open,
 	.set_paused = perf_set_paused,

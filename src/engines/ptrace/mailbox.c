@@ -12,16 +12,26 @@ struct letter {
 	enum {
 		OF_SNAPSHOT,
 		OF_TASK,
-		OF_MAPPING
+		OF_MAPPING,
+		OF_SWITCH,
+		OF_SIGHTING
 	} kind;
 	union {
 		struct snapshot snapshot;
 		struct task_news task;
 		struct mapping_news mapping;
+		struct switch_news switched;
 	};
 	struct stack_copy suspended;
+	struct wait_site *site; /* owned */
 	uint8_t contents[];
 };
+
+static void free_letter(struct letter *letter)
+{
+	free(letter->site);
+	free(letter);
+}
 
 bool mailbox_init(struct mailbox *mailbox)
 {
@@ -33,7 +43,7 @@ bool mailbox_init(struct mailbox *mailbox)
 void mailbox_deinit(struct mailbox *mailbox)
 {
 	vector_each(letter, &mailbox->letters)
-		free(*letter);
+		free_letter(*letter);
 	vector_free(&mailbox->letters);
 	close_descriptor(&mailbox->doorbell);
 }
@@ -54,7 +64,7 @@ static void post(struct mailbox *mailbox, struct letter *letter, size_t size)
 	bool is_urgent = letter->kind == OF_MAPPING || mailbox->stack_bytes > CAPACITY / 16;
 	if (size && mailbox->stack_bytes > CAPACITY) {
 		mailbox->lost_samples++;
-		free(letter);
+		free_letter(letter);
 	} else {
 		mailbox->stack_bytes += size;
 		vector_push(&mailbox->letters, letter);
@@ -64,7 +74,8 @@ static void post(struct mailbox *mailbox, struct letter *letter, size_t size)
 		eventfd_write(mailbox->doorbell, 1);
 }
 
-static void post_snapshot(void *mailbox, const struct snapshot *snapshot)
+static void post_stack(struct mailbox *mailbox, const struct snapshot *snapshot,
+		       const struct wait_site *site)
 {
 	const struct stack_copy *stack = &snapshot->stack;
 	struct stack_copy suspended = stack->suspended ? *stack->suspended : (struct stack_copy){0};
@@ -74,7 +85,29 @@ static void post_snapshot(void *mailbox, const struct snapshot *snapshot)
 	letter->snapshot.stack.suspended = stack->suspended ? &letter->suspended : NULL;
 	letter->suspended = suspended;
 	letter->suspended.bytes.data = letter->contents + stack->bytes.size;
+	if (site) {
+		letter->kind = OF_SIGHTING;
+		letter->site = memcpy(must_calloc(1, sizeof(*site)), site, sizeof(*site));
+	}
 	post(mailbox, letter, sizeof(*letter) + stack->bytes.size + suspended.bytes.size);
+}
+
+static void post_snapshot(void *mailbox, const struct snapshot *snapshot)
+{
+	post_stack(mailbox, snapshot, NULL);
+}
+
+static void post_sighting(void *mailbox, const struct sighting *sighting)
+{
+	post_stack(mailbox, &sighting->snapshot, sighting->site);
+}
+
+static void post_switch(void *mailbox, const struct switch_news *news)
+{
+	struct letter *letter = new_letter((struct bytes){0}, (struct bytes){0});
+	letter->kind = OF_SWITCH;
+	letter->switched = *news;
+	post(mailbox, letter, 0);
 }
 
 static void post_task(void *mailbox, const struct task_news *news)
@@ -97,7 +130,29 @@ static void post_mapping(void *mailbox, const struct mapping_news *news)
 
 struct engine_sink mailbox_sink(struct mailbox *mailbox)
 {
-	return (struct engine_sink){mailbox, post_snapshot, post_task, post_mapping};
+	return (struct engine_sink){mailbox,	  post_snapshot, post_task,
+				    post_mapping, post_switch,	 post_sighting};
+}
+
+static void deliver(const struct letter *letter, const struct engine_sink *sink)
+{
+	switch (letter->kind) {
+	case OF_SNAPSHOT:
+		sink->snapshot(sink->context, &letter->snapshot);
+		break;
+	case OF_TASK:
+		sink->task(sink->context, &letter->task);
+		break;
+	case OF_MAPPING:
+		sink->mapping(sink->context, &letter->mapping);
+		break;
+	case OF_SWITCH:
+		sink->switched(sink->context, &letter->switched);
+		break;
+	case OF_SIGHTING:
+		sink->sighting(sink->context, &(struct sighting){letter->snapshot, letter->site});
+		break;
+	}
 }
 
 uint64_t mailbox_deliver(struct mailbox *mailbox, const struct engine_sink *sink)
@@ -109,14 +164,9 @@ uint64_t mailbox_deliver(struct mailbox *mailbox, const struct engine_sink *sink
 	mailbox->stack_bytes = 0;
 	uint64_t lost_samples = mailbox->lost_samples;
 	pthread_mutex_unlock(&mailbox->lock);
-	vector_each(item, &letters) {
-		AUTO_FREE struct letter *letter = *item;
-		if (letter->kind == OF_SNAPSHOT)
-			sink->snapshot(sink->context, &letter->snapshot);
-		else if (letter->kind == OF_TASK)
-			sink->task(sink->context, &letter->task);
-		else
-			sink->mapping(sink->context, &letter->mapping);
+	vector_each(letter, &letters) {
+		deliver(*letter, sink);
+		free_letter(*letter);
 	}
 	return lost_samples;
 }

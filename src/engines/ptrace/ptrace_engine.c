@@ -51,6 +51,8 @@ static struct error *ptrace_open(struct engine *base, const struct plan *plan)
 		.scope = base->scope,
 		.sampler = {{mailbox_sink(&engine->mailbox)},
 			    {base->interval, plan->stack_limit},
+			    {{base->interval, plan->stack_limit}},
+			    plan->records_waits,
 			    .is_paused = true},
 		.wants_pause = true,
 	};
@@ -110,6 +112,7 @@ const struct engine_ops ptrace_engine_ops = {
 		"The ptrace engine sees no kernel frames: time in the kernel counts as that of the "
 		"code that called it.",
 	.disturbs = true,
+	.switch_detail = DETAIL_SAMPLED,
 	.size = sizeof(struct ptrace_engine),
 	.open = ptrace_open,
 	.set_paused = ptrace_set_paused,

@@ -6,7 +6,6 @@
 #include "engines/user_registers.h"
 
 enum {
-
 	IDLE_LOOKS_PER_TICK = 8,
 	/* How many times its usual span a thread's last sample may be stretched to its end. */
 	LONGEST_STRETCH = 3,
@@ -17,11 +16,67 @@ static void interrupt(struct tracee *tracee)
 	tracee->is_interrupted = ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0) == 0;
 }
 
-static void look_at(struct tracee *tracee, uint64_t now)
+static void refresh_news(struct sampler *sampler, struct tracee *tracee, uint64_t pc)
+{
+	struct traced_process *process = tracee->process;
+	/* Only a library that takes the place of another of the same size passes the first two. */
+	if (process->code_size != tracee->status.code_size || !traced_process_maps(process, pc) ||
+	    clock_now() >= process->mappings_due)
+		tracees_refresh_mappings(&sampler->tracees, tracee);
+	tracees_refresh_name(&sampler->tracees, tracee);
+}
+
+static void account(struct sampler *sampler, struct tracee *tracee, struct reading reading)
+{
+	struct switch_news thread = {.pid = tracee->process->pid, .tid = tracee->tid};
+	ledger_account(&tracee->reading, &reading, thread, &sampler->tracees.sink);
+}
+
+void sampler_account(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now)
 {
 	struct run_counts counts;
-	if (!procfs_read_run_counts(tracee->tid, &counts) ||
-	    memcmp(&counts, &tracee->counts, sizeof(counts)) == 0)
+	struct task_status status;
+	if (sampler->records_waits && !sampler->is_paused && !tracee->process->awaits_exec &&
+	    procfs_read_run_counts(tid_now, &counts) && procfs_read_status(tid_now, &status))
+		account(sampler, tracee,
+			(struct reading){clock_now(), counts, status.blockings, status.preemptions,
+					 strchr("SDT", status.state) || tracee->is_in_job_stop
+						 ? THREAD_WAITING
+						 : THREAD_PREEMPTED});
+}
+
+static void look_for_wait(struct sampler *sampler, struct tracee *tracee)
+{
+	struct probe probe;
+	struct task_status status;
+	enum probe_outcome outcome =
+		prober_look(&sampler->prober, tracee->process->pid, tracee->tid, &probe);
+	bool awaits_tracer = sampler->prober.site.is_stopped && !tracee->is_in_job_stop;
+	if (outcome == PROBE_NOT_BLOCKED || awaits_tracer ||
+	    !procfs_read_status(tracee->tid, &status))
+		return;
+	const struct snapshot *snapshot = &probe.sighting.snapshot;
+	account(sampler, tracee,
+		(struct reading){snapshot->time, probe.counts, status.blockings, status.preemptions,
+				 THREAD_WAITING});
+	tracee->status.code_size = status.code_size;
+	if (outcome == PROBE_SIGHTED) {
+		refresh_news(sampler, tracee, snapshot->registers.value[REG_PC]);
+		sampler->tracees.sink.sighting(sampler->tracees.sink.context, &probe.sighting);
+	}
+}
+
+static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now)
+{
+	struct run_counts counts;
+	if (!procfs_read_run_counts(tracee->tid, &counts))
+		return;
+	struct reading *reading = &tracee->reading;
+	if (reading->state == THREAD_WAITING && reading->counts.slices == counts.slices)
+		reading->time = MAX(reading->time, now);
+	else if (sampler->records_waits)
+		look_for_wait(sampler, tracee);
+	if (memcmp(&counts, &tracee->counts, sizeof(counts)) == 0)
 		return;
 	uint64_t preemptions = tracee->status.preemptions;
 	procfs_read_status(tracee->tid, &tracee->status);
@@ -53,7 +108,7 @@ void sampler_tick(struct sampler *sampler)
 			continue;
 		if (is_idle)
 			sampler->next_idle = tracee->index + 1;
-		look_at(tracee, now);
+		look_at(sampler, tracee, now);
 	}
 }
 
@@ -71,6 +126,7 @@ void sampler_set_paused(struct sampler *sampler, bool is_paused)
 			sampler_settle(sampler, *tracee, (*tracee)->tid);
 		else
 			sampler_write_off(*tracee);
+		(*tracee)->reading = (struct reading){0};
 	}
 	sampler->is_paused = is_paused;
 }
@@ -78,7 +134,7 @@ void sampler_set_paused(struct sampler *sampler, bool is_paused)
 static struct snapshot charge(struct tracee *tracee, uint32_t tid_now, uint64_t cpu_time)
 {
 	struct snapshot snapshot = {clock_now(), cpu_time - tracee->charged, tracee->process->pid,
-				    tracee->tid, procfs_read_cpu(tid_now)};
+				    tracee->tid, procfs_read_stat(tid_now).cpu};
 	tracee->charged = cpu_time;
 	return snapshot;
 }
@@ -97,17 +153,11 @@ void sampler_take(struct sampler *sampler, struct tracee *tracee,
 	if (sampler->is_paused || tracee->status.state != 'R' ||
 	    counts.cpu_time <= tracee->charged || had_only_woken(tracee, user, counts))
 		return;
-	struct traced_process *process = tracee->process;
-	/* Only a library that takes the place of another of the same size passes the first two. */
-	if (process->code_size != tracee->status.code_size ||
-	    !traced_process_maps(process, user->rip) || clock_now() >= process->mappings_due)
-		tracees_refresh_mappings(&sampler->tracees, tracee);
-	tracees_refresh_name(&sampler->tracees, tracee);
-
+	refresh_news(sampler, tracee, user->rip);
 	struct snapshot snapshot = charge(tracee, tracee->tid, counts.cpu_time);
 	snapshot_set_registers(&snapshot, user);
-	uint64_t thinning =
-		stack_copier_fill(&sampler->copier, user, process->main_stack_end, &snapshot);
+	uint64_t thinning = stack_copier_fill(&sampler->copier, user,
+					      tracee->process->main_stack_end, &snapshot);
 	sampler->tracees.sink.snapshot(sampler->tracees.sink.context, &snapshot);
 	sampler->thinned_samples += thinning - 1;
 	tracee->last_span = thinning * sampler->copier.interval;
@@ -116,6 +166,7 @@ void sampler_take(struct sampler *sampler, struct tracee *tracee,
 
 void sampler_settle(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now)
 {
+	sampler_account(sampler, tracee, tid_now);
 	struct run_counts counts;
 	if (sampler->is_paused || tracee->process->awaits_exec ||
 	    !procfs_read_run_counts(tid_now, &counts) || counts.cpu_time <= tracee->charged)
@@ -132,4 +183,5 @@ void sampler_deinit(struct sampler *sampler)
 {
 	tracees_deinit(&sampler->tracees);
 	stack_copier_deinit(&sampler->copier);
+	prober_deinit(&sampler->prober);
 }

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
-#include "engines/ptrace/memory.h"
+#include "engines/prober.h"
 #include "engines/ptrace/tracees.h"
 
 /* A thread that has not run for this long is only looked at in turn with the others. */
@@ -16,7 +16,8 @@
 struct sampler {
 	struct tracees tracees;
 	struct stack_copier copier;
-	bool is_paused;
+	struct prober prober;
+	bool records_waits, is_paused;
 	size_t next_idle;
 	atomic_uint_fast64_t thinned_samples;
 };
@@ -26,6 +27,8 @@ void sampler_set_paused(struct sampler *sampler, bool is_paused);
 /* At the stop that answers an interrupt. `counts` are as of that stop. */
 void sampler_take(struct sampler *sampler, struct tracee *tracee,
 		  const struct user_regs_struct *user, struct run_counts counts);
+/* At any stop, and at its end. */
+void sampler_account(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now);
 /* Reports the CPU time that a thread has used since its last sample, as there will be no other. */
 void sampler_settle(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now);
 /* Leaves out the CPU time that a thread has used so far. */

@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engines/memory.h"
 #include "engines/procfs.h"
-#include "engines/ptrace/memory.h"
 #include "engines/user_registers.h"
 
 /* The kernel's own results, which it turns into a restart on the way back to user code. */

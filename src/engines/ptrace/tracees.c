@@ -39,6 +39,19 @@ struct tracee *tracees_add(struct tracees *tracees, uint32_t tid, enum task_chan
 	return tracee;
 }
 
+void tracees_claim(struct tracees *tracees, const struct tracee *creator, uint32_t tid)
+{
+	struct task_status status;
+	const struct tracee *child = tracees_find(tracees, tid);
+	if (!child && procfs_read_status(tid, &status) && (pid_t)status.tracer == gettid())
+		child = tracees_add(tracees, tid, TASK_STARTED);
+	if (child)
+		tracees->sink.task(tracees->sink.context,
+				   &(struct task_news){TASK_CLAIMED, clock_now(),
+						       child->process->pid, tid,
+						       .parent_tid = creator->tid});
+}
+
 static void forget(struct tracees *tracees, struct tracee *tracee)
 {
 	struct tracee *last = tracees->all.items[--tracees->all.count];

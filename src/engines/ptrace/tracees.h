@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "engines/procfs.h"
+#include "engines/ptrace/ledger.h"
 #include "engines/ptrace/system_calls.h"
 
 struct known_mapping {
@@ -26,13 +27,15 @@ struct tracee {
 	size_t index;
 	char told_name[STATUS_NAME_SIZE];
 	struct watched_call call;
+	bool is_in_job_stop;
 	bool is_interrupted; /* and its stop has yet to come */
 
 	/* What the last look showed. */
 	struct run_counts counts;
 	struct task_status status;
-	uint64_t asleep_since; /* 0 unless it was asleep */
-	bool was_preempted;    /* since the look before */
+	uint64_t asleep_since;	/* 0 unless it was asleep */
+	bool was_preempted;	/* since the look before */
+	struct reading reading; /* the last that its waits were worked out from */
 
 	uint64_t charged; /* its CPU time, as far as it is in samples or is to be left out */
 	uint64_t active_until, next_due;
@@ -47,6 +50,8 @@ struct tracees {
 
 /* NULL if the thread has gone. `change` is TASK_FOUND or TASK_STARTED. */
 struct tracee *tracees_add(struct tracees *tracees, uint32_t tid, enum task_change change);
+/* `creator` has started `tid`, which may have been added already. */
+void tracees_claim(struct tracees *tracees, const struct tracee *creator, uint32_t tid);
 void tracees_remove(struct tracees *tracees, struct tracee *tracee);
 /* It takes over its process's pid, and the other threads are gone. */
 void tracees_apply_exec(struct tracees *tracees, struct tracee *tracee);

@@ -142,6 +142,7 @@ static void inspect(struct tracer *tracer, struct tracee *tracee, int signal, in
 	if (ptrace(PTRACE_GETREGS, tracee->tid, 0, &user) < 0 ||
 	    !procfs_read_run_counts(tracee->tid, &counts))
 		return;
+	sampler_account(&tracer->sampler, tracee, tracee->tid);
 	bool has_slept_through = tracee->asleep_since && counts.slices == tracee->counts.slices + 1;
 	if (signal == SYSTEM_CALL_STOP)
 		system_call_on_boundary(tracee->tid, &user, &tracee->call);
@@ -157,16 +158,29 @@ static void inspect(struct tracer *tracer, struct tracee *tracee, int signal, in
 	tracee->asleep_since = 0;
 }
 
+static void claim_child(struct tracer *tracer, const struct tracee *tracee, int event)
+{
+	unsigned long child = 0;
+	if (tracer->sampler.records_waits && event >= PTRACE_EVENT_FORK &&
+	    event <= PTRACE_EVENT_CLONE && ptrace(PTRACE_GETEVENTMSG, tracee->tid, 0, &child) == 0)
+		tracees_claim(&tracer->sampler.tracees, tracee, child);
+}
+
 static void handle_stop(struct tracer *tracer, uint32_t tid, int signal, int event)
 {
 	struct tracees *tracees = &tracer->sampler.tracees;
 	struct tracee *tracee = event == PTRACE_EVENT_EXEC ? handle_exec(tracer, tid) : NULL;
 	tracee = tracee ?: tracees_find(tracees, tid) ?: tracees_add(tracees, tid, TASK_STARTED);
+	bool is_job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
 	if (tracee) {
+		tracee->is_in_job_stop = false;
 		inspect(tracer, tracee, signal, event);
+		claim_child(tracer, tracee, event);
+		tracee->is_in_job_stop = is_job_control;
+		ledger_release(&tracee->reading, clock_now());
 		tracee->active_until = MAX(tracee->active_until, clock_now() + ACTIVE_SPELL);
 	}
-	bool is_job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+
 	bool is_delivery = !event && signal != SYSTEM_CALL_STOP;
 	ptrace(is_job_control				  ? PTRACE_LISTEN
 	       : tracee && call_is_watched(&tracee->call) ? PTRACE_SYSCALL

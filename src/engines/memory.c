@@ -1,4 +1,4 @@
-#include "engines/ptrace/memory.h"
+#include "engines/memory.h"
 
 #include <sys/uio.h>
 
@@ -13,6 +13,11 @@ size_t memory_read(uint32_t tid, uint64_t address, void *out, size_t size)
 	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){out, size}, 1,
 				       &(struct iovec){(void *)address, size}, 1, 0);
 	return got < 0 ? 0 : got;
+}
+
+uint64_t main_stack_end_of(uint64_t first_sp)
+{
+	return first_sp + MAIN_STACK_SLACK;
 }
 
 static ALWAYS_INLINE bool read_target(uint32_t tid, uint64_t address, void *out, uint32_t size)

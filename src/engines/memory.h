@@ -1,4 +1,4 @@
-/* Copies memory out of a stopped thread. */
+/* Copies memory out of a thread that is stopped or blocked. */
 #pragma once
 
 #include <sys/user.h>
@@ -14,6 +14,8 @@ struct stack_copier {
 
 /* Returns how many bytes it got. */
 size_t memory_read(uint32_t tid, uint64_t address, void *out, size_t size);
+/* From what /proc/PID/stat says of it. */
+uint64_t main_stack_end_of(uint64_t first_sp);
 
 /* Sets the stack of a snapshot, until the next call. Returns how many intervals it should last. */
 uint64_t stack_copier_fill(struct stack_copier *copier, const struct user_regs_struct *user,

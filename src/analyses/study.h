@@ -1,0 +1,35 @@
+/* What the rules for findings share. */
+#pragma once
+
+#include "analyses/analysis.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "query/ranking.h"
+
+struct study {
+	const struct selection *selection;
+	const struct profile *profile;
+	struct findings *findings;
+	struct arena *arena;
+};
+
+#define STUDY_TEXT(study, ...) arena_format((study)->arena, __VA_ARGS__)
+
+const char *study_function_name(const struct study *study, uint64_t function);
+/* It copies `detail`, and empties it. */
+void study_add_finding(const struct study *study, const char *title, struct buffer *detail);
+/* Unless an earlier finding has suggested one. */
+void study_suggest(const struct study *study, struct next_step step);
+
+static inline uint64_t bucket_cpu_time(const struct bucket *bucket)
+{
+	return bucket->values[KNOWN_cpu_time];
+}
+
+static inline double share_of_cpu_time(const struct study *study, uint64_t time)
+{
+	return percent_of(time, study->selection->totals[KNOWN_cpu_time]);
+}
+
+/* Spin and overhead, which any analysis can tell. */
+void study_spin(const struct study *study);

@@ -1,0 +1,51 @@
+/* The findings of the threading analysis. All but `find_contention` look at the whole run. */
+#pragma once
+
+#include "analyses/study.h"
+#include "query/stack_traits.h"
+#include "query/timeline.h"
+
+/* What takes less of the elapsed time is not worth a finding. */
+enum {
+	NOTABLE_PERCENT = 5
+};
+
+/* Returns whether the program is stuck. */
+bool find_deadlocks_and_hangs(const struct study *study);
+void find_contention(const struct study *study);
+void find_critical_work(const struct study *study);
+void find_imbalance_and_serial_phases(const struct study *study);
+void find_oversubscription(const struct study *study);
+
+static inline uint64_t elapsed_time_of(const struct study *study)
+{
+	const struct timeline *timeline = study->profile->timeline;
+	return timeline->end - timeline->start;
+}
+
+static inline double share_of_elapsed(const struct study *study, uint64_t time)
+{
+	return percent_of(time, elapsed_time_of(study));
+}
+
+static inline const char *thread_label(const struct study *study, uint64_t id)
+{
+	const struct profile_thread *thread = &study->profile->threads.items[id];
+	return STUDY_TEXT(study, "%s (tid %u)", thread->name, thread->tid);
+}
+
+static inline const char *owner_name(const struct study *study, stack_id stack)
+{
+	return study_function_name(study, stack_owner(study->profile, stack));
+}
+
+/* The options that show a metric for one sync object. */
+static inline const char *options_for_object(const struct study *study, enum known_metric metric,
+					     subject_id subject)
+{
+	AUTO(buffer) struct buffer filter = {0};
+	put_shell_word(&filter, STUDY_TEXT(study, "sync_object=%s",
+					   study->profile->subjects.items[subject].name));
+	return STUDY_TEXT(study, "--metric %s --filter %s", known_metric_key(metric),
+			  buffer_text(&filter));
+}

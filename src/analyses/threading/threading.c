@@ -1,0 +1,29 @@
+#include "analyses/threading/threading.h"
+
+#include "analyses/threading/rules.h"
+
+static void find(const struct selection *selection, struct findings *findings)
+{
+	struct study study = {selection, selection->profile, findings, &findings->arena};
+	if (!study.profile->timeline)
+		return;
+	bool is_whole = !query_is_filtered(selection->query);
+	if (is_whole && find_deadlocks_and_hangs(&study))
+		return;
+	find_contention(&study);
+	if (is_whole) {
+		find_oversubscription(&study);
+		find_imbalance_and_serial_phases(&study);
+		find_critical_work(&study);
+	}
+	study_spin(&study);
+	study_suggest(&study, (struct next_step){"critical-path"});
+}
+
+const struct analysis threading_analysis = {
+	.name = "threading",
+	.suffix = "tr",
+	.purpose = "locks and waits, concurrency, and the critical path",
+	.plan = {.interval = NS_PER_MS, .records_waits = true},
+	.find = find,
+};

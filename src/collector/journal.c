@@ -1,0 +1,33 @@
+#include "collector/journal.h"
+
+static const struct series descriptions[JOURNAL_SERIES_COUNT] = {
+	[JOURNAL_CPU_TIME] = {0, EVENT_SAMPLE, METRIC_CPU_TIME, "CPU time", UNIT_NANOSECONDS},
+	[JOURNAL_WAIT_TIME] = {0, EVENT_INTERVAL, METRIC_WAIT_TIME, "Wait time", UNIT_NANOSECONDS},
+	[JOURNAL_PREEMPTED_TIME] = {0, EVENT_INTERVAL, METRIC_PREEMPTED_TIME, "Preempted time",
+				    UNIT_NANOSECONDS},
+	[JOURNAL_MARKS] = {0, EVENT_MARKER, SERIES_MARKS, "Marks", "marks"},
+	[JOURNAL_PAUSES] = {0, EVENT_MARKER, SERIES_PAUSES, "Pauses", "pauses"},
+};
+
+series_id journal_declare(struct journal *journal, enum journal_series series)
+{
+	if (!journal->series[series]) {
+		struct record record = {RECORD_SERIES, .series = descriptions[series]};
+		record.series.id = journal->series[series] = ++journal->series_declared;
+		capture_write(journal->writer, &record);
+	}
+	return journal->series[series];
+}
+
+void journal_add_event(struct journal *journal, enum journal_series series, struct event event)
+{
+	event.series = journal_declare(journal, series);
+	capture_write(journal->writer, &(struct record){RECORD_EVENT, .event = event});
+}
+
+subject_id journal_add_subject(struct journal *journal, struct subject subject)
+{
+	subject.id = ++journal->subjects_declared;
+	capture_write(journal->writer, &(struct record){RECORD_SUBJECT, .subject = subject});
+	return subject.id;
+}

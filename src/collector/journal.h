@@ -1,0 +1,26 @@
+/* Writes events, and declares the series and subjects that they belong to. */
+#pragma once
+
+#include "capture/writer.h"
+
+enum journal_series {
+	JOURNAL_CPU_TIME,
+	JOURNAL_WAIT_TIME,
+	JOURNAL_PREEMPTED_TIME,
+	JOURNAL_MARKS,
+	JOURNAL_PAUSES,
+	JOURNAL_SERIES_COUNT
+};
+
+/* Zeroed but for its writer, it is ready. */
+struct journal {
+	struct capture_writer *writer;
+	series_id series[JOURNAL_SERIES_COUNT];
+	series_id series_declared;
+	subject_id subjects_declared;
+};
+
+/* A series exists from this call, or from its first event. */
+series_id journal_declare(struct journal *journal, enum journal_series series);
+void journal_add_event(struct journal *journal, enum journal_series series, struct event event);
+subject_id journal_add_subject(struct journal *journal, struct subject subject);

@@ -1,0 +1,93 @@
+#include "collector/sync_objects.h"
+
+/* Past these, objects that have no name of their own are told apart only by their stacks. */
+enum {
+	MOST_FUTEXES_OF_A_PROCESS = 4096,
+	MOST_DESCRIPTORS = 1 << 16,
+};
+
+/* A file's data follows its code, at the same distance as the file says. */
+static frame_id find_variable(struct stacks *stacks, const struct live_process *process,
+			      uint64_t address)
+{
+	const struct mapping *mapping = vector_floor(&process->space, start.v, address);
+	struct mapped_object *object = mapping ? mapping->object : NULL;
+	if (!object || !object_unwind_table(object))
+		return 0;
+	vector_each(code, &object->file.segments) {
+		if (code->p_type != PT_LOAD || !(code->p_flags & PF_X))
+			continue;
+		uint64_t code_start = mapping->start.v - mapping->file_offset + code->p_offset;
+		struct image_addr place = {address - code_start + code->p_vaddr};
+		vector_each(data, &object->file.segments)
+			if (data->p_type == PT_LOAD && (data->p_flags & PF_W) &&
+			    place.v - data->p_vaddr < data->p_memsz)
+				return stacks_intern_frame(stacks, object, place);
+		break;
+	}
+	return 0;
+}
+
+static struct bytes key_of(struct buffer *key, process_id process, const struct subject *subject)
+{
+	key->count = 0;
+	put_uleb(key, subject->identity ? process : 0);
+	put_uleb(key, subject->sync_kind);
+	put_uleb(key, subject->identity);
+	put_cstr(key, subject->name);
+	return buffer_bytes(key);
+}
+
+/* A futex belongs to a process, and `process` is NULL for all else. */
+static subject_id intern(struct sync_objects *objects, struct live_process *process,
+			 struct subject subject)
+{
+	AUTO(buffer) struct buffer key = {0};
+	process_id owner = process ? process->record.id : 0;
+	if (!interner_find(&objects->keys, key_of(&key, owner, &subject))) {
+		if (process)
+			subject.variable =
+				find_variable(objects->stacks, process, subject.identity);
+		if (process ? !subject.variable && process->futexes++ >= MOST_FUTEXES_OF_A_PROCESS
+			    : objects->descriptors++ >= MOST_DESCRIPTORS)
+			subject = (struct subject){.sync_kind = subject.sync_kind};
+	}
+	bool added;
+	uint32_t index = interner_add(&objects->keys, key_of(&key, owner, &subject), &added) - 1;
+	subject.kind = SUBJECT_SYNC_OBJECT;
+	if (added)
+		vector_push(&objects->ids, journal_add_subject(objects->journal, subject));
+	return objects->ids.items[index];
+}
+
+subject_id sync_objects_find(struct sync_objects *objects, struct live_process *process,
+			     const struct wait_site *site, bool is_sighted)
+{
+	struct subject subject = {.name = site->name, .sync_kind = wait_site_kind(site)};
+	bool is_futex = call_sync_kind(site->call, site->is_32_bit) == SYNC_FUTEX &&
+			subject.sync_kind != SYNC_JOIN && !site->is_stopped;
+	uint64_t identity = is_futex ? site->arguments[0] : site->is_stopped ? 0 : site->inode;
+	uint64_t place = hash_integer(identity) ^ (is_futex ? process->record.id : 0);
+	subject_id id = identity && !is_sighted ? map_get(&objects->latest_by_place, place) : 0;
+	if (id)
+		return id;
+	subject.identity = *site->name ? 0 : identity;
+	id = intern(objects, is_futex ? process : NULL, subject);
+	if (objects->latest_by_place.count == MOST_DESCRIPTORS)
+		map_deinit(&objects->latest_by_place);
+	if (identity)
+		map_put(&objects->latest_by_place, place, id);
+	return id;
+}
+
+subject_id sync_objects_unknown(struct sync_objects *objects)
+{
+	return intern(objects, NULL, (struct subject){.sync_kind = SYNC_UNKNOWN});
+}
+
+void sync_objects_deinit(struct sync_objects *objects)
+{
+	interner_deinit(&objects->keys);
+	vector_free(&objects->ids);
+	map_deinit(&objects->latest_by_place);
+}

@@ -1,0 +1,130 @@
+#include "collector/unwinder.h"
+
+#include "unwind/frame_size.h"
+#include "unwind/guess.h"
+
+struct process_code {
+	struct objects *objects;
+	const struct address_space *space;
+};
+
+static bool locate(void *context, const struct frame_state *state, struct run_addr pc,
+		   bool is_exact, struct code_site *site)
+{
+	(void)state; /* native code is described by its address alone */
+	const struct process_code *code = context;
+	const struct mapping *mapping = address_space_find(code->space, pc);
+	if (!mapping)
+		return false;
+	struct mapped_object *object = mapping->object;
+	struct unwind_table *table = object_unwind_table(object);
+	uint64_t file_offset = pc.v - mapping->start.v + mapping->file_offset;
+	*site = (struct code_site){.frame.object = object->local_id};
+	if (object->record.kind == OBJECT_UNKNOWN) {
+		site->rule = guess_rule_blindly();
+	} else if (!table) {
+		site->frame.address.v = file_offset;
+	} else {
+		if (!elf_code_address(&object->file, file_offset, &site->frame.address))
+			return false;
+		site->rule = unwind_table_rule(table, site->frame.address, is_exact);
+	}
+	return true;
+}
+
+static struct code_place place_of(const struct process_code *code, const struct code_site *site)
+{
+	return (struct code_place){
+		object_unwind_table(objects_get(code->objects, site->frame.object)),
+		site->frame.address};
+}
+
+static bool confirm_call(void *context, const struct code_site *caller,
+			 const struct code_site *callee)
+{
+	/* The kernel, and no call, leads to a signal trampoline and from there to the handler. */
+	if (callee->rule->is_signal_frame || (caller->rule && caller->rule->is_signal_frame))
+		return true;
+	return guess_is_confirmed(place_of(context, caller), place_of(context, callee),
+				  callee->rule->origin);
+}
+
+static bool measure_frame(void *context, const struct code_site *site, struct frame_size *size)
+{
+	const struct unwind_table *table = place_of(context, site).table;
+	return table && frame_size_at(table, site->frame.address, site->rule, size);
+}
+
+static void push_frame(struct unwinder *unwinder, const struct mapped_object *object,
+		       uint64_t address)
+{
+	vector_push(&unwinder->frames, (struct frame){object->local_id, {address}});
+}
+
+/* While an exec is under way the registers are the old image's, and the new one has no stack yet.
+ */
+static bool has_user_stack(struct live_process *process, const struct snapshot *snapshot)
+{
+	if (process->is_in_exec && snapshot->kernel_depth &&
+	    !stack_copy_has_start(&snapshot->stack))
+		return false;
+	struct run_addr pc = {snapshot->registers.value[REG_PC]};
+	if (process->is_in_exec && snapshot->kernel_depth &&
+	    !address_space_find(&process->space, pc))
+		return false;
+	process->is_in_exec = false;
+	return snapshot->user_state != USER_STATE_NONE || !snapshot->kernel_depth;
+}
+
+static enum walk_end push_user_frames(struct unwinder *unwinder, const struct live_process *process,
+				      const struct snapshot *snapshot)
+{
+	struct walk walk = {.capacity = walk_capacity_for(&snapshot->stack)};
+	vector_reserve(&unwinder->frames, unwinder->frames.count + walk.capacity);
+	walk.frames = unwinder->frames.items + unwinder->frames.count;
+	struct process_code code = {&unwinder->objects, &process->space};
+	walk_stack(&(struct code_map){&code, locate, confirm_call, measure_frame}, snapshot, &walk);
+	unwinder->frames.count += walk.depth;
+	unwinder->guessed_samples += walk.guessed;
+	if (!walk.depth)
+		push_frame(unwinder, objects_unknown(&unwinder->objects), 0);
+	return walk.end;
+}
+
+stack_id unwinder_unseen_stack(struct unwinder *unwinder, enum walk_end reason)
+{
+	struct frame mark = {objects_truncation(&unwinder->objects, reason)->local_id};
+	AUTO_VECTOR struct recent_stack recent = {0};
+	return stacks_intern(&unwinder->stacks, &unwinder->objects, &recent, &mark, 1);
+}
+
+stack_id unwinder_stack_of(struct unwinder *unwinder, struct live_thread *thread,
+			   const struct snapshot *snapshot)
+{
+	if (snapshot->user_state == USER_STATE_AS_BEFORE && thread->recent.count)
+		return vector_last(&thread->recent)->stack;
+	if (snapshot->user_state >= USER_STATE_AS_BEFORE)
+		return unwinder_unseen_stack(unwinder, WALK_UNSEEN);
+	unwinder->frames.count = 0;
+	for (size_t i = 0; i < snapshot->kernel_depth; i++)
+		push_frame(unwinder, objects_kernel(&unwinder->objects),
+			   address_of_call(snapshot->kernel_pcs[i], i > 0));
+
+	enum walk_end end = WALK_AT_ROOT;
+	if (snapshot->kernel_cut)
+		end = WALK_KERNEL_LIMIT;
+	else if (has_user_stack(thread->process, snapshot))
+		end = push_user_frames(unwinder, thread->process, snapshot);
+	if (end != WALK_AT_ROOT)
+		push_frame(unwinder, objects_truncation(&unwinder->objects, end), 0);
+
+	return stacks_intern(&unwinder->stacks, &unwinder->objects, &thread->recent,
+			     unwinder->frames.items, unwinder->frames.count);
+}
+
+void unwinder_deinit(struct unwinder *unwinder)
+{
+	stacks_deinit(&unwinder->stacks);
+	objects_deinit(&unwinder->objects);
+	vector_free(&unwinder->frames);
+}

@@ -1,0 +1,303 @@
+/*
+ * Runs in the scheduler. Each switch of a task that is in scope gets one small record. Stacks are
+ * copied within a budget, and the collector estimates the others from their fingerprints.
+ */
+#include "engines/bpf/descriptor.bpf.h"
+#include "engines/bpf/stack_copy.bpf.h"
+
+enum {
+	DEEPEST_CGROUP = 32,
+	LARGEST_KERNEL_STACK = 32 << 10,
+	CODE_SEGMENT_32_BIT = 0x23,
+	REMEMBERED_PLACES = 16,
+
+	/* Credit is in nanoseconds: a CPU may copy a page for every so many that pass. */
+	PAGE_PRICE = 1 << 16,
+	MOST_CREDIT = 1 << 28,
+	/* A thread that rarely switches must not go without stacks for the sake of a busy one. */
+	LONGEST_DROUGHT = 5000000,
+};
+
+struct known_task {
+	uint32_t pid, tid; /* 0 if it is out of scope */
+	struct last_waking waking;
+	uint64_t sighted_at;
+	uint32_t places[REMEMBERED_PLACES];
+};
+
+/* By their ids in the first namespace. A new task with an old id replaces the entry. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1 << 16);
+	__type(key, int);
+	__type(value, struct known_task);
+} known_tasks SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, uint32_t);
+	__type(value, uint32_t);
+} is_on SEC(".maps");
+
+static ALWAYS_INLINE struct cpu_state *state_if_on(void)
+{
+	uint32_t key = 0;
+	const uint32_t *flag = bpf_map_lookup_elem(&is_on, &key);
+	return flag && *flag ? bpf_map_lookup_elem(&cpu_states, &key) : NULL;
+}
+
+/* The same test that the kernel makes for the timers. */
+static __noinline bool is_in_cgroup(const struct task_struct *task)
+{
+	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, perf_event_cgrp_id))
+		return false;
+	const char *states = (const char *)BPF_CORE_READ(task, cgroups) +
+			     bpf_core_field_offset(struct css_set, subsys);
+	const struct cgroup_subsys_state *state = NULL;
+	bpf_probe_read_kernel(&state, sizeof(void *),
+			      states + sizeof(void *) * bpf_core_enum_value(enum cgroup_subsys_id,
+									    perf_event_cgrp_id));
+	for (int depth = 0; depth < DEEPEST_CGROUP && state; depth++) {
+		if (BPF_CORE_READ(state, cgroup, kn, id) == settings.cgroup)
+			return true;
+		state = BPF_CORE_READ(state, parent);
+	}
+	return false;
+}
+
+static __noinline void get_to_know(const struct task_struct *task, int key)
+{
+	struct known_task known = {pid_in_scope(task)};
+	known.tid = known.pid ? id_in_our_namespace(task) : 0;
+	bpf_map_update_elem(&known_tasks, &key, &known, BPF_NOEXIST);
+}
+
+/* NULL if it is out of scope. */
+static ALWAYS_INLINE struct known_task *look_up(const struct task_struct *task,
+						struct cpu_state *state)
+{
+	int key = task->pid;
+	if (!key || (settings.cgroup && !is_in_cgroup(task)))
+		return NULL;
+	struct known_task *known = bpf_map_lookup_elem(&known_tasks, &key);
+	if (!known) {
+		get_to_know(task, key);
+		known = bpf_map_lookup_elem(&known_tasks, &key);
+		state->losses += !known;
+	}
+	return known && known->tid ? known : NULL;
+}
+
+SEC("tp_btf/sched_process_fork")
+int forget_at_fork(uint64_t *arguments)
+{
+	int key = ((const struct task_struct *)arguments[1])->pid;
+	bpf_map_delete_elem(&known_tasks, &key);
+	return 0;
+}
+
+static ALWAYS_INLINE uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+static ALWAYS_INLINE enum first_argument first_argument_of(const struct blocking_call *call)
+{
+	uint64_t number = (uint32_t)call->number;
+	barrier_var(number);
+	if (number >= CALL_NUMBERS)
+		return ARGUMENT_OTHER;
+	return call->is_32_bit ? settings.first_arguments[1][number]
+			       : settings.first_arguments[0][number];
+}
+
+static ALWAYS_INLINE void read_call(struct task_struct *task, struct blocking_call *call)
+{
+	*call = (struct blocking_call){.number = -1, .has_user_code = has_user_code(task)};
+	if (!call->has_user_code)
+		return;
+	const struct pt_regs *user = (const void *)bpf_task_pt_regs(task);
+	call->number = (int32_t)user->orig_rax;
+	call->fingerprint = mix(mix(user->rsp, user->rip), user->orig_rax);
+	call->is_32_bit = *(const uint16_t *)&user->cs == CODE_SEGMENT_32_BIT;
+	call->arguments[0] = user->rdi;
+	call->arguments[1] = user->rsi;
+	call->arguments[2] = user->rdx;
+	call->arguments[3] = user->r10;
+	if (call->is_32_bit) {
+		call->arguments[3] = (uint32_t)call->arguments[1];
+		call->arguments[0] = (uint32_t)user->rbx;
+		call->arguments[1] = (uint32_t)user->rcx;
+	}
+}
+
+static ALWAYS_INLINE void read_inode(const struct task_struct *task, struct blocking_call *call)
+{
+	if (first_argument_of(call) != ARGUMENT_DESCRIPTOR)
+		return;
+	const struct file *file = file_of(task, call->arguments[0]);
+	const struct inode *inode = BPF_CORE_READ(file, f_inode);
+	call->inode = BPF_CORE_READ(inode, i_ino);
+	call->mode = BPF_CORE_READ(inode, i_mode);
+	call->device = BPF_CORE_READ(inode, i_sb, s_dev);
+}
+
+/*
+ * A place that is new to the thread may run up a debt. For the rest, the chance follows the credit,
+ * which changes slowly: to take the first after each refill would favour what follows a pause.
+ */
+static ALWAYS_INLINE bool deserves_stack(struct cpu_state *state, struct known_task *known,
+					 uint64_t place, uint64_t now)
+{
+	int64_t credit = state->credit + (int64_t)(now - state->credited_at);
+	state->credit = credit = credit < MOST_CREDIT ? credit : MOST_CREDIT;
+	state->credited_at = now;
+	uint32_t *slot = &known->places[place >> 32 & (REMEMBERED_PLACES - 1)];
+	bool is_urgent =
+		place && (*slot != (uint32_t)place || now - known->sighted_at > LONGEST_DROUGHT);
+	if (credit <= (is_urgent ? -MOST_CREDIT : (int64_t)(mix(now, place) % (MOST_CREDIT / 2))))
+		return false;
+	if (place) {
+		*slot = (uint32_t)place;
+		known->sighted_at = now;
+	}
+	return true;
+}
+
+struct occasion {
+	struct part_header header;
+	uint32_t pid, tid, departure, woken_tid;
+	struct blocking_call call;
+};
+
+static __noinline void sight(void *context, struct cpu_state *state,
+			     const struct occasion *occasion)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct copied_span spans[SPAN_COUNT] = {0};
+	plan_copies(task, spans);
+	state->credit -=
+		((int64_t)((spans[0].size + spans[1].size) / COPY_PAGE_SIZE) + 2) * PAGE_PRICE;
+	struct sighting_part *part = copy_pages(occasion->header, spans)
+					     ? bpf_ringbuf_reserve(&samples, sizeof(*part), 0)
+					     : NULL;
+	if (!part)
+		return;
+	part->head.header = occasion->header;
+	part->head.header.type = PART_SIGHTING;
+	part->head.pid = occasion->pid;
+	part->head.tid = occasion->tid;
+	fill_head(&part->head, task, spans, occasion->call.has_user_code ? NULL : context);
+	part->departure = occasion->departure;
+	part->woken_tid = occasion->woken_tid;
+	part->call = occasion->call;
+	part->descriptor.family = part->descriptor.depth = part->descriptor.is_rooted = 0;
+	bool is_on_futex = first_argument_of(&occasion->call) == ARGUMENT_FUTEX;
+	bpf_probe_read_user(part->futex_words, sizeof(part->futex_words),
+			    is_on_futex ? (const void *)occasion->call.arguments[0] : NULL);
+	if (occasion->departure == DEPARTURE_BLOCKED && occasion->call.inode)
+		describe_descriptor(file_of(task, occasion->call.arguments[0]), occasion->call.mode,
+				    &part->descriptor);
+	submit(part);
+}
+
+static ALWAYS_INLINE uint64_t place_of(const struct blocking_call *call)
+{
+	return mix(call->fingerprint, call->inode ?: call->arguments[0]) | 1;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(uint64_t *arguments)
+{
+	struct cpu_state *state = state_if_on();
+	if (!state)
+		return 0;
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct known_task *previous = look_up(task, state);
+	struct known_task *next = look_up((const void *)arguments[2], state);
+	uint32_t task_state = (uint8_t)arguments[0] ? 0 : task->__state;
+	struct occasion occasion = {.departure = task_state & TASK_DEAD ? DEPARTURE_DEAD
+						 : task_state		? DEPARTURE_BLOCKED
+									: DEPARTURE_PREEMPTED};
+	if (previous) {
+		occasion.pid = previous->pid;
+		occasion.tid = previous->tid;
+		read_call(task, &occasion.call);
+		occasion.call.is_stopped = (task_state & TASK_STOPPED_OR_TRACED) != 0;
+	}
+	if (occasion.departure == DEPARTURE_DEAD)
+		bpf_map_delete_elem(&known_tasks, &(int){task->pid});
+	if (!occasion.tid && !next)
+		return 0;
+	if (occasion.departure == DEPARTURE_BLOCKED && occasion.tid)
+		read_inode(task, &occasion.call);
+
+	occasion.header =
+		(struct part_header){bpf_ktime_get_ns(), bpf_get_smp_processor_id(), PART_SWITCH};
+	struct switch_part *part = bpf_ringbuf_reserve(&samples, sizeof(*part), 0);
+	if (!part) {
+		state->losses++;
+		return 0;
+	}
+	*part = (struct switch_part){occasion.header, occasion.pid, occasion.tid,
+				     .departure = occasion.departure, .call = occasion.call};
+	if (next) {
+		part->next_pid = next->pid;
+		part->next_tid = next->tid;
+		part->waking = next->waking;
+		next->waking.time = 0;
+	}
+	submit(part);
+	uint64_t place = occasion.departure == DEPARTURE_BLOCKED ? place_of(&occasion.call) : 0;
+	if (previous && occasion.departure != DEPARTURE_DEAD &&
+	    deserves_stack(state, previous, place, occasion.header.time))
+		sight(arguments, state, &occasion);
+	return 0;
+}
+
+/*
+ * An interrupt wakes threads too, whichever task it finds on the CPU. It finds that task in user
+ * code, or else it runs on a stack of its own. So does the receiving half of a local connection.
+ */
+static ALWAYS_INLINE bool is_own_doing(struct task_struct *task, struct blocking_call *call)
+{
+	if ((task->flags & PF_KTHREAD) || (call->number < 0 && !(task->flags & PF_EXITING)))
+		return false;
+	const void *pointers[] = {(const void *)bpf_task_pt_regs(task), call};
+	uint64_t addresses[2];
+	bpf_probe_read_kernel(addresses, sizeof(addresses), pointers);
+	if (addresses[0] - addresses[1] < LARGEST_KERNEL_STACK)
+		return true;
+	read_inode(task, call);
+	return is_socket(call->mode);
+}
+
+SEC("tp_btf/sched_waking")
+int on_waking(uint64_t *arguments)
+{
+	struct cpu_state *state = state_if_on();
+	struct known_task *woken = state ? look_up((const void *)arguments[0], state) : NULL;
+	if (!woken)
+		return 0;
+	uint64_t now = bpf_ktime_get_ns();
+	woken->waking = (struct last_waking){now};
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct known_task *waker = look_up(task, state);
+	if (!waker || waker == woken)
+		return 0;
+	struct occasion occasion = {{now, bpf_get_smp_processor_id()},
+				    waker->pid,
+				    waker->tid,
+				    DEPARTURE_NONE,
+				    woken->tid};
+	read_call(task, &occasion.call);
+	if (!is_own_doing(task, &occasion.call))
+		return 0;
+	uint64_t place = occasion.call.fingerprint = place_of(&occasion.call);
+	woken->waking = (struct last_waking){now, place, waker->tid};
+	if (deserves_stack(state, waker, place, now))
+		sight(arguments, state, &occasion);
+	return 0;
+}

@@ -1,0 +1,105 @@
+#include "engines/prober.h"
+
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+
+enum {
+	LINE_SIZE = 256,
+	CALL_ARGUMENTS = 6
+};
+
+static const char *read_line(int fd, char line[LINE_SIZE])
+{
+	ssize_t size = pread(fd, line, LINE_SIZE - 1, 0);
+	line[MAX(size, 0)] = 0;
+	return line;
+}
+
+/* "NUMBER ARGUMENT... SP PC", or "-1 SP PC" outside a call, or "running". */
+static bool parse_call(const char *line, struct wait_site *site, struct user_regs_struct *user)
+{
+	char *rest;
+	site->call = (int32_t)strtol(line, &rest, 10);
+	if (rest == line)
+		return false;
+	for (size_t i = 0; i < CALL_ARGUMENTS && site->call >= 0; i++) {
+		uint64_t argument = strtoull(rest, &rest, 16);
+		if (i < ARRAY_SIZE(site->arguments))
+			site->arguments[i] = argument;
+	}
+	user->rsp = strtoull(rest, &rest, 16);
+	user->rip = strtoull(rest, &rest, 16);
+	site->has_user_code = user->rip != 0;
+	site->is_32_bit = site->has_user_code && (user->rsp | user->rip) <= UINT32_MAX;
+	return true;
+}
+
+/* glibc keeps this list beside the thread pointer, which only a tracer can read. */
+static uint64_t near_thread_pointer(uint32_t tid)
+{
+	uint64_t head = 0;
+	syscall(SYS_get_robust_list, tid, &head, &(size_t){0});
+	return head;
+}
+
+void wait_site_read_futex(struct wait_site *site, uint32_t tid)
+{
+	memset(site->futex_words, 0, sizeof(site->futex_words));
+	if (call_sync_kind(site->call, site->is_32_bit) == SYNC_FUTEX)
+		memory_read(tid, site->arguments[0], site->futex_words, sizeof(site->futex_words));
+}
+
+static void copy_stack(struct prober *prober, const struct user_regs_struct *user,
+		       uint64_t first_sp, struct snapshot *snapshot)
+{
+	if (!prober->site.has_user_code)
+		return;
+	snapshot->user_state = prober->site.is_32_bit ? USER_STATE_32_BIT : USER_STATE_64_BIT;
+	snapshot->in_system_call = prober->site.call >= 0 && !prober->site.is_32_bit;
+	snapshot->registers.value[REG_SP] = user->rsp;
+	snapshot->registers.value[REG_PC] = user->rip;
+	snapshot->registers.known = 1U << REG_SP | 1U << REG_PC;
+	/* vfork keeps its return address in the register of the first argument. */
+	if (snapshot->in_system_call) {
+		snapshot->registers.value[REG_DI] = prober->site.arguments[0];
+		snapshot->registers.known |= 1U << REG_DI;
+	}
+	stack_copier_fill(&prober->copier, user, main_stack_end_of(first_sp), snapshot);
+}
+
+/* The slow steps come first, since a wait that ends between the two readings of counts is missed.
+ */
+enum probe_outcome prober_look(struct prober *prober, uint32_t pid, uint32_t tid,
+			       struct probe *probe)
+{
+	char line[LINE_SIZE];
+	AUTO_CLOSE int counts = procfs_open(tid, "schedstat"), call = procfs_open(tid, "syscall");
+	struct task_stat stat = procfs_read_stat(tid);
+	struct user_regs_struct user = {.fs_base = near_thread_pointer(tid)};
+	struct wait_site *site = &prober->site;
+	*site = (struct wait_site){.is_stopped = stat.state == 'T' || stat.state == 't'};
+	*probe = (struct probe){{{.pid = pid, .tid = tid, .cpu = stat.cpu}, site},
+				procfs_parse_run_counts(read_line(counts, line))};
+	if (!stat.state || strchr("ZX", stat.state))
+		return PROBE_NOT_BLOCKED;
+	read_line(call, line);
+	probe->sighting.snapshot.time = clock_now();
+	if (!*line)
+		return stat.state == 'R' ? PROBE_NOT_BLOCKED : PROBE_REFUSED;
+	if (!parse_call(line, site, &user))
+		return PROBE_NOT_BLOCKED;
+	copy_stack(prober, &user, stat.first_sp, &probe->sighting.snapshot);
+	wait_site_read_futex(site, tid);
+	if (procfs_parse_run_counts(read_line(counts, line)).slices != probe->counts.slices)
+		return PROBE_NOT_BLOCKED;
+	if (call_sync_kind(site->call, site->is_32_bit) == SYNC_FILE)
+		descriptor_describe(&prober->descriptors, tid, site);
+	return PROBE_SIGHTED;
+}
+
+void prober_deinit(struct prober *prober)
+{
+	stack_copier_deinit(&prober->copier);
+	descriptor_names_deinit(&prober->descriptors);
+}

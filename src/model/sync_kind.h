@@ -1,0 +1,59 @@
+/* What a thread can wait for. The numbers are stored in results, so new kinds go at the end. */
+#pragma once
+
+#define SYNC_KINDS(X)                                            \
+	X(OTHER, "other", "Wait")                                \
+	X(MUTEX, "mutex", "Mutex")                               \
+	X(RWLOCK, "rwlock", "Read-write lock")                   \
+	X(CONDITION, "condition_variable", "Condition variable") \
+	X(SEMAPHORE, "semaphore", "Semaphore")                   \
+	X(BARRIER, "barrier", "Barrier")                         \
+	X(JOIN, "join", "Join")                                  \
+	X(FUTEX, "futex", "Futex")                               \
+	X(FILE, "file", "File")                                  \
+	X(SOCKET, "socket", "Socket")                            \
+	X(PIPE, "pipe", "Pipe")                                  \
+	X(POLL, "poll", "Poll")                                  \
+	X(SLEEP, "sleep", "Sleep")                               \
+	X(CHILD, "child", "Child process")                       \
+	X(PAGE_FAULT, "page_fault", "Page fault")                \
+	X(SIGNAL, "signal", "Signal")                            \
+	X(STOPPED, "stopped", "Stopped")                         \
+	X(UNKNOWN, "unknown", "[not sampled]")
+
+enum sync_kind {
+#define X(kind, name, title) SYNC_##kind,
+	SYNC_KINDS(X)
+#undef X
+	SYNC_KIND_COUNT
+};
+
+static inline const char *sync_kind_name(enum sync_kind kind)
+{
+	static const char *const names[] = {
+#define X(kind, name, title) name,
+		SYNC_KINDS(X)
+#undef X
+	};
+	return names[kind];
+}
+
+static inline const char *sync_kind_title(enum sync_kind kind)
+{
+	static const char *const titles[] = {
+#define X(kind, name, title) title,
+		SYNC_KINDS(X)
+#undef X
+	};
+	return titles[kind];
+}
+
+static inline _Bool sync_kind_is_futex(enum sync_kind kind)
+{
+	return kind >= SYNC_MUTEX && kind <= SYNC_FUTEX;
+}
+
+static inline _Bool sync_kind_is_lock(enum sync_kind kind)
+{
+	return kind == SYNC_MUTEX || kind == SYNC_RWLOCK;
+}

@@ -1,0 +1,174 @@
+#include "query/critical_path.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "query/stack_traits.h"
+
+enum {
+	/* Threads that wait for each other lead round in a circle, without going back in time. */
+	MOST_HOPS = 64,
+	SHORT_JOIN_PERCENT = 1,
+	LONGEST_LATENCY = 2 * NS_PER_MS,
+};
+
+struct walk {
+	const struct profile *profile;
+	struct timeline *timeline;
+	thread_id thread;
+	uint64_t time;
+	unsigned hops;
+};
+
+static struct thread_line *line_of(const struct walk *walk, thread_id thread)
+{
+	return &walk->timeline->threads.items[thread];
+}
+
+static void step_back(struct walk *walk, const struct segment *segment, uint64_t start,
+		      enum activity activity)
+{
+	if (start >= walk->time)
+		return;
+	vector_push(&walk->timeline->critical_path,
+		    (struct critical_step){start, walk->time, segment, walk->thread, activity});
+	line_of(walk, walk->thread)->critical_time += walk->time - start;
+	walk->time = start;
+	walk->hops = 0;
+}
+
+static void hop(struct walk *walk, thread_id thread)
+{
+	walk->thread = thread;
+	walk->hops++;
+}
+
+/* With nothing to follow: the busiest thread alive, or else the last that was. */
+static void start_afresh(struct walk *walk)
+{
+	uint64_t best_time = 0;
+	walk->thread = 0;
+	for (thread_id id = 1; id < walk->timeline->threads.count; id++) {
+		const struct thread_line *line = line_of(walk, id);
+		const struct segment *segment = line_before(line, walk->time);
+		if (!segment)
+			continue;
+		uint64_t time = segment->activity == ACTIVITY_NONE ? segment->start : walk->time;
+		if (time > best_time ||
+		    (time == best_time && line->cpu_time > line_of(walk, walk->thread)->cpu_time)) {
+			best_time = time;
+			walk->thread = id;
+		}
+	}
+	walk->time = best_time;
+}
+
+/*
+ * A program that ran to its end is waited for by whoever started it. Its first thread is the one to
+ * follow, unless that left early: the others may only have been killed by its exit.
+ */
+static void start_at_the_exit(struct walk *walk)
+{
+	const struct profile *profile = walk->profile;
+	const struct fact *facts = profile->parts.items[0].part->facts;
+	uint64_t pid = facts[FACT_root_pid].number;
+	thread_id first = 0, last = 0;
+	for (thread_id id = 1; id < profile->threads.count; id++) {
+		const struct profile_thread *thread = &profile->threads.items[id];
+		if (thread->part || profile->processes.items[thread->process].pid != pid)
+			continue;
+		first = thread->tid == pid ? id : first;
+		last = line_end(line_of(walk, id)) > line_end(line_of(walk, last)) ? id : last;
+	}
+	if (!last || !text_equal(facts[FACT_end_reason].text ?: "", END_REASON_EXIT))
+		return;
+	const struct thread_line *line = line_of(walk, last);
+	uint64_t end = line_end(line), first_end = line_end(line_of(walk, first));
+	const struct segment *then = first_end ? line_before(line, first_end) : NULL;
+	bool was_killed = then && (end - first_end) * 100 < end - walk->timeline->start;
+	walk->thread = was_killed ? first : last;
+	walk->time = MIN(walk->time, was_killed ? first_end : end);
+}
+
+/* A thread that spins is waiting for one that works, or that would if it had a CPU. */
+static thread_id awaited_by_spinner(const struct walk *walk)
+{
+	const struct profile *profile = walk->profile;
+	process_id process = profile->threads.items[walk->thread].process;
+	thread_id preempted = 0;
+	for (thread_id id = 1; id < profile->threads.count; id++) {
+		const struct thread_line *line = line_of(walk, id);
+		const struct segment *segment = profile->threads.items[id].process == process
+							? line_before(line, walk->time)
+							: NULL;
+		if (segment && segment_works(segment))
+			return id;
+		if (segment && segment->activity == ACTIVITY_PREEMPTED &&
+		    stack_cpu_use(profile, segment->stack) != CPU_SPIN)
+			preempted = id;
+	}
+	return preempted;
+}
+
+/* The joiner was as good as done no sooner, and may have been what the other thread went on for. */
+static bool is_short_join(const struct walk *walk, const struct segment *wait)
+{
+	const struct thread_line *joined = line_of(walk, wait->peer);
+	return walk->profile->subjects.items[wait->subject].sync_kind == SYNC_JOIN &&
+	       segment_length(wait) * 100 <
+		       (line_end(joined) - line_start(joined)) * SHORT_JOIN_PERCENT;
+}
+
+static void cross_wait(struct walk *walk, const struct segment *wait)
+{
+	step_back(walk, wait, segment_wake_time(wait), ACTIVITY_PREEMPTED);
+	const struct segment *other = line_before(line_of(walk, wait->peer), walk->time);
+	/* A thread's last moments, in which it wakes others, may be missing from its line. */
+	bool has_ended = other && other->activity == ACTIVITY_NONE;
+	if (!other || walk->hops >= MOST_HOPS || (wait->flags & EVENT_DEADLOCKED) ||
+	    (has_ended && other->start <= wait->start) || is_short_join(walk, wait)) {
+		step_back(walk, wait, wait->start, ACTIVITY_WAITING);
+		return;
+	}
+	if (has_ended)
+		step_back(walk, wait, other->start, ACTIVITY_WAITING);
+	/* An engine that does not see the wake-up has the waker blocked again by now, or still. */
+	else if (other->activity == ACTIVITY_WAITING && other->start > wait->start &&
+		 walk->time - other->start < segment_end(other) - walk->time + LONGEST_LATENCY)
+		step_back(walk, wait, other->start, ACTIVITY_PREEMPTED);
+	hop(walk, wait->peer);
+}
+
+static void take_step(struct walk *walk)
+{
+	const struct thread_line *line = line_of(walk, walk->thread);
+	const struct segment *segment = line_before(line, walk->time);
+	if (!segment) {
+		const struct segment *creating =
+			line_before(line_of(walk, line->creator), walk->time);
+		if (creating && creating->activity != ACTIVITY_NONE)
+			hop(walk, line->creator);
+		else
+			start_afresh(walk);
+	} else if (segment->activity == ACTIVITY_NONE) {
+		walk->time = segment->start;
+	} else if (segment->activity == ACTIVITY_WAITING) {
+		cross_wait(walk, segment);
+	} else {
+		bool spins = stack_cpu_use(walk->profile, segment->stack) == CPU_SPIN;
+		thread_id awaited = spins ? awaited_by_spinner(walk) : 0;
+		if (awaited && walk->hops < MOST_HOPS)
+			hop(walk, awaited);
+		else
+			step_back(walk, segment, segment->start, segment->activity);
+	}
+}
+
+void critical_path_find(const struct profile *profile, struct timeline *timeline)
+{
+	struct walk walk = {profile, timeline, .time = timeline->end};
+	start_at_the_exit(&walk);
+	if (!walk.thread && walk.time > timeline->start)
+		start_afresh(&walk);
+	while (walk.thread && walk.time > timeline->start)
+		take_step(&walk);
+}

@@ -1,0 +1,26 @@
+/* What data/known_frames.txt says of a function. */
+#pragma once
+
+#include "base/vector.h"
+#include "model/sync_kind.h"
+
+enum frame_role {
+	ROLE_NONE,
+	ROLE_NEUTRAL,
+	ROLE_OVERHEAD,
+	ROLE_SPIN,
+};
+
+struct frame_meaning {
+	enum frame_role role;
+	enum sync_kind sync_kind, module_sync_kind; /* SYNC_OTHER if none */
+};
+
+struct known_frames {
+	VECTOR(struct frame_pattern) patterns;
+};
+
+void known_frames_init(struct known_frames *known);
+void known_frames_deinit(struct known_frames *known);
+struct frame_meaning known_frames_meaning(const struct known_frames *known, const char *module,
+					  const char *function);

@@ -1,0 +1,57 @@
+/* What can be added up: the series that a result stores, and what follows from them. */
+#pragma once
+
+#include "base/vector.h"
+#include "model/records.h"
+
+/* The keys are part of the interface. */
+#define KNOWN_METRICS(X)                                    \
+	X(cpu_time, "CPU time", UNIT_NANOSECONDS)           \
+	X(effective_time, "Effective", UNIT_NANOSECONDS)    \
+	X(spin_time, "Spin", UNIT_NANOSECONDS)              \
+	X(overhead_time, "Overhead", UNIT_NANOSECONDS)      \
+	X(wait_time, "Wait time", UNIT_NANOSECONDS)         \
+	X(wait_count, "Waits", "waits")                     \
+	X(longest_wait, "Longest", UNIT_NANOSECONDS)        \
+	X(preempted_time, "Preempted", UNIT_NANOSECONDS)    \
+	X(wall_time, "Wall time", UNIT_NANOSECONDS)         \
+	X(critical_time, "Critical time", UNIT_NANOSECONDS) \
+	X(caused_wait_time, "Wait caused", UNIT_NANOSECONDS)
+
+enum known_metric {
+#define X(key, title, unit) KNOWN_##key,
+	KNOWN_METRICS(X)
+#undef X
+	KNOWN_METRIC_COUNT
+};
+
+struct metric {
+	const char *key, *title, *unit;
+};
+
+/* The known ones come first, at their own numbers; a result without waits has only those of CPU. */
+struct metrics {
+	struct metric *items;
+	size_t count, capacity;
+	size_t known_count;
+};
+
+void metrics_init(struct metrics *metrics, bool has_waits);
+/* Adds it if its key is new. Borrows its texts. */
+uint32_t metrics_index_of(struct metrics *metrics, struct metric metric);
+const char *known_metric_key(enum known_metric metric);
+/* Whether a display of `lead` should show `other` beside it. */
+bool metrics_go_together(const struct metrics *metrics, uint32_t lead, uint32_t other);
+
+static inline bool metrics_have(const struct metrics *metrics, enum known_metric metric)
+{
+	return metric < metrics->known_count;
+}
+
+static inline void metrics_combine(const struct metrics *metrics, uint32_t metric, uint64_t *sum,
+				   uint64_t value)
+{
+	bool is_greatest =
+		metric == KNOWN_longest_wait && metrics_have(metrics, KNOWN_longest_wait);
+	*sum = is_greatest ? MAX(*sum, value) : *sum + value;
+}

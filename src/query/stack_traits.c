@@ -1,0 +1,151 @@
+#include "query/stack_traits.h"
+
+#include "query/known_frames.h"
+
+#define PAUSE_INSTRUCTION BYTES_LITERAL("\xf3\x90")
+
+struct function_traits {
+	bool is_known;
+	struct frame_meaning meaning;
+};
+
+struct stack_traits {
+	struct known_frames known;
+	struct function_traits *functions;
+	uint8_t *cpu_uses;
+	uint32_t *owners;
+};
+
+static struct frame_meaning *meaning_of(const struct profile *profile, struct stack_traits *traits,
+					uint32_t id)
+{
+	struct function_traits *known = &traits->functions[id];
+	if (!known->is_known) {
+		const struct profile_function *function = &profile->functions.items[id];
+		const struct profile_module *module = &profile->modules.items[function->module];
+		known->meaning = module->kind == OBJECT_KERNEL
+					 ? (struct frame_meaning){ROLE_NEUTRAL}
+					 : known_frames_meaning(&traits->known, module->name,
+								function->name);
+		known->is_known = true;
+	}
+	return &known->meaning;
+}
+
+/* The timer's interrupt comes after the instruction that took the time. */
+static bool follows_pause(const code_range_list *code, struct image_addr address)
+{
+	uint64_t start = address.v - PAUSE_INSTRUCTION.size;
+	const struct code_range *range = vector_floor(code, start.v, start);
+	return range && address.v - range->start.v <= range->code.size &&
+	       bytes_equal(bytes_of(range->code.data + (start - range->start.v),
+				    PAUSE_INSTRUCTION.size),
+			   PAUSE_INSTRUCTION);
+}
+
+static struct error *find_pauses(const struct profile *profile, struct stack_traits *traits,
+				 const struct part *part, const struct code_object *object)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO_VECTOR code_range_list code = {0};
+	TRY(part_read_code(part, object->id, &arena, &code));
+	vector_each(frame, &profile->frames) {
+		if (frame->part != part || frame->frame.object != object->id ||
+		    !follows_pause(&code, frame->frame.address))
+			continue;
+		struct place innermost =
+			profile->places.items[frame->first_place + frame->depth - 1];
+		meaning_of(profile, traits, innermost.function)->role = ROLE_SPIN;
+	}
+	return NULL;
+}
+
+struct error *stack_traits_create(const struct profile *profile, struct stack_traits **created)
+{
+	struct stack_traits *traits = *created = must_calloc(1, sizeof(*traits));
+	known_frames_init(&traits->known);
+	traits->functions = must_calloc(profile->functions.count, sizeof(*traits->functions));
+	traits->cpu_uses = must_calloc(profile->stacks.count, sizeof(*traits->cpu_uses));
+	traits->owners = must_calloc(profile->stacks.count, sizeof(*traits->owners));
+	vector_each(part, &profile->parts) {
+		vector_each(object, &part->part->objects) {
+			const char *module = path_base_name(object->record.path ?: "");
+			if (known_frames_meaning(&traits->known, module, "").role == ROLE_OVERHEAD)
+				TRY(find_pauses(profile, traits, part->part, &object->record));
+		}
+	}
+	return NULL;
+}
+
+void stack_traits_destroy(struct stack_traits *traits)
+{
+	if (!traits)
+		return;
+	known_frames_deinit(&traits->known);
+	free(traits->functions);
+	free(traits->cpu_uses);
+	free(traits->owners);
+	free(traits);
+}
+
+static const struct frame_meaning *meaning_at(const struct stack_climb *climb)
+{
+	return meaning_of(climb->profile, climb->profile->traits, climb->function);
+}
+
+enum cpu_use stack_cpu_use(const struct profile *profile, stack_id stack)
+{
+	uint8_t *use = &profile->traits->cpu_uses[stack];
+	if (*use)
+		return *use;
+	enum frame_role strongest = ROLE_NEUTRAL;
+	for (struct stack_climb climb = {profile, stack};
+	     stack_climb_next(&climb) && meaning_at(&climb)->role;)
+		strongest = MAX(strongest, meaning_at(&climb)->role);
+	return *use = strongest == ROLE_SPIN	   ? CPU_SPIN
+		      : strongest == ROLE_OVERHEAD ? CPU_OVERHEAD
+						   : CPU_EFFECTIVE;
+}
+
+enum sync_kind stack_sync_kind(const struct profile *profile, stack_id stack, enum sync_kind hint)
+{
+	enum {
+		DEEPEST_CLUE = 12
+	};
+	if (!sync_kind_is_futex(hint) && hint != SYNC_OTHER)
+		return hint;
+	enum sync_kind of_module = SYNC_OTHER;
+	struct stack_climb climb = {profile, stack};
+	for (size_t depth = 0; depth < DEEPEST_CLUE && stack_climb_next(&climb); depth++) {
+		const struct frame_meaning *meaning = meaning_at(&climb);
+		if (meaning->sync_kind)
+			return meaning->sync_kind;
+		of_module = of_module ?: meaning->module_sync_kind;
+		if (!meaning->role && !profile->functions.items[climb.function].is_system)
+			break;
+	}
+	return hint == SYNC_FUTEX && of_module ? of_module : hint;
+}
+
+/* A thread of a library may have no such function, and then the library's own has to do. */
+uint32_t stack_owner(const struct profile *profile, stack_id stack)
+{
+	uint32_t *owner = &profile->traits->owners[stack];
+	if (*owner)
+		return *owner;
+	uint32_t by_role[ROLE_SPIN + 1] = {0};
+	for (struct stack_climb climb = {profile, stack}; stack_climb_next(&climb);) {
+		const struct profile_function *function = &profile->functions.items[climb.function];
+		const struct frame_meaning *meaning = meaning_at(&climb);
+		enum frame_role role = meaning->sync_kind ? ROLE_NEUTRAL : meaning->role;
+		role = role == ROLE_SPIN ? ROLE_OVERHEAD : function->module ? role : ROLE_NEUTRAL;
+		if (!role && !function->is_system)
+			return *owner = climb.function;
+		if (!by_role[role] &&
+		    profile->modules.items[function->module].kind != OBJECT_KERNEL)
+			by_role[role] = climb.function;
+	}
+	struct stack_climb leaf = {profile, stack};
+	stack_climb_next(&leaf);
+	return *owner = by_role[ROLE_NONE] ?: by_role[ROLE_OVERHEAD] ?: by_role[ROLE_NEUTRAL] ?: leaf.function;
+}

@@ -1,0 +1,179 @@
+#include "query/thread_lines.h"
+
+#include "base/text.h"
+#include "query/stack_traits.h"
+
+/* A sample has only an end. */
+struct span {
+	struct segment segment;
+	uint64_t end;
+};
+
+typedef VECTOR(struct span) span_list;
+
+struct reader {
+	const struct profile *profile;
+	const struct profile_part *part;
+	uint64_t offset;
+	uint64_t start, end; /* of the time in which all that is not stored is running */
+	VECTOR(span_list) absences, samples; /* by the part's threads */
+	span_list pauses;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+	vector_each(list, &reader->absences)
+		vector_free(list);
+	vector_each(list, &reader->samples)
+		vector_free(list);
+	vector_free(&reader->absences);
+	vector_free(&reader->samples);
+	vector_free(&reader->pauses);
+}
+
+static void add_event(struct reader *reader, const struct event *event)
+{
+	const struct profile_part *part = reader->part;
+	const struct series *series = &part->part->series.items[event->series];
+	uint32_t metric = part->metric_by_series[event->series] - 1;
+	struct span span = {{event->time + reader->offset, part_stack(part, event->stack),
+			     part_stack(part, event->peer_stack), event->subject,
+			     part_thread(part, event->peer), MIN(event->delay, UINT32_MAX),
+			     event->cpu,
+			     metric == KNOWN_wait_time ? ACTIVITY_WAITING : ACTIVITY_PREEMPTED,
+			     event->flags & (SEGMENT_SPINS - 1)},
+			    event->time + reader->offset + event->duration};
+	if (metric == KNOWN_cpu_time)
+		vector_push(&reader->samples.items[event->thread], span);
+	else if (metric == KNOWN_wait_time || metric == KNOWN_preempted_time)
+		vector_push(&reader->absences.items[event->thread], span);
+	else if (series->shape == EVENT_MARKER && text_equal(series->key, SERIES_PAUSES))
+		vector_push(&reader->pauses, span);
+}
+
+static void add_events(void *reader, const struct event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		add_event(reader, &events[i]);
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+	return COMPARE(a->segment.start, b->segment.start);
+}
+
+static void put_in_order(span_list *spans)
+{
+	for (size_t i = 1; i < spans->count; i++) {
+		if (by_start(&spans->items[i - 1], &spans->items[i]) > 0) {
+			vector_sort(spans, by_start);
+			return;
+		}
+	}
+}
+
+struct layout {
+	const struct reader *reader;
+	struct thread_line *line;
+	const span_list *samples;
+	size_t next_sample, next_pause;
+	uint64_t time; /* how far the line has got */
+};
+
+static void append(struct layout *layout, struct segment segment, uint64_t end)
+{
+	struct segment *last =
+		layout->line->segments.count ? vector_last(&layout->line->segments) : NULL;
+	segment.start = layout->time;
+	layout->time = MAX(end, segment.start);
+	if (end <= segment.start)
+		return;
+	bool is_alike = last && last->activity == segment.activity;
+	if (is_alike && (segment.flags & EVENT_CONTINUED)) {
+		/* The last piece knows most. */
+		segment.start = last->start;
+		*last = segment;
+	} else if (!is_alike || segment.activity != ACTIVITY_RUNNING ||
+		   last->stack != segment.stack) {
+		vector_push(&layout->line->segments, segment);
+	}
+}
+
+static void run_until(struct layout *layout, uint64_t end)
+{
+	const span_list *samples = layout->samples;
+	while (layout->time < end) {
+		while (layout->next_sample + 1 < samples->count &&
+		       samples->items[layout->next_sample].end <= layout->time)
+			layout->next_sample++;
+		struct span sample =
+			samples->count ? samples->items[layout->next_sample] : (struct span){0};
+		stack_id stack = sample.segment.stack;
+		bool spins = stack_cpu_use(layout->reader->profile, stack) == CPU_SPIN;
+		uint64_t until = sample.end > layout->time ? MIN(sample.end, end) : end;
+		layout->line->cpu_time += until - layout->time;
+		append(layout,
+		       (struct segment){.stack = stack,
+					.cpu = sample.segment.cpu,
+					.flags = spins ? SEGMENT_SPINS : 0},
+		       until);
+	}
+}
+
+static void fill_until(struct layout *layout, uint64_t end)
+{
+	const struct reader *reader = layout->reader;
+	const struct segment nothing = {.activity = ACTIVITY_NONE};
+	for (; layout->next_pause < reader->pauses.count; layout->next_pause++) {
+		const struct span *pause = &reader->pauses.items[layout->next_pause];
+		if (pause->segment.start >= end)
+			break;
+		run_until(layout, pause->segment.start);
+		append(layout, nothing, MIN(pause->end, end));
+	}
+	run_until(layout, MIN(end, reader->end));
+	append(layout, nothing, end);
+}
+
+static void lay_out(struct reader *reader, const struct thread *thread, struct thread_line *line)
+{
+	span_list *absences = &reader->absences.items[thread->id];
+	span_list *samples = &reader->samples.items[thread->id];
+	put_in_order(absences);
+	put_in_order(samples);
+	line->creator = part_thread(reader->part, thread->creator);
+	struct layout layout = {reader, line, samples,
+				.time = MAX(reader->start, thread->start_time + reader->offset)};
+	vector_each(absence, absences) {
+		fill_until(&layout, absence->segment.start);
+		append(&layout, absence->segment, absence->end);
+	}
+	fill_until(&layout, thread->end_time ? thread->end_time + reader->offset : reader->end);
+	if (line->segments.count && vector_last(&line->segments)->activity != ACTIVITY_NONE)
+		vector_push(&line->segments,
+			    (struct segment){layout.time, .activity = ACTIVITY_NONE});
+	vector_free(absences);
+	vector_free(samples);
+}
+
+struct error *thread_lines_read(const struct profile *profile, const struct profile_part *part,
+				struct timeline *timeline)
+{
+	const struct fact *facts = part->part->facts;
+	uint64_t offset = facts[FACT_clock_offset].number;
+	enum fact_key end = facts[FACT_waits_until].key ? FACT_waits_until : FACT_end_time;
+	AUTO(reader)
+	struct reader reader = {profile, part, offset,
+				MAX(facts[FACT_start_time].number + offset, timeline->start),
+				facts[end].number + offset};
+	vector_extend_to(&reader.absences, part->part->threads.count);
+	vector_extend_to(&reader.samples, part->part->threads.count);
+	TRY(part_scan_events(part->part, 0, UINT64_MAX, (struct event_sink){&reader, add_events}));
+	for (thread_id id = 1; id < part->part->threads.count; id++)
+		lay_out(&reader, &part->part->threads.items[id],
+			&timeline->threads.items[part_thread(part, id)]);
+	timeline->end = MAX(timeline->end, reader.end);
+	timeline->cpus += facts[FACT_usable_cpus].number ?: facts[FACT_cpu_count].number ?: 1;
+	return NULL;
+}

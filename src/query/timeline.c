@@ -1,0 +1,84 @@
+#include "query/timeline.h"
+
+#include "base/text.h"
+#include "query/critical_path.h"
+#include "query/sync_objects.h"
+#include "query/thread_lines.h"
+#include "query/wakers.h"
+
+/* An idle thread runs for less of its life than this, and has less of the critical path. */
+enum {
+	IDLE_PERCENT = 1
+};
+
+static int by_time(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+	return COMPARE(a->time, b->time) ?: COMPARE(a->thread, b->thread);
+}
+
+static void list_changes(struct timeline *timeline)
+{
+	vector_each(line, &timeline->threads)
+		vector_each(segment, &line->segments)
+			if (segment == line->segments.items ||
+			    segment->activity != ACTIVITY_RUNNING ||
+			    segment[-1].activity != ACTIVITY_RUNNING ||
+			    segment_works(segment) != segment_works(segment - 1))
+				vector_push(&timeline->changes,
+					    (struct change){segment->start,
+							    line - timeline->threads.items,
+							    segment - line->segments.items});
+	vector_sort(&timeline->changes, by_time);
+}
+
+/* Nobody means a thread to wait for a lock or a disk, however little else it does. */
+static bool may_be_by_design(enum sync_kind kind)
+{
+	return !sync_kind_is_lock(kind) && kind != SYNC_PAGE_FAULT && kind != SYNC_FILE;
+}
+
+static void mark_idle_threads(const struct profile *profile, struct timeline *timeline)
+{
+	vector_each(line, &timeline->threads) {
+		line->is_idle =
+			line->cpu_time * 100 < (line_end(line) - line_start(line)) * IDLE_PERCENT &&
+			line->critical_time * 100 <
+				(timeline->end - timeline->start) * IDLE_PERCENT;
+		segments_each(segment, line)
+			if (line->is_idle && segment->activity == ACTIVITY_WAITING &&
+			    !(segment->flags & EVENT_DEADLOCKED) &&
+			    may_be_by_design(profile->subjects.items[segment->subject].sync_kind))
+				segment->flags |= SEGMENT_IS_IDLE;
+	}
+}
+
+struct error *timeline_create(struct profile *profile, struct timeline **created)
+{
+	struct timeline *timeline = *created = must_calloc(1, sizeof(*timeline));
+	timeline->start = timeline->end = profile->start_time + profile->kept_from;
+	vector_extend_to(&timeline->threads, profile->threads.count);
+	vector_each(part, &profile->parts)
+		TRY(thread_lines_read(profile, part, timeline));
+	sync_objects_name(profile, timeline);
+	list_changes(timeline);
+	const char *switches = profile->parts.items[0].part->facts[FACT_switches].text ?: "";
+	timeline->is_traced = text_equal(switches, SWITCHES_SAMPLED);
+	if (timeline->is_traced || text_equal(switches, SWITCHES_EXACT))
+		wakers_infer(profile, timeline);
+	critical_path_find(profile, timeline);
+	mark_idle_threads(profile, timeline);
+	return NULL;
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	vector_each(line, &timeline->threads)
+		vector_free(&line->segments);
+	vector_free(&timeline->threads);
+	vector_free(&timeline->changes);
+	vector_free(&timeline->critical_path);
+	free(timeline);
+}

@@ -1,0 +1,104 @@
+#include "query/what_if.h"
+
+#include "base/clock.h"
+#include "query/stack_traits.h"
+
+enum {
+	/* Less is the bustle of being woken, or killed. */
+	SHORTEST_WORK = NS_PER_MS / 4,
+	LAST_PERCENT = 1,
+};
+
+struct replayed_thread {
+	uint64_t time;
+	uint32_t segment;
+	uint64_t saved; /* how much sooner it would get to `time` */
+	uint64_t work_end, saved_at_work_end;
+};
+
+struct replay {
+	const struct profile *profile;
+	struct removal removal;
+	struct replayed_thread *threads;
+	uint64_t work_left;
+};
+
+bool removal_takes(const struct profile *profile, struct removal removal,
+		   const struct segment *segment)
+{
+	if (segment->activity == ACTIVITY_WAITING)
+		return removal.subject && segment->subject == removal.subject && !segment->peer;
+	return segment->activity != ACTIVITY_NONE && removal.owner &&
+	       stack_owner(profile, segment->stack) == removal.owner;
+}
+
+static struct replayed_thread *advance(struct replay *replay, thread_id id, uint64_t time)
+{
+	const struct thread_line *line = &replay->profile->timeline->threads.items[id];
+	struct replayed_thread *thread = &replay->threads[id];
+	thread->time = MAX(thread->time, line_start(line));
+	while (thread->segment + 1 < line->segments.count && thread->time < time) {
+		const struct segment *segment = &line->segments.items[thread->segment];
+		uint64_t end = MIN(segment_end(segment), time);
+		if ((segment->flags & SEGMENT_SPINS) ||
+		    removal_takes(replay->profile, replay->removal, segment))
+			thread->saved += end - thread->time;
+		else if (segment_works(segment))
+			replay->work_left += end - thread->time;
+		if (segment_works(segment) && segment_length(segment) >= SHORTEST_WORK) {
+			thread->work_end = end;
+			thread->saved_at_work_end = thread->saved;
+		}
+		thread->time = end;
+		thread->segment += end == segment_end(segment);
+	}
+	return thread;
+}
+
+static void replay_change(struct replay *replay, const struct change *change)
+{
+	const struct timeline *timeline = replay->profile->timeline;
+	const struct segment *before =
+		change->segment ? change_segment(timeline, change) - 1 : NULL;
+	if (!before) {
+		thread_id creator = timeline->threads.items[change->thread].creator;
+		replay->threads[change->thread].saved =
+			advance(replay, creator, change->time)->saved;
+	} else if (before->activity == ACTIVITY_WAITING && before->peer) {
+		uint64_t woken = segment_wake_time(before);
+		struct replayed_thread *thread = advance(replay, change->thread, change->time);
+		thread->saved = MIN(thread->saved + (woken - before->start),
+				    advance(replay, before->peer, woken)->saved);
+	}
+}
+
+uint64_t most_gain(const struct profile *profile, struct removal removal)
+{
+	const struct timeline *timeline = profile->timeline;
+	if (!timeline->critical_path.count)
+		return 0;
+	uint64_t gain = 0;
+	vector_each(step, &timeline->critical_path)
+		gain += removal_takes(profile, removal, step->segment) ? step->end - step->start
+								       : 0;
+	AUTO_FREE struct replayed_thread *threads =
+		must_calloc(timeline->threads.count, sizeof(*threads));
+	struct replay replay = {profile, removal, threads};
+	vector_each(change, &timeline->changes)
+		replay_change(&replay, change);
+
+	uint64_t end = timeline->critical_path.items[0].end, elapsed = end - timeline->start;
+	for (thread_id id = 1; id < timeline->threads.count; id++) {
+		const struct thread_line *line = &timeline->threads.items[id];
+		const struct replayed_thread *thread = advance(&replay, id, end);
+		uint64_t slack = end - MIN(thread->work_end, end);
+		/* One that worked to the end, and was not waited for, works for as long as it may.
+		 */
+		bool is_background = line->critical_time * 100 < elapsed * LAST_PERCENT &&
+				     slack * 100 < elapsed * LAST_PERCENT;
+		if (thread->work_end && !line->is_idle && !is_background)
+			gain = MIN(gain, slack + thread->saved_at_work_end);
+	}
+	uint64_t shortest = MIN(elapsed, replay.work_left / timeline->cpus);
+	return MIN(gain, elapsed - shortest);
+}
