@@ -14,6 +14,7 @@ from bench.hotspots import measure_hotspots
 from bench.profilers import Attune
 from bench.switches import measure_switches
 from bench.system import measure_system
+from bench.waits import measure_waits
 
 PARTS = {
     "hotspots": measure_hotspots,
@@ -21,6 +22,7 @@ PARTS = {
     "slowdown": measure_slowdown,
     "system": measure_system,
     "switches": measure_switches,
+    "waits": measure_waits,
 }
 NEED_ROOT = set(PARTS) - {"hotspots"}
 

@@ -6,8 +6,9 @@
 # What a verb takes first: an analysis, a report or a format.
 _attune_subjects() {
 	case $1 in
-	collect) echo hotspots ;;
-	report) echo summary hotspots bottom-up top-down caller-callee source assembly ;;
+	collect) echo hotspots threading ;;
+	report) echo summary hotspots bottom-up top-down caller-callee source assembly concurrency \
+		critical-path ;;
 	export) echo folded ;;
 	control) echo pause resume mark status stop ;;
 	esac
@@ -25,7 +26,7 @@ _attune_options() {
 		--target-pid= --target-process= --system --cgroup= --stack-limit= --start-paused
 		--resume-after= --data-limit= --ring-buffer=" ;;
 	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
-		$selection" ;;
+		--metric= $selection" ;;
 	export) echo "--metric= --threads $selection" ;;
 	resolve) echo "$search" ;;
 	doctor) echo --format= ;;
@@ -42,7 +43,10 @@ _attune_offer_paths() {
 }
 
 _attune_offer_values() {
-	local keys="function module source_file source_line thread process cpu host rank"
+	local keys="function module source_file source_line thread process cpu host rank
+		sync_object sync_kind waker state"
+	local metrics="cpu_time effective_time spin_time overhead_time wait_time wait_count
+		longest_wait preempted_time wall_time critical_time caused_wait_time"
 	case $1 in
 	-r | --result-dir | --search-dir | --source-search-dir | --cgroup) _attune_offer_paths -d ;;
 	-o | --output) _attune_offer_paths -f ;;
@@ -51,8 +55,8 @@ _attune_offer_values() {
 	--format) _attune_offer -W "text json $([[ $verb == doctor ]] || echo csv)" ;;
 	--inline-mode) _attune_offer -W "on off" ;;
 	--call-stack-mode) _attune_offer -W "all user-plus-one user-only" ;;
-	--metric) _attune_offer -W cpu_time ;;
-	--sort) _attune_offer -W "cpu_time cpu_time_total samples $keys" ;;
+	--metric) _attune_offer -W "$metrics" ;;
+	--sort) _attune_offer -W "$metrics cpu_time_total samples $keys" ;;
 	--filter)
 		compopt -o nospace 2>/dev/null
 		_attune_offer -S = -W "$keys"

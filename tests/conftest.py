@@ -11,8 +11,9 @@ import pytest
 
 from support.attune import Attune
 from support.capture import Replayer
-from support.processes import AS_PLAIN_USER, NOBODY, own_process
-from support.programs import Programs
+from support.processes import AS_PLAIN_USER, NOBODY, own_process, wait_until
+from support.programs import Programs, run_tool
+from support.steal import pytest_runtest_protocol, pytest_terminal_summary  # noqa: F401
 
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
 
@@ -114,3 +115,16 @@ def own_processes():
     """Starts processes for attune to attach to, and ends them."""
     with ExitStack() as stack:
         yield lambda *command, **options: stack.enter_context(own_process(*command, **options))
+
+
+@pytest.fixture
+def cgroup(root_attune, folder):
+    """Comes before `own_processes` in a test's arguments, so that it is empty at the end."""
+    mount = run_tool("findmnt", "--noheadings", "--first-only", "-t", "cgroup2", "-o", "TARGET")
+    own = Path("/proc/self/cgroup").read_text().split("0::/")[1].strip()
+    path = Path(mount.strip(), own, f"attune-test-{folder.name}")
+    (path / "below").mkdir(parents=True)
+    yield path
+    wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text())
+    (path / "below").rmdir()
+    path.rmdir()

@@ -7,7 +7,6 @@ import pytest
 
 from support.attune import NO_LEAK_CHECK, is_truncated
 from support.processes import AS_PLAIN_USER, children_of, collecting, wait_until
-from support.programs import run_tool
 
 NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 
@@ -18,19 +17,6 @@ def enter(root_attune, own_processes, folder):
     first = own_processes(*NEW_NAMESPACE, "sh", "-c", "echo ready; read _").wait_until_ready()
     member = str(children_of(first.pid)[0])
     return [*NO_LEAK_CHECK, "nsenter", "-t", member, "--pid", "--mount", f"--wd={folder}"]
-
-
-@pytest.fixture
-def cgroup(root_attune, folder):
-    """Comes before `own_processes` in a test's arguments, so that it is empty at the end."""
-    mount = run_tool("findmnt", "--noheadings", "--first-only", "-t", "cgroup2", "-o", "TARGET")
-    own = Path("/proc/self/cgroup").read_text().split("0::/")[1].strip()
-    path = Path(mount.strip(), own, f"attune-test-{folder.name}")
-    (path / "below").mkdir(parents=True)
-    yield path
-    wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text())
-    (path / "below").rmdir()
-    path.rmdir()
 
 
 def seconds_in(result, *chain):

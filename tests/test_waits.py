@@ -98,7 +98,9 @@ def test_each_kind_of_object_has_its_name(threading, programs, has_symbols, root
         "on_sleep": ("sleep", "Sleep in on_sleep"),
     }
     for function, (kind, name) in expected.items():
-        row = result.rows("--group-by", "sync_object", "--focus", function, "--filter", "thread=waits")[0]
+        row = result.rows(
+            "--group-by", "sync_object", "--focus", function, "--filter", "thread=waits"
+        )[0]
         assert (row["sync_kind"], row["sync_object"]) == (kind, name), function
         assert 0.04 < row["longest_wait"] <= row["wait_time"] < 0.5, function
 
@@ -119,7 +121,9 @@ def test_wakers_have_their_stacks(threading, programs):
 @only_bpf
 def test_timers_blame_no_busy_thread(threading, programs):
     script = '"$0" crowd & "$1" odd_frames; wait'
-    result = threading.collect("sh", "-c", script, programs.build("teams.c"), programs.build("waits.c"))
+    result = threading.collect(
+        "sh", "-c", script, programs.build("teams.c"), programs.build("waits.c")
+    )
     assert set(result.amounts("wait_time", "waker", "--filter", "sync_kind=sleep")) == {"[none]"}
 
 
@@ -168,7 +172,9 @@ def test_contended_lock_blames_its_holder(threading, programs):
 def assert_tells_of_deadlock(result):
     (finding,) = result.findings("Deadlock")
     callers = {stack["thread"]: stack["frames"] for stack in finding["stacks"]}
-    assert "accounts_then_ledger" in callers["first"] and "ledger_then_accounts" in callers["second"]
+    assert (
+        "accounts_then_ledger" in callers["first"] and "ledger_then_accounts" in callers["second"]
+    )
     assert "in accounts_then_ledger for ledger, which second" in finding["detail"]
     assert "← play_part" in " ".join(result.text("summary").split())
 
@@ -194,7 +200,9 @@ def test_deadlock_from_before_the_attach(threading, programs, own_processes):
 @only_bpf
 def test_deadlock_in_a_container(threading, programs):
     inside = ["unshare", "--pid", "--fork", "--kill-child", "sh", "-c", '"$0" deadlock; exit']
-    result = threading.collect("timeout", "-s", "KILL", "1", *inside, programs.build("teams.c"), status=137)
+    result = threading.collect(
+        "timeout", "-s", "KILL", "1", *inside, programs.build("teams.c"), status=137
+    )
     assert_tells_of_deadlock(result)
 
 
@@ -236,3 +244,48 @@ def test_system_in_a_namespace_of_its_own(root_attune, programs, engine):
         result = attune.collect(programs.build("waits.c"), "odd_frames", options=["--system"])
     assert set(result.amounts("wall_time", "process")) <= {"waits", "attune-collect"}
     assert off_cpu(result, "odd_frames", "with_large_frame") == pytest.approx(0.07, abs=0.02)
+
+
+@pytest.mark.parametrize("engine", ["bpf", "perf"])
+def test_cgroup_keeps_other_processes_out(root_attune, cgroup, programs, engine):
+    root_attune.engine, root_attune.analysis = engine, "threading"
+    attune = root_attune.under("unshare", "--pid", "--fork", "--mount-proc")
+    script = '"$0" contended & (echo 0 >"$2/cgroup.procs"; exec "$1" odd_frames); wait'
+    command = [
+        "sh",
+        "-c",
+        script,
+        programs.build("teams.c"),
+        programs.build("waits.c"),
+        cgroup / "below",
+    ]
+    result = attune.collect(*command, options=["--system", "--cgroup", cgroup])
+    assert "teams" not in result.amounts("wall_time", "process")
+    assert off_cpu(result, "odd_frames", "with_large_frame") == pytest.approx(0.07, abs=0.02)
+
+
+def test_first_thread_that_has_ended_takes_no_time(threading, programs, own_processes):
+    command = [programs.build("lives.c"), "main_exits_first", "on request"]
+    target = start_as_user_of(threading, own_processes, *command)
+    wait_until(lambda: "State:\tZ (zombie)" in target.status("State"))
+    with collecting(threading, "--target-pid", target.pid) as run:
+        time.sleep(0.3)
+        summary = run.stop().summary
+    assert summary["cpu_time"] < 0.01 and summary["wait_time"] > 0.3
+
+
+@pytest.mark.parametrize("threading", ["perf"], indirect=True)
+def test_waits_that_may_not_be_read_still_count(threading, programs):
+    result = threading.collect(programs.build("waits.c"), "in_private")
+    assert result.amounts("wait_time", "sync_kind")["unknown"] > 0.05
+    assert "Waits whose stacks could not be read" in result.closing_summary
+
+
+def test_names_in_cpp_and_rust(threading, programs):
+    for source, function, name in (
+        ("guarded.cpp", "shop::Till::pay", "shop::till"),
+        ("guarded.rs", "guarded::pay", "guarded::TILL"),
+    ):
+        result = threading.collect(programs.build(source))
+        row = result.rows("--group-by", "sync_object", "--focus", function)[0]
+        assert (row["sync_object"], row["sync_kind"]) == (name, "mutex")

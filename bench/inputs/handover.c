@@ -1,5 +1,5 @@
 /* Two threads hand a token to and fro, 200,000 times in all. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>

@@ -87,6 +87,11 @@ static void note_waits(const struct selection *selection, struct arena *arena, t
 		     text_of_count(arena, lost));
 	else if (text_equal(switches, SWITCHES_EXACT) && profile_sum(profile, FACT_lost_samples))
 		NOTE("Switches are among the lost samples, so some waits are missing or too long.");
+	uint64_t refused = profile_sum(profile, FACT_refused_waits);
+	if (refused && !text_equal(switches, SWITCHES_WITH_WAKERS))
+		NOTE("Waits whose stacks could not be read, as that takes the right to trace the "
+		     "process: %s. Let attune launch the program, or collect with sudo.",
+		     text_of_count(arena, refused));
 	if (selection->estimated_wait_time)
 		NOTE("%s of the wait time is in waits whose own stack was not taken. They have "
 		     "that of a similar wait, where there is one.",
@@ -152,6 +157,22 @@ static void note_unsampled_time(const struct selection *selection, struct arena 
 		     amount);
 }
 
+static void note_stolen_time(const struct selection *selection, struct arena *arena,
+			     text_list *notes)
+{
+	uint64_t running = selection->totals[KNOWN_cpu_time];
+	uint64_t accounted = profile_sum(selection->profile, FACT_accounted_cpu_time);
+	uint64_t gap = running - MIN(accounted, running);
+	if (selection->profile->timeline && selection_is_accountable(selection) &&
+	    !profile_sum(selection->profile, FACT_children_left) &&
+	    percent_of(gap, running) >= NOTABLE_GAP_PERCENT &&
+	    gap >= NOTABLE_GAP_SAMPLES * NS_PER_MS)
+		NOTE("Threads were on a CPU for %.3f s more than the kernel accounts to the "
+		     "program. A hypervisor or interrupts took that time, or it is of children "
+		     "that were not waited for.",
+		     ns_to_seconds(gap));
+}
+
 void quality_note_run(const struct selection *selection, struct arena *arena, text_list *notes)
 {
 	const struct profile *profile = selection->profile;
@@ -174,6 +195,7 @@ void quality_note_run(const struct selection *selection, struct arena *arena, te
 		     "make up for them.",
 		     text_of_count(arena, thinned));
 	note_unsampled_time(selection, arena, notes);
+	note_stolen_time(selection, arena, notes);
 	if (facts[FACT_interval].number > facts[FACT_interval_requested].number &&
 	    facts[FACT_interval_requested].key)
 		NOTE("The interval was raised to %g ms, the shortest that the engine and "

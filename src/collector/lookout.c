@@ -26,6 +26,12 @@ static void look_at(struct lookout *lookout, struct live_thread *thread)
 	struct probe probe;
 	enum probe_outcome outcome = prober_look(&lookout->prober, thread->process->record.pid,
 						 thread->record.tid, &probe);
+	if (outcome == PROBE_GONE && life->is_presumed) {
+		/* A first thread that has ended stays listed for as long as the others live. */
+		thread->record.end_time = life->since;
+		life->since = 0;
+		tasks_send_thread(lookout->accountant->tasks, thread);
+	}
 	life->is_probed = outcome != PROBE_NOT_BLOCKED;
 	if (life->is_probed && life->is_presumed)
 		life->state = THREAD_WAITING;

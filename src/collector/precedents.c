@@ -10,7 +10,7 @@ enum {
 /* Two classes to each doubling. */
 static uint64_t class_of(uint64_t length)
 {
-	unsigned top = 63 - __builtin_clzll(length | 2);
+	uint64_t top = 63 - __builtin_clzll(length | 2);
 	return 2 * top + (length >> (top - 1) & 1);
 }
 

@@ -126,6 +126,7 @@ void recorder_write_progress(struct recorder *recorder, uint64_t now)
 		recorder->flushed_until = now - FLUSH_PERIOD;
 		accountant_flush(&recorder->accountant, recorder->flushed_until);
 	}
+	capture_write_number(writer, FACT_refused_waits, recorder->lookout.prober.refusals);
 	capture_write_number(writer, FACT_waits_until, recorder->flushed_until);
 	capture_write_number(writer, FACT_usable_cpus, CPU_COUNT(&recorder->affinity.allowed));
 }

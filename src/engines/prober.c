@@ -82,11 +82,15 @@ enum probe_outcome prober_look(struct prober *prober, uint32_t pid, uint32_t tid
 	*probe = (struct probe){{{.pid = pid, .tid = tid, .cpu = stat.cpu}, site},
 				procfs_parse_run_counts(read_line(counts, line))};
 	if (!stat.state || strchr("ZX", stat.state))
-		return PROBE_NOT_BLOCKED;
+		return PROBE_GONE;
 	read_line(call, line);
 	probe->sighting.snapshot.time = clock_now();
-	if (!*line)
-		return stat.state == 'R' ? PROBE_NOT_BLOCKED : PROBE_REFUSED;
+	if (!*line && (stat.state == 'R' || !procfs_read_stat(tid).state))
+		return PROBE_NOT_BLOCKED;
+	if (!*line) {
+		prober->refusals++;
+		return PROBE_REFUSED;
+	}
 	if (!parse_call(line, site, &user))
 		return PROBE_NOT_BLOCKED;
 	copy_stack(prober, &user, stat.first_sp, &probe->sighting.snapshot);

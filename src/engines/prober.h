@@ -10,10 +10,12 @@ struct prober {
 	struct stack_copier copier;
 	struct descriptor_names descriptors;
 	struct wait_site site;
+	uint64_t refusals;
 };
 
 enum probe_outcome {
-	PROBE_NOT_BLOCKED, /* or it woke meanwhile, or has gone */
+	PROBE_GONE,
+	PROBE_NOT_BLOCKED, /* or it woke meanwhile */
 	PROBE_REFUSED,	   /* it is blocked, and that is all that we may know */
 	PROBE_SIGHTED,
 };

@@ -48,6 +48,7 @@
 	X(guessed_samples) /* with a frame found without unwind tables */                        \
 	X(switches)	   /* how waits were recorded, as SWITCHES_*; absent if they were not */ \
 	X(lost_switches)   /* dropped because a buffer was full */                               \
+	X(refused_waits)   /* whose stacks this user may not read */                             \
 	X(waits_until)	   /* the instant up to which every wait is stored */                    \
 	X(usable_cpus)	   /* how many the threads' affinity allows */                           \
 	X(sources_omitted) /* 1 if the user asked to keep source text out */

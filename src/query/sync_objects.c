@@ -13,6 +13,7 @@ enum {
 struct draft {
 	const char *name; /* NULL for one that is named by where it is waited on */
 	struct ranking kinds, owners;
+	uint32_t call; /* the function that blocked, where the kind says nothing */
 	uint32_t name_id;
 	subject_id subject;
 };
@@ -54,6 +55,13 @@ static uint64_t identity_of(const struct subject *subject, enum sync_kind kind)
 							     : subject->identity;
 }
 
+static uint32_t call_of(const struct profile *profile, stack_id stack, enum sync_kind kind)
+{
+	frame_id leaf = profile->stacks.items[stack].frame;
+	uint32_t function = profile->places.items[profile->frames.items[leaf].first_place].function;
+	return kind == SYNC_OTHER && function != stack_owner(profile, stack) ? function : 0;
+}
+
 static uint32_t draft_of(struct namer *namer, const struct profile_thread *thread,
 			 const struct segment *segment, enum sync_kind *kind)
 {
@@ -65,6 +73,7 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	const char *name = variable		   ? profile->functions.items[variable].name
 			   : *kind == SYNC_UNKNOWN ? sync_kind_title(*kind)
 						   : subject->name;
+	uint32_t call = call_of(profile, segment->stack, *kind);
 	struct buffer *key = &namer->key;
 	key->count = 0;
 	put_cstr(key, name);
@@ -74,11 +83,12 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 					sync_kind_is_futex(*kind) ? thread->process : 0));
 		put_uleb(key, identity_of(subject, *kind));
 	} else if (!name) {
-		put_uleb(key, stack_owner(profile, segment->stack));
+		put_uleb(key, pack_pair(call, stack_owner(profile, segment->stack)));
 	}
 	uint32_t index = interner_add(&namer->keys, buffer_bytes(key), NULL) - 1;
 	vector_extend_to(&namer->drafts, index + 1);
 	namer->drafts.items[index].name = name;
+	namer->drafts.items[index].call = call;
 	return index;
 }
 
@@ -114,7 +124,9 @@ static enum sync_kind kind_of(const struct draft *draft)
 static uint32_t intern_name(struct namer *namer, const struct draft *draft)
 {
 	AUTO(buffer) struct buffer name = {0};
-	put_text(&name, draft->name ?: sync_kind_title(kind_of(draft)));
+	const char *title = draft->call ? namer->profile->functions.items[draft->call].name
+					: sync_kind_title(kind_of(draft));
+	put_text(&name, draft->name ?: title);
 	if (!draft->name && draft->owners.best) {
 		put_text(&name, " in ");
 		put_name_without_arguments(

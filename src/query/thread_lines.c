@@ -174,6 +174,7 @@ struct error *thread_lines_read(const struct profile *profile, const struct prof
 		lay_out(&reader, &part->part->threads.items[id],
 			&timeline->threads.items[part_thread(part, id)]);
 	timeline->end = MAX(timeline->end, reader.end);
-	timeline->cpus += facts[FACT_usable_cpus].number ?: facts[FACT_cpu_count].number ?: 1;
+	timeline->cpus +=
+		(uint16_t)(facts[FACT_usable_cpus].number ?: facts[FACT_cpu_count].number) ?: 1;
 	return NULL;
 }

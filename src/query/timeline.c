@@ -32,10 +32,16 @@ static void list_changes(struct timeline *timeline)
 	vector_sort(&timeline->changes, by_time);
 }
 
-/* Nobody means a thread to wait for a lock or a disk, however little else it does. */
-static bool may_be_by_design(enum sync_kind kind)
+static bool is_by_design(const struct profile *profile, const struct thread_line *line,
+			 const struct segment *wait)
 {
-	return !sync_kind_is_lock(kind) && kind != SYNC_PAGE_FAULT && kind != SYNC_FILE;
+	enum sync_kind kind = profile->subjects.items[wait->subject].sync_kind;
+	if (wait->activity != ACTIVITY_WAITING || (wait->flags & EVENT_DEADLOCKED))
+		return false;
+	/* Nobody means a thread to wait for a lock or a disk, however little else it does. */
+	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT || kind == SYNC_FILE)
+		return false;
+	return line->is_idle || (kind == SYNC_CHILD && wait->peer);
 }
 
 static void mark_idle_threads(const struct profile *profile, struct timeline *timeline)
@@ -46,9 +52,7 @@ static void mark_idle_threads(const struct profile *profile, struct timeline *ti
 			line->critical_time * 100 <
 				(timeline->end - timeline->start) * IDLE_PERCENT;
 		segments_each(segment, line)
-			if (line->is_idle && segment->activity == ACTIVITY_WAITING &&
-			    !(segment->flags & EVENT_DEADLOCKED) &&
-			    may_be_by_design(profile->subjects.items[segment->subject].sync_kind))
+			if (is_by_design(profile, line, segment))
 				segment->flags |= SEGMENT_IS_IDLE;
 	}
 }

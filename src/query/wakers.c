@@ -74,8 +74,9 @@ void wakers_infer(const struct profile *profile, struct timeline *timeline)
 	struct sweep sweep = {profile, timeline};
 	vector_each(change, &timeline->changes) {
 		struct thread_line *line = &timeline->threads.items[change->thread];
-		struct segment *now = &line->segments.items[change->segment];
-		struct segment *before = change->segment ? now - 1 : NULL;
+		const struct segment *now = change_segment(timeline, change);
+		struct segment *before =
+			change->segment ? &line->segments.items[change->segment - 1] : NULL;
 		if (before && before->activity == ACTIVITY_WAITING && !before->peer &&
 		    !(before->flags & EVENT_UNFINISHED)) {
 			before->peer = guess(&sweep, change->thread, before);
@@ -89,7 +90,7 @@ void wakers_infer(const struct profile *profile, struct timeline *timeline)
 		}
 		if (now->activity == ACTIVITY_RUNNING)
 			vector_push(&sweep.running, change->thread);
-		if (now == vector_last(&line->segments))
+		if (change->segment + 1 == line->segments.count)
 			remember(&sweep.ended, change);
 	}
 	vector_free(&sweep.running);

@@ -13,6 +13,7 @@ struct replayed_thread {
 	uint64_t time;
 	uint32_t segment;
 	uint64_t saved; /* how much sooner it would get to `time` */
+	uint64_t work_left;
 	uint64_t work_end, saved_at_work_end;
 };
 
@@ -20,7 +21,6 @@ struct replay {
 	const struct profile *profile;
 	struct removal removal;
 	struct replayed_thread *threads;
-	uint64_t work_left;
 };
 
 bool removal_takes(const struct profile *profile, struct removal removal,
@@ -44,7 +44,7 @@ static struct replayed_thread *advance(struct replay *replay, thread_id id, uint
 		    removal_takes(replay->profile, replay->removal, segment))
 			thread->saved += end - thread->time;
 		else if (segment_works(segment))
-			replay->work_left += end - thread->time;
+			thread->work_left += end - thread->time;
 		if (segment_works(segment) && segment_length(segment) >= SHORTEST_WORK) {
 			thread->work_end = end;
 			thread->saved_at_work_end = thread->saved;
@@ -88,6 +88,7 @@ uint64_t most_gain(const struct profile *profile, struct removal removal)
 		replay_change(&replay, change);
 
 	uint64_t end = timeline->critical_path.items[0].end, elapsed = end - timeline->start;
+	uint64_t work_left = 0;
 	for (thread_id id = 1; id < timeline->threads.count; id++) {
 		const struct thread_line *line = &timeline->threads.items[id];
 		const struct replayed_thread *thread = advance(&replay, id, end);
@@ -96,9 +97,10 @@ uint64_t most_gain(const struct profile *profile, struct removal removal)
 		 */
 		bool is_background = line->critical_time * 100 < elapsed * LAST_PERCENT &&
 				     slack * 100 < elapsed * LAST_PERCENT;
+		work_left += is_background ? 0 : thread->work_left;
 		if (thread->work_end && !line->is_idle && !is_background)
 			gain = MIN(gain, slack + thread->saved_at_work_end);
 	}
-	uint64_t shortest = MIN(elapsed, replay.work_left / timeline->cpus);
+	uint64_t shortest = MIN(elapsed, work_left / timeline->cpus);
 	return MIN(gain, elapsed - shortest);
 }

@@ -104,7 +104,9 @@ static struct character character_at(const char *text)
 {
 	struct character character = {(unsigned char)*text, 1, 1};
 	if (character.code >= 0x80) {
-		character.size = mbrtowc(&character.code, text, strnlen(text, 4), &(mbstate_t){0});
+		ssize_t size =
+			(ssize_t)mbrtowc(&character.code, text, strnlen(text, 4), &(mbstate_t){0});
+		character.size = MAX(size, 1);
 		character.width = wcwidth(character.code) < 0 ? 1 : wcwidth(character.code);
 	}
 	return character;

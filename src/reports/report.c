@@ -48,6 +48,18 @@ static void apply_text_defaults(struct report_request *request)
 		request->query.min_percent = request->kind->text_defaults.min_percent;
 }
 
+/* In a tree of all time, they would bury the rest. */
+static bool hide_idle_waits(struct report_request *request, const struct profile *profile)
+{
+	struct query *query = &request->query;
+	if (!profile->timeline || request->kind->metric != KNOWN_wall_time || query->metric ||
+	    query->sort || query->filters.count || query->focus || query->function ||
+	    query_uses(query, KEY_state))
+		return false;
+	vector_push(&query->filters, (struct filter){KEY_state, true, "idle"});
+	return true;
+}
+
 static struct error *apply_function(struct report *report, struct report_request *request,
 				    const struct profile *profile)
 {
@@ -84,8 +96,12 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 		request->query.metric = request->query.metric ?: known_metric_key(kind->metric);
 	}
 	request->query.preferred_metric = known_metric_key(kind->metric);
-	if (request->format == FORMAT_TEXT && !shows_all(request))
+	if (request->format == FORMAT_TEXT && !shows_all(request)) {
 		apply_text_defaults(request);
+		if (hide_idle_waits(request, profile))
+			table_add_note(&report->table, "The waits of idle threads are left out; "
+						       "--metric wall_time shows them.");
+	}
 	if (request->query.function)
 		TRY(apply_function(report, request, profile));
 	TRY(selection_init(&report->selection, profile, &request->query));

@@ -1,5 +1,5 @@
 /* Threads that work together badly, each scene in its own way. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <unistd.h>
 
 #include "scenes.h"

@@ -1,5 +1,5 @@
 /* Plants waits. A scene prints "NAME SECONDS" for what it has timed itself. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <alloca.h>
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -9,6 +9,7 @@
 #include <semaphore.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -219,7 +220,7 @@ static OPAQUE void page_faults(void)
 		SIZE = 16 << 20
 	};
 	int file = open("paged", O_RDWR | O_CREAT, 0600);
-	char *pages = calloc(SIZE, 1);
+	unsigned char *pages = calloc(SIZE, 1);
 	outcome = write(file, pages, SIZE) + fsync(file);
 	free(pages);
 	posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
@@ -257,9 +258,16 @@ static void odd_frames(void)
 	STAY_ON_STACK();
 }
 
+/* Only root may then look into the process. */
+static void in_private(void)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	on_sleep();
+}
+
 int main(int count, char **words)
 {
 	PLAY(count > 1 ? words[1] : "", SCENE(naps), SCENE(storm), SCENE(every_kind),
-	     SCENE(page_faults), SCENE(odd_frames));
+	     SCENE(page_faults), SCENE(odd_frames), SCENE(in_private));
 	return 2;
 }

@@ -27,9 +27,8 @@ def download_kernel(folder):
 def pack_files(root, programs):
     for name in ("bin", "dev", "etc", "proc", "sys", "tmp"):
         (root / name).mkdir(parents=True)
-    built = [
-        programs.build(f"{name}.c", "-O2", "-static") for name in ("family", "split", "stacks")
-    ]
+    names = ("family", "split", "stacks", "teams", "waits")
+    built = [programs.build(f"{name}.c", "-O2", "-static") for name in names]
     for program in (*built, BUILD / "attune", BUILD / "attune-collect", "/bin/busybox"):
         shutil.copy(program, root / "bin")
     for library in re.findall(r"(/\S+) \(", run_tool("ldd", BUILD / "attune")):
@@ -81,6 +80,21 @@ def test_system_in_the_first_namespace(guest, engine):
     result = result_of(guest, f"system-{engine}")
     assert result.stacks().through("main", "two_lines").total() > 500_000
     assert result.summary["refused_processes"] == 0
+
+
+@pytest.mark.parametrize("engine", ["bpf", "perf", "ptrace"])
+def test_waits_have_their_objects(guest, engine):
+    result = result_of(guest, f"waits-{engine}")
+    waits = result.amounts("wait_time", "sync_object")
+    for name in ("the_mutex", "the_semaphore", "local.socket", "/tmp/locked"):
+        assert waits[name] > 0.04, name
+    blamed = result.stacks("--metric", "caused_wait_time", "--filter", "sync_object=the_mutex")
+    assert blamed.through("end_on_mutex")
+
+
+def test_plain_user_finds_a_deadlock_with_debians_settings(guest):
+    result = result_of(guest, "stock-deadlock")
+    assert result.summary["engine"] == "ptrace" and result.findings("Deadlock")
 
 
 def test_yama_is_named_with_its_remedy(guest):

@@ -90,7 +90,7 @@ enum departure {
 	DEPARTURE_NONE, /* it stays, and wakes another */
 };
 
-/* The ids of a thread that is out of scope are 0. */
+/* The tid of a thread that is out of scope is 0, and the rest of its fields mean nothing. */
 struct switch_part {
 	struct part_header header;
 	uint32_t previous_pid, previous_tid, next_pid, next_tid;

@@ -63,7 +63,8 @@ int on_timer(void *event)
 	head->pid = pid;
 	head->tid = id_in_our_namespace(task);
 	head->thinning = thinning;
-	fill_head(head, task, spans, event);
+	fill_head(head, task, spans);
+	set_kernel_depth(head, bpf_get_stack(event, head->kernel_pcs, sizeof(head->kernel_pcs), 0));
 	submit(head);
 	return 0;
 }

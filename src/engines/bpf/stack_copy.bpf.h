@@ -145,16 +145,19 @@ static ALWAYS_INLINE bool copy_pages(struct part_header header,
 	return !copy.has_failed;
 }
 
-/* `event` is the program's context, or NULL to leave the kernel's frames out. */
 static ALWAYS_INLINE void fill_head(struct head_part *head, struct task_struct *task,
-				    const struct copied_span spans[SPAN_COUNT], void *event)
+				    const struct copied_span spans[SPAN_COUNT])
 {
 	head->spans[0] = spans[0];
 	head->spans[1] = spans[1];
 	/* A read that fails leaves zeros. */
 	bpf_probe_read_kernel(head->registers, sizeof(head->registers),
 			      has_user_code(task) ? (const void *)bpf_task_pt_regs(task) : NULL);
-	long size = event ? bpf_get_stack(event, head->kernel_pcs, sizeof(head->kernel_pcs), 0) : 0;
+}
+
+/* `size` is what the helper that filled in the frames returned. */
+static ALWAYS_INLINE void set_kernel_depth(struct head_part *head, long size)
+{
 	head->kernel_depth = size > 0 ? (uint64_t)size / sizeof(uint64_t) : 0;
 }
 

@@ -40,18 +40,47 @@ struct {
 	__type(value, uint32_t);
 } is_on SEC(".maps");
 
+struct occasion {
+	struct part_header header;
+	uint32_t pid, tid, departure, woken_tid;
+	struct blocking_call call;
+};
+
+/*
+ * The arguments of the global functions. The verifier checks each of those once, and not on every
+ * path that leads to it, which older kernels take minutes over. Both hooks run with interrupts off.
+ */
+struct scratch {
+	const struct task_struct *task;
+	struct occasion occasion;
+	struct copied_span spans[SPAN_COUNT]; /* a chain of calls has only 512 bytes of stack */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, uint32_t);
+	__type(value, struct scratch);
+} scratches SEC(".maps");
+
+static ALWAYS_INLINE void *this_cpus(void *map)
+{
+	return bpf_map_lookup_elem(map, &(uint32_t){0});
+}
+
 static ALWAYS_INLINE struct cpu_state *state_if_on(void)
 {
-	uint32_t key = 0;
-	const uint32_t *flag = bpf_map_lookup_elem(&is_on, &key);
-	return flag && *flag ? bpf_map_lookup_elem(&cpu_states, &key) : NULL;
+	const uint32_t *flag = this_cpus(&is_on);
+	return flag && *flag ? this_cpus(&cpu_states) : NULL;
 }
 
 /* The same test that the kernel makes for the timers. */
-static __noinline bool is_in_cgroup(const struct task_struct *task)
+__noinline int is_in_cgroup(void)
 {
-	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, perf_event_cgrp_id))
+	const struct scratch *scratch = this_cpus(&scratches);
+	if (!scratch || !bpf_core_enum_value_exists(enum cgroup_subsys_id, perf_event_cgrp_id))
 		return false;
+	const struct task_struct *task = scratch->task;
 	const char *states = (const char *)BPF_CORE_READ(task, cgroups) +
 			     bpf_core_field_offset(struct css_set, subsys);
 	const struct cgroup_subsys_state *state = NULL;
@@ -66,23 +95,27 @@ static __noinline bool is_in_cgroup(const struct task_struct *task)
 	return false;
 }
 
-static __noinline void get_to_know(const struct task_struct *task, int key)
+__noinline int get_to_know(int key)
 {
-	struct known_task known = {pid_in_scope(task)};
-	known.tid = known.pid ? id_in_our_namespace(task) : 0;
-	bpf_map_update_elem(&known_tasks, &key, &known, BPF_NOEXIST);
+	const struct scratch *scratch = this_cpus(&scratches);
+	if (!scratch)
+		return 0;
+	struct known_task known = {pid_in_scope(scratch->task)};
+	known.tid = known.pid ? id_in_our_namespace(scratch->task) : 0;
+	return (int)bpf_map_update_elem(&known_tasks, &key, &known, BPF_NOEXIST);
 }
 
 /* NULL if it is out of scope. */
 static ALWAYS_INLINE struct known_task *look_up(const struct task_struct *task,
-						struct cpu_state *state)
+						struct cpu_state *state, struct scratch *scratch)
 {
 	int key = task->pid;
-	if (!key || (settings.cgroup && !is_in_cgroup(task)))
+	scratch->task = task;
+	if (!key || (settings.cgroup && !is_in_cgroup()))
 		return NULL;
 	struct known_task *known = bpf_map_lookup_elem(&known_tasks, &key);
 	if (!known) {
-		get_to_know(task, key);
+		get_to_know(key);
 		known = bpf_map_lookup_elem(&known_tasks, &key);
 		state->losses += !known;
 	}
@@ -166,30 +199,43 @@ static ALWAYS_INLINE bool deserves_stack(struct cpu_state *state, struct known_t
 	return true;
 }
 
-struct occasion {
-	struct part_header header;
-	uint32_t pid, tid, departure, woken_tid;
-	struct blocking_call call;
-};
-
-static __noinline void sight(void *context, struct cpu_state *state,
-			     const struct occasion *occasion)
+__noinline int plan_stack_copies(void)
 {
+	struct scratch *scratch = this_cpus(&scratches);
+	if (!scratch)
+		return 0;
+	__builtin_memset(scratch->spans, 0, sizeof(scratch->spans));
+	plan_copies(bpf_get_current_task_btf(), scratch->spans);
+	return 0;
+}
+
+__noinline int sight(void)
+{
+	struct cpu_state *state = this_cpus(&cpu_states);
+	const struct scratch *scratch = this_cpus(&scratches);
+	if (!state || !scratch)
+		return 0;
+	const struct occasion *occasion = &scratch->occasion;
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct copied_span spans[SPAN_COUNT] = {0};
-	plan_copies(task, spans);
+	const struct copied_span *spans = scratch->spans;
+
 	state->credit -=
 		((int64_t)((spans[0].size + spans[1].size) / COPY_PAGE_SIZE) + 2) * PAGE_PRICE;
 	struct sighting_part *part = copy_pages(occasion->header, spans)
 					     ? bpf_ringbuf_reserve(&samples, sizeof(*part), 0)
 					     : NULL;
 	if (!part)
-		return;
+		return 0;
 	part->head.header = occasion->header;
 	part->head.header.type = PART_SIGHTING;
 	part->head.pid = occasion->pid;
 	part->head.tid = occasion->tid;
-	fill_head(&part->head, task, spans, occasion->call.has_user_code ? NULL : context);
+	fill_head(&part->head, task, spans);
+	set_kernel_depth(&part->head,
+			 occasion->call.has_user_code
+				 ? 0
+				 : bpf_get_task_stack(task, part->head.kernel_pcs,
+						      sizeof(part->head.kernel_pcs), 0));
 	part->departure = occasion->departure;
 	part->woken_tid = occasion->woken_tid;
 	part->call = occasion->call;
@@ -201,6 +247,7 @@ static __noinline void sight(void *context, struct cpu_state *state,
 		describe_descriptor(file_of(task, occasion->call.arguments[0]), occasion->call.mode,
 				    &part->descriptor);
 	submit(part);
+	return 0;
 }
 
 static ALWAYS_INLINE uint64_t place_of(const struct blocking_call *call)
@@ -212,37 +259,43 @@ SEC("tp_btf/sched_switch")
 int on_switch(uint64_t *arguments)
 {
 	struct cpu_state *state = state_if_on();
-	if (!state)
+	struct scratch *scratch = state ? this_cpus(&scratches) : NULL;
+	if (!scratch)
 		return 0;
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct known_task *previous = look_up(task, state);
-	struct known_task *next = look_up((const void *)arguments[2], state);
+	struct known_task *previous = look_up(task, state, scratch);
+	struct known_task *next = look_up((const void *)arguments[2], state, scratch);
 	uint32_t task_state = (uint8_t)arguments[0] ? 0 : task->__state;
-	struct occasion occasion = {.departure = task_state & TASK_DEAD ? DEPARTURE_DEAD
-						 : task_state		? DEPARTURE_BLOCKED
-									: DEPARTURE_PREEMPTED};
+	struct occasion *occasion = &scratch->occasion;
+	*occasion = (struct occasion){.departure = task_state & TASK_DEAD ? DEPARTURE_DEAD
+						   : task_state		  ? DEPARTURE_BLOCKED
+									  : DEPARTURE_PREEMPTED};
 	if (previous) {
-		occasion.pid = previous->pid;
-		occasion.tid = previous->tid;
-		read_call(task, &occasion.call);
-		occasion.call.is_stopped = (task_state & TASK_STOPPED_OR_TRACED) != 0;
+		occasion->pid = previous->pid;
+		occasion->tid = previous->tid;
+		read_call(task, &occasion->call);
+		occasion->call.is_stopped = (task_state & TASK_STOPPED_OR_TRACED) != 0;
 	}
-	if (occasion.departure == DEPARTURE_DEAD)
+	if (occasion->departure == DEPARTURE_DEAD)
 		bpf_map_delete_elem(&known_tasks, &(int){task->pid});
-	if (!occasion.tid && !next)
+	if (!occasion->tid && !next)
 		return 0;
-	if (occasion.departure == DEPARTURE_BLOCKED && occasion.tid)
-		read_inode(task, &occasion.call);
+	if (occasion->departure == DEPARTURE_BLOCKED && occasion->tid)
+		read_inode(task, &occasion->call);
 
-	occasion.header =
+	occasion->header =
 		(struct part_header){bpf_ktime_get_ns(), bpf_get_smp_processor_id(), PART_SWITCH};
 	struct switch_part *part = bpf_ringbuf_reserve(&samples, sizeof(*part), 0);
 	if (!part) {
 		state->losses++;
 		return 0;
 	}
-	*part = (struct switch_part){occasion.header, occasion.pid, occasion.tid,
-				     .departure = occasion.departure, .call = occasion.call};
+	part->header = occasion->header;
+	part->previous_pid = occasion->pid;
+	part->previous_tid = occasion->tid;
+	part->departure = occasion->departure;
+	part->call = occasion->call;
+	part->next_tid = 0;
 	if (next) {
 		part->next_pid = next->pid;
 		part->next_tid = next->tid;
@@ -250,10 +303,12 @@ int on_switch(uint64_t *arguments)
 		next->waking.time = 0;
 	}
 	submit(part);
-	uint64_t place = occasion.departure == DEPARTURE_BLOCKED ? place_of(&occasion.call) : 0;
-	if (previous && occasion.departure != DEPARTURE_DEAD &&
-	    deserves_stack(state, previous, place, occasion.header.time))
-		sight(arguments, state, &occasion);
+	uint64_t place = occasion->departure == DEPARTURE_BLOCKED ? place_of(&occasion->call) : 0;
+	if (previous && occasion->departure != DEPARTURE_DEAD &&
+	    deserves_stack(state, previous, place, occasion->header.time)) {
+		plan_stack_copies();
+		sight();
+	}
 	return 0;
 }
 
@@ -265,8 +320,8 @@ static ALWAYS_INLINE bool is_own_doing(struct task_struct *task, struct blocking
 {
 	if ((task->flags & PF_KTHREAD) || (call->number < 0 && !(task->flags & PF_EXITING)))
 		return false;
-	const void *pointers[] = {(const void *)bpf_task_pt_regs(task), call};
 	uint64_t addresses[2];
+	const void *pointers[] = {(const void *)bpf_task_pt_regs(task), addresses};
 	bpf_probe_read_kernel(addresses, sizeof(addresses), pointers);
 	if (addresses[0] - addresses[1] < LARGEST_KERNEL_STACK)
 		return true;
@@ -278,26 +333,31 @@ SEC("tp_btf/sched_waking")
 int on_waking(uint64_t *arguments)
 {
 	struct cpu_state *state = state_if_on();
-	struct known_task *woken = state ? look_up((const void *)arguments[0], state) : NULL;
+	struct scratch *scratch = state ? this_cpus(&scratches) : NULL;
+	struct known_task *woken =
+		scratch ? look_up((const void *)arguments[0], state, scratch) : NULL;
 	if (!woken)
 		return 0;
 	uint64_t now = bpf_ktime_get_ns();
 	woken->waking = (struct last_waking){now};
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct known_task *waker = look_up(task, state);
+	struct known_task *waker = look_up(task, state, scratch);
 	if (!waker || waker == woken)
 		return 0;
-	struct occasion occasion = {{now, bpf_get_smp_processor_id()},
-				    waker->pid,
-				    waker->tid,
-				    DEPARTURE_NONE,
-				    woken->tid};
-	read_call(task, &occasion.call);
-	if (!is_own_doing(task, &occasion.call))
+	struct occasion *occasion = &scratch->occasion;
+	*occasion = (struct occasion){{now, bpf_get_smp_processor_id()},
+				      waker->pid,
+				      waker->tid,
+				      DEPARTURE_NONE,
+				      woken->tid};
+	read_call(task, &occasion->call);
+	if (!is_own_doing(task, &occasion->call))
 		return 0;
-	uint64_t place = occasion.call.fingerprint = place_of(&occasion.call);
+	uint64_t place = occasion->call.fingerprint = place_of(&occasion->call);
 	woken->waking = (struct last_waking){now, place, waker->tid};
-	if (deserves_stack(state, waker, place, now))
-		sight(arguments, state, &occasion);
+	if (deserves_stack(state, waker, place, now)) {
+		plan_stack_copies();
+		sight();
+	}
 	return 0;
 }

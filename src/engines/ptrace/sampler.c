@@ -52,7 +52,7 @@ static void look_for_wait(struct sampler *sampler, struct tracee *tracee)
 	enum probe_outcome outcome =
 		prober_look(&sampler->prober, tracee->process->pid, tracee->tid, &probe);
 	bool awaits_tracer = sampler->prober.site.is_stopped && !tracee->is_in_job_stop;
-	if (outcome == PROBE_NOT_BLOCKED || awaits_tracer ||
+	if (outcome <= PROBE_NOT_BLOCKED || awaits_tracer ||
 	    !procfs_read_status(tracee->tid, &status))
 		return;
 	const struct snapshot *snapshot = &probe.sighting.snapshot;
