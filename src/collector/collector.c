@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -208,6 +209,9 @@ static struct error *start(struct collection *collection, const struct inherited
 	file_raise_open_limit();
 	/* Where it is allowed: a collector that waits for a CPU lets its rings overflow. */
 	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), (int)COLLECTOR_NICENESS));
+	/* A timer with slack fires together with the target's, so looks would favour what follows
+	 * those. */
+	prctl(PR_SET_TIMERSLACK, 1);
 	TRY(engine_open(plan, &scope, &collection->engine));
 	struct engine *engine = collection->engine;
 	describe_run(collection);

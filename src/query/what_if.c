@@ -23,13 +23,18 @@ struct replay {
 	struct replayed_thread *threads;
 };
 
-bool removal_takes(const struct profile *profile, struct removal removal,
-		   const struct segment *segment)
+static bool removal_takes(const struct profile *profile, struct removal removal,
+			  const struct segment *segment)
 {
 	if (segment->activity == ACTIVITY_WAITING)
 		return removal.subject && segment->subject == removal.subject && !segment->peer;
 	return segment->activity != ACTIVITY_NONE && removal.owner &&
 	       stack_owner(profile, segment->stack) == removal.owner;
+}
+
+static bool is_tracers_doing(const struct timeline *timeline, const struct segment *segment)
+{
+	return timeline->is_traced && segment->activity == ACTIVITY_PREEMPTED;
 }
 
 static struct replayed_thread *advance(struct replay *replay, thread_id id, uint64_t time)
@@ -41,6 +46,7 @@ static struct replayed_thread *advance(struct replay *replay, thread_id id, uint
 		const struct segment *segment = &line->segments.items[thread->segment];
 		uint64_t end = MIN(segment_end(segment), time);
 		if ((segment->flags & SEGMENT_SPINS) ||
+		    is_tracers_doing(replay->profile->timeline, segment) ||
 		    removal_takes(replay->profile, replay->removal, segment))
 			thread->saved += end - thread->time;
 		else if (segment_works(segment))
@@ -72,15 +78,10 @@ static void replay_change(struct replay *replay, const struct change *change)
 	}
 }
 
-uint64_t most_gain(const struct profile *profile, struct removal removal)
+static uint64_t time_saved(const struct profile *profile, struct removal removal)
 {
 	const struct timeline *timeline = profile->timeline;
-	if (!timeline->critical_path.count)
-		return 0;
-	uint64_t gain = 0;
-	vector_each(step, &timeline->critical_path)
-		gain += removal_takes(profile, removal, step->segment) ? step->end - step->start
-								       : 0;
+
 	AUTO_FREE struct replayed_thread *threads =
 		must_calloc(timeline->threads.count, sizeof(*threads));
 	struct replay replay = {profile, removal, threads};
@@ -89,6 +90,7 @@ uint64_t most_gain(const struct profile *profile, struct removal removal)
 
 	uint64_t end = timeline->critical_path.items[0].end, elapsed = end - timeline->start;
 	uint64_t work_left = 0;
+	uint64_t gain = advance(&replay, timeline->critical_path.items[0].thread, end)->saved;
 	for (thread_id id = 1; id < timeline->threads.count; id++) {
 		const struct thread_line *line = &timeline->threads.items[id];
 		const struct replayed_thread *thread = advance(&replay, id, end);
@@ -103,4 +105,21 @@ uint64_t most_gain(const struct profile *profile, struct removal removal)
 	}
 	uint64_t shortest = MIN(elapsed, work_left / timeline->cpus);
 	return MIN(gain, elapsed - shortest);
+}
+
+uint64_t most_gain(const struct profile *profile, struct removal removal)
+{
+	const struct timeline *timeline = profile->timeline;
+	uint64_t on_path = 0;
+	vector_each(step, &timeline->critical_path)
+		if (removal_takes(profile, removal, step->segment) &&
+		    !is_tracers_doing(timeline, step->segment))
+			on_path += step->end - step->start;
+	if (!on_path)
+		return 0;
+	uint64_t saved = time_saved(profile, removal);
+	/* Without the tracer, the run would have been shorter as it is. */
+	uint64_t anyway = timeline->is_traced ? time_saved(profile, (struct removal){0}) : 0;
+	saved -= MIN(anyway, saved);
+	return MIN(saved, on_path);
 }

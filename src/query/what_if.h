@@ -11,5 +11,3 @@ struct removal {
 
 /* An upper bound: a wait that did not happen in this run, and would then, is not foreseen. */
 uint64_t most_gain(const struct profile *profile, struct removal removal);
-bool removal_takes(const struct profile *profile, struct removal removal,
-		   const struct segment *segment);

@@ -8,7 +8,8 @@ static void put_gain(const struct study *study, const char *action, struct remov
 	uint64_t gain = most_gain(study->profile, removal);
 	put_format(detail, "%s could gain at most %.3f s, %.0f%% of the elapsed time%s.", action,
 		   ns_to_seconds(gain), share_of_elapsed(study, gain),
-		   share_of_elapsed(study, critical_time - gain) >= NOTABLE_PERCENT
+		   share_of_elapsed(study, critical_time - gain) >= NOTABLE_PERCENT &&
+				   !study->profile->timeline->is_traced
 			   ? "; after that, other threads' work decides it"
 			   : "");
 }
