@@ -112,6 +112,9 @@ enum sync_kind stack_sync_kind(const struct profile *profile, stack_id stack, en
 	enum {
 		DEEPEST_CLUE = 12
 	};
+	/* The call that starts a child and waits for its exec also starts threads. */
+	if (hint == SYNC_CHILD && stack_cpu_use(profile, stack) == CPU_OVERHEAD)
+		return SYNC_OTHER;
 	if (!sync_kind_is_futex(hint) && hint != SYNC_OTHER)
 		return hint;
 	enum sync_kind of_module = SYNC_OTHER;
