@@ -18,6 +18,15 @@ from support.steal import pytest_runtest_protocol, pytest_terminal_summary  # no
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "heavy: slow, so it runs with the rigs")
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if item.path.parent.name == "rigs":
+        item.add_marker("heavy")
+
+
 @pytest.fixture(scope="session")
 def workspace() -> Iterator[Path]:
     """Stands in for pytest's own temporary folder, which no other user may enter."""

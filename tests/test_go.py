@@ -13,6 +13,7 @@ GO = "/usr/bin/go"
 
 
 @pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.heavy
 def test_names_lines_and_inlining(each_engine, attune, workspace, build):
     assert_go_is_named(attune, build_gopher(GO, workspace, build), build)
 

@@ -12,6 +12,7 @@ from support.processes import AS_PLAIN_USER
 pytestmark = pytest.mark.usefixtures("each_engine")
 
 
+@pytest.mark.heavy
 def test_thousand_short_children(attune, programs):
     result = attune.collect(programs.build("lives.c"), "thousand_children")
     stacks, summary = result.stacks(), result.summary

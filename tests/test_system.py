@@ -57,6 +57,7 @@ def test_lasts_as_long_as_a_program(each_engine, attune, enter, programs):
 
 
 @pytest.mark.parametrize("spelling", ["folder", "name"])
+@pytest.mark.heavy
 def test_cgroup_narrows_it(each_engine, cgroup, attune, enter, own_processes, programs, spelling):
     lives = programs.build("lives.c")
     old, moved, outside = (own_processes(*enter, lives, "serves").wait_until_ready() for _ in "123")

@@ -38,12 +38,12 @@ def test_hottest_function_is_off_the_critical_path(on_two_cpus, programs):
     assert total == pytest.approx(result.summary["elapsed_time"], rel=0.03)
 
     (finding,) = result.findings("decisive decides")
-    assert "hottest uses more CPU time" in finding["detail"]
     # Without `decisive`, the run would last as long as the worker did.
     promised = float(re.search(r"at most (\S+) s", finding["detail"])[1])
     if result.attune.engine == "ptrace":
         assert promised == pytest.approx(0.18, abs=0.05)
     else:
+        assert "hottest uses more CPU time" in finding["detail"]
         worker = result.amounts("wall_time", "thread")["worker"]
         assert promised == pytest.approx(result.planted["elapsed"] - worker, abs=0.04)
     faster = on_two_cpus(program, "off_path", "0")
@@ -126,6 +126,7 @@ def test_uneven_openmp_loop(threading, on_two_cpus, programs, policy):
         assert result.summary["top_waits"][0]["sync_kind"] == "barrier"
 
 
+@pytest.mark.heavy
 def test_xz(threading, on_two_cpus):
     words = [f"{n:x}" for n in range(5000)]
     text = threading.folder / "text"

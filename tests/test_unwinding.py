@@ -53,6 +53,7 @@ BUILDS = {
 
 
 @pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.heavy
 def test_every_build_has_the_same_stack(attune: Attune, programs: Programs, build: str) -> None:
     compiler, *flags = BUILDS[build]
     stack = stack_of_spin(attune, programs.build("stacks.c", *flags, compiler=compiler), "chain")
@@ -148,6 +149,7 @@ def test_deep_recursion_is_whole(attune: Attune, programs: Programs, depth: int)
     "scene, root", [("recursion", "_start"), ("recursion_in_a_thread", "clone3")]
 )
 @pytest.mark.parametrize("depth, limit", [(20000, 1), (100000, 1), (100000, 8)])
+@pytest.mark.heavy
 def test_recursion_is_whole_up_to_the_limit_and_then_marked(
     attune, programs, scene, root, depth, limit
 ):
@@ -196,6 +198,7 @@ ROOT = re.compile(r"_start|_dl_start_user|_*clone3?|[\w.+-]+\+0x[0-9a-f]+|(entry
 
 
 @pytest.mark.parametrize("name", REAL_PROGRAMS)
+@pytest.mark.heavy
 def test_real_programs_reach_the_root(attune: Attune, folder: Path, name: str) -> None:
     (folder / "regex.cpp").write_text('#include <regex>\nstd::regex pattern("a+b");\n')
     result = attune.collect(*REAL_PROGRAMS[name])

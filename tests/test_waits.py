@@ -281,6 +281,7 @@ def test_waits_that_may_not_be_read_still_count(threading, programs):
     assert "Waits whose stacks could not be read" in result.closing_summary
 
 
+@pytest.mark.heavy
 def test_names_in_cpp_and_rust(threading, programs):
     for source, function, name in (
         ("guarded.cpp", "shop::Till::pay", "shop::till"),

@@ -109,11 +109,10 @@ static thread_id awaited_by_spinner(const struct walk *walk)
 	return preempted;
 }
 
-/* The joiner was as good as done no sooner, and may have been what the other thread went on for. */
-static bool is_short_join(const struct walk *walk, const struct segment *wait)
+bool is_short_join(const struct profile *profile, const struct segment *wait)
 {
-	const struct thread_line *joined = line_of(walk, wait->peer);
-	return walk->profile->subjects.items[wait->subject].sync_kind == SYNC_JOIN &&
+	const struct thread_line *joined = &profile->timeline->threads.items[wait->peer];
+	return profile->subjects.items[wait->subject].sync_kind == SYNC_JOIN &&
 	       segment_length(wait) * 100 <
 		       (line_end(joined) - line_start(joined)) * SHORT_JOIN_PERCENT;
 }
@@ -125,7 +124,7 @@ static void cross_wait(struct walk *walk, const struct segment *wait)
 	/* A thread's last moments, in which it wakes others, may be missing from its line. */
 	bool has_ended = other && other->activity == ACTIVITY_NONE;
 	if (!other || walk->hops >= MOST_HOPS || (wait->flags & EVENT_DEADLOCKED) ||
-	    (has_ended && other->start <= wait->start) || is_short_join(walk, wait)) {
+	    (has_ended && other->start <= wait->start) || is_short_join(walk->profile, wait)) {
 		step_back(walk, wait, wait->start, ACTIVITY_WAITING);
 		return;
 	}

@@ -1,6 +1,7 @@
 #include "query/what_if.h"
 
 #include "base/clock.h"
+#include "query/critical_path.h"
 #include "query/stack_traits.h"
 
 enum {
@@ -70,7 +71,8 @@ static void replay_change(struct replay *replay, const struct change *change)
 		thread_id creator = timeline->threads.items[change->thread].creator;
 		replay->threads[change->thread].saved =
 			advance(replay, creator, change->time)->saved;
-	} else if (before->activity == ACTIVITY_WAITING && before->peer) {
+	} else if (before->activity == ACTIVITY_WAITING && before->peer &&
+		   !is_short_join(replay->profile, before)) {
 		uint64_t woken = segment_wake_time(before);
 		struct replayed_thread *thread = advance(replay, change->thread, change->time);
 		thread->saved = MIN(thread->saved + (woken - before->start),
