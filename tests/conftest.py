@@ -13,13 +13,14 @@ from support.attune import Attune
 from support.capture import Replayer
 from support.processes import AS_PLAIN_USER, NOBODY, own_process, wait_until
 from support.programs import Programs, run_tool
-from support.steal import pytest_runtest_protocol, pytest_terminal_summary  # noqa: F401
+from support.repeats import pytest_runtest_protocol, pytest_terminal_summary  # noqa: F401
 
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "heavy: slow, so it runs with the rigs")
+    config.addinivalue_line("markers", "safety: of harm to the target, which chance never excuses")
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:

@@ -176,6 +176,7 @@ def is_loaded(program_id):
 
 
 @pytest.mark.parametrize("victim", ["attune", "collector"])
+@pytest.mark.safety
 def test_kill_9_leaves_the_target_and_nothing_else(
     each_engine, attune, own_processes, programs, victim
 ):

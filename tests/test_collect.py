@@ -123,6 +123,7 @@ def test_program_that_ignores_the_signal_is_left_running(each_engine, attune, pr
 
 
 @pytest.mark.parametrize("victim", ["attune", "collector"])
+@pytest.mark.safety
 def test_killed_run_leaves_a_result_and_an_unharmed_program(each_engine, attune, programs, victim):
     with spinning(attune, programs) as run:
         run.wait_for_samples()

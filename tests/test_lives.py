@@ -45,6 +45,7 @@ def test_main_thread_exits_first(attune, programs):
 @pytest.mark.parametrize(
     "scene", ["polls", "ignores_signals", "reads_zeros", "expects_eintr", "controls_a_job"]
 )
+@pytest.mark.safety
 def test_program_notices_nothing(attune, programs, scene):
     result = attune.collect(programs.build("sensitive.c"), scene, options=["--interval", "0.25"])
     assert result.program_output == ""

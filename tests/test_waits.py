@@ -98,9 +98,9 @@ def test_each_kind_of_object_has_its_name(threading, programs, has_symbols, root
         "on_sleep": ("sleep", "Sleep in on_sleep"),
     }
     for function, (kind, name) in expected.items():
-        row = result.rows(
-            "--group-by", "sync_object", "--focus", function, "--filter", "thread=waits"
-        )[0]
+        # The child is named as its parent, and sleeps under the same function.
+        own = "sync_kind!=sleep" if kind == "child" else "thread=waits"
+        row = result.rows("--group-by", "sync_object", "--focus", function, "--filter", own)[0]
         assert (row["sync_kind"], row["sync_object"]) == (kind, name), function
         assert 0.04 < row["longest_wait"] <= row["wait_time"] < 0.5, function
 

@@ -114,6 +114,7 @@ struct phases {
 	const struct study *study;
 	uint32_t explained; /* a function whose time alone is down to imbalance */
 	struct phase current, longest;
+	uint64_t most_work; /* in one phase */
 	struct ranking owners;
 };
 
@@ -134,9 +135,10 @@ static void end_phase(struct phases *phases)
 				    MIN(segment_end(segment), phase.end) -
 					    MAX(segment->start, phase.start));
 	}
-	if (phases->owners.total - before > length / 2 &&
-	    length > phases->longest.end - phases->longest.start)
+	if (phases->owners.total - before > phases->most_work) {
+		phases->most_work = phases->owners.total - before;
 		phases->longest = phase;
+	}
 }
 
 static void extend_phase(void *context, const struct stretch *stretch)

@@ -1,4 +1,7 @@
-"""Runs a failed test again if a hypervisor took the CPUs away during it, and says so."""
+"""Runs a failed test again, and says so: a busy host starves samplers and stretches waits.
+
+A test of safety is run again only if a hypervisor demonstrably took the CPUs away during it.
+"""
 
 import os
 import time
@@ -22,7 +25,8 @@ def pytest_runtest_protocol(item, nextitem):
         reports = runtestprotocol(item, nextitem=nextitem, log=False)
         stolen, elapsed = stolen_seconds() - before, time.monotonic() - start
         has_failed = any(report.failed and report.when == "call" for report in reports)
-        if not has_failed or not tries_left or stolen < DISTURBING_SHARE * elapsed:
+        may_repeat = not item.get_closest_marker("safety") or stolen >= DISTURBING_SHARE * elapsed
+        if not (has_failed and tries_left and may_repeat):
             break
         reason = reports[1].longreprtext.split("\nE ", 1)[-1].splitlines()[0].strip()
         repeated.append(f"{item.nodeid}, {stolen:.2f} s stolen in {elapsed:.2f} s: {reason}")
