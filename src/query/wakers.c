@@ -17,7 +17,6 @@ struct recent {
 
 struct sweep {
 	const struct profile *profile;
-	const struct timeline *timeline;
 	VECTOR(thread_id) running;
 	struct recent stopped, ended;
 };
@@ -69,26 +68,28 @@ static void remember(struct recent *recent, const struct change *change)
 	recent->changes[recent->count++ % REMEMBERED] = *change;
 }
 
+static void leave(struct sweep *sweep, const struct change *change, struct segment *before)
+{
+	if (before->activity == ACTIVITY_WAITING && !before->peer &&
+	    !(before->flags & EVENT_UNFINISHED)) {
+		before->peer = guess(sweep, change->thread, before);
+		before->flags |= SEGMENT_PEER_INFERRED;
+	} else if (before->activity == ACTIVITY_RUNNING) {
+		remember(&sweep->stopped, change);
+		vector_each(thread, &sweep->running)
+			if (*thread == change->thread)
+				*thread = sweep->running.items[--sweep->running.count];
+	}
+}
+
 void wakers_infer(const struct profile *profile, struct timeline *timeline)
 {
-	struct sweep sweep = {profile, timeline};
+	struct sweep sweep = {profile};
 	vector_each(change, &timeline->changes) {
 		struct thread_line *line = &timeline->threads.items[change->thread];
-		const struct segment *now = change_segment(timeline, change);
-		struct segment *before =
-			change->segment ? &line->segments.items[change->segment - 1] : NULL;
-		if (before && before->activity == ACTIVITY_WAITING && !before->peer &&
-		    !(before->flags & EVENT_UNFINISHED)) {
-			before->peer = guess(&sweep, change->thread, before);
-			before->flags |= SEGMENT_PEER_INFERRED;
-		}
-		if (before && before->activity == ACTIVITY_RUNNING) {
-			remember(&sweep.stopped, change);
-			vector_each(thread, &sweep.running)
-				if (*thread == change->thread)
-					*thread = sweep.running.items[--sweep.running.count];
-		}
-		if (now->activity == ACTIVITY_RUNNING)
+		if (change->segment)
+			leave(&sweep, change, &line->segments.items[change->segment - 1]);
+		if (change_segment(timeline, change)->activity == ACTIVITY_RUNNING)
 			vector_push(&sweep.running, change->thread);
 		if (change->segment + 1 == line->segments.count)
 			remember(&sweep.ended, change);
