@@ -161,7 +161,9 @@ def test_samples_lost_by_a_stalled_collector_are_counted(
     assert "lost" in closing_summary
 
 
-def test_time_in_system_calls_is_the_callers(each_engine, attune, programs):
+def test_time_in_system_calls_is_the_callers(request, each_engine, attune, programs):
+    if each_engine == "perf":
+        request.getfixturevalue("root_attune")  # to sample the kernel
     result = attune.collect(programs.build("stacks.c"), "system_calls")
     assert result.stacks().share_through("main", "system_calls", "read") > 0.8
 

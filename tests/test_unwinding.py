@@ -96,7 +96,9 @@ def test_handler_on_an_alternate_stack(attune: Attune, programs: Programs) -> No
 
 
 @pytest.mark.parametrize("scene", ["signalled", "vdso", "system_calls"])
-def test_32_bit_program_in_odd_places(attune: Attune, programs: Programs, scene: str) -> None:
+def test_32_bit_program_in_odd_places(request, attune, programs, scene):
+    if (attune.engine, scene) == ("perf", "system_calls"):
+        request.getfixturevalue("root_attune")  # to sample the kernel
     stacks = attune.collect(programs.build("stacks.c", "-O2", "-m32"), scene).stacks()
     assert stacks.through("main", scene).share(lambda stack: stack[0] == "_start") == 1
     assert stacks.share_through("main", scene) > NEARLY_ALL
