@@ -32,13 +32,15 @@ def test_planted_waits_by_stack(threading, programs, compiler, level):
     tolerance = 0.05 if threading.engine == "bpf" else 0.2
     # The program's own clock also runs while a call is on the CPU, or is held by the tracer.
     rest = result.stacks("--metric", "wall_time", "--filter", "state!=waiting")
+    found = {}
     for name, seconds in result.planted.items():
         waited = stacks.through("main", "naps", name, "usleep").total() / 1e6
-        is_at_limit = (name, threading.engine) == ("tiny_nap", "ptrace")
-        assert waited + rest.through(name).total() / 1e6 == pytest.approx(
-            seconds, rel=0.3 if is_at_limit else tolerance
-        ), name
-        assert waited > seconds * 0.6
+        found[name] = waited + rest.through(name).total() / 1e6
+        # A tracer's look takes up to 0.1 ms, and misses a wait that ends meanwhile.
+        blind = 1200 * 0.0001 if (name, threading.engine) == ("tiny_nap", "ptrace") else 0
+        assert found[name] == pytest.approx(seconds, rel=tolerance, abs=blind), name
+        assert waited > (seconds - blind) * 0.6
+    assert sum(found.values()) == pytest.approx(sum(result.planted.values()), rel=0.1)
     assert stacks.share(is_truncated) < 0.03
     if threading.engine == "bpf":
         counts = result.amounts("wait_count_total")

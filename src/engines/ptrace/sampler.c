@@ -32,17 +32,60 @@ static void account(struct sampler *sampler, struct tracee *tracee, struct readi
 	ledger_account(&tracee->reading, &reading, thread, &sampler->tracees.sink);
 }
 
-void sampler_account(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now)
+/* Such a thread was only waiting for a CPU, and the call that it slept in used none. */
+static bool had_only_woken(const struct tracee *tracee, const struct user_regs_struct *user,
+			   struct run_counts counts)
 {
-	struct run_counts counts;
+	return is_in_system_call(user) && counts.slices != tracee->counts.slices &&
+	       !tracee->was_preempted;
+}
+
+static bool read_stopped(const struct sampler *sampler, const struct tracee *tracee,
+			 uint32_t tid_now, struct run_counts counts, struct reading *reading)
+{
 	struct task_status status;
-	if (sampler->records_waits && !sampler->is_paused && !tracee->process->awaits_exec &&
-	    procfs_read_run_counts(tid_now, &counts) && procfs_read_status(tid_now, &status))
-		account(sampler, tracee,
-			(struct reading){clock_now(), counts, status.blockings, status.preemptions,
-					 strchr("SDT", status.state) || tracee->is_in_job_stop
-						 ? THREAD_WAITING
-						 : THREAD_PREEMPTED});
+	if (!sampler->records_waits || sampler->is_paused || tracee->process->awaits_exec ||
+	    !procfs_read_status(tid_now, &status))
+		return false;
+	*reading = (struct reading){clock_now(), counts, status.blockings, status.preemptions,
+				    strchr("SDT", status.state) || tracee->is_in_job_stop
+					    ? THREAD_WAITING
+					    : THREAD_PREEMPTED};
+	return true;
+}
+
+/*
+ * No look finds a thread in the last of a sleep: our own timer ends a sleep that is within its
+ * slack, and a thread that has woken shows as running. Short sleeps would come off badly.
+ */
+static void sight_ended_sleep(struct sampler *sampler, struct tracee *tracee,
+			      const struct user_regs_struct *user, struct reading reading)
+{
+	struct snapshot snapshot = {reading.time, .pid = tracee->process->pid, .tid = tracee->tid};
+	snapshot_set_registers(&snapshot, user);
+	struct wait_site site = {.call = (int32_t)user->orig_rax,
+				 .is_32_bit = snapshot.user_state == USER_STATE_32_BIT,
+				 .has_user_code = true};
+	reading.state = THREAD_WAITING;
+	if (wait_site_kind(&site) != SYNC_SLEEP || --reading.blockings <= tracee->reading.blockings)
+		return;
+	account(sampler, tracee, reading);
+	refresh_news(sampler, tracee, user->rip);
+	stack_copier_fill(&sampler->copier, user, tracee->process->main_stack_end, &snapshot);
+	sampler->tracees.sink.sighting(sampler->tracees.sink.context,
+				       &(struct sighting){snapshot, &site});
+}
+
+void sampler_account(struct sampler *sampler, struct tracee *tracee,
+		     const struct user_regs_struct *user, struct run_counts counts,
+		     bool was_interrupted)
+{
+	struct reading reading;
+	if (!read_stopped(sampler, tracee, tracee->tid, counts, &reading))
+		return;
+	if (was_interrupted && had_only_woken(tracee, user, counts))
+		sight_ended_sleep(sampler, tracee, user, reading);
+	account(sampler, tracee, reading);
 }
 
 static void look_for_wait(struct sampler *sampler, struct tracee *tracee)
@@ -139,14 +182,6 @@ static struct snapshot charge(struct tracee *tracee, uint32_t tid_now, uint64_t 
 	return snapshot;
 }
 
-/* Such a thread was only waiting for a CPU, and the call that it slept in used none. */
-static bool had_only_woken(const struct tracee *tracee, const struct user_regs_struct *user,
-			   struct run_counts counts)
-{
-	return is_in_system_call(user) && counts.slices != tracee->counts.slices &&
-	       !tracee->was_preempted;
-}
-
 void sampler_take(struct sampler *sampler, struct tracee *tracee,
 		  const struct user_regs_struct *user, struct run_counts counts)
 {
@@ -166,10 +201,14 @@ void sampler_take(struct sampler *sampler, struct tracee *tracee,
 
 void sampler_settle(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now)
 {
-	sampler_account(sampler, tracee, tid_now);
 	struct run_counts counts;
+	struct reading reading;
 	if (sampler->is_paused || tracee->process->awaits_exec ||
-	    !procfs_read_run_counts(tid_now, &counts) || counts.cpu_time <= tracee->charged)
+	    !procfs_read_run_counts(tid_now, &counts))
+		return;
+	if (read_stopped(sampler, tracee, tid_now, counts, &reading))
+		account(sampler, tracee, reading);
+	if (counts.cpu_time <= tracee->charged)
 		return;
 	struct snapshot snapshot = charge(tracee, tid_now, counts.cpu_time);
 	snapshot.user_state = snapshot.weight <= LONGEST_STRETCH * tracee->last_span

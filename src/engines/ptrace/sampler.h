@@ -27,8 +27,10 @@ void sampler_set_paused(struct sampler *sampler, bool is_paused);
 /* At the stop that answers an interrupt. `counts` are as of that stop. */
 void sampler_take(struct sampler *sampler, struct tracee *tracee,
 		  const struct user_regs_struct *user, struct run_counts counts);
-/* At any stop, and at its end. */
-void sampler_account(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now);
+/* At any stop. */
+void sampler_account(struct sampler *sampler, struct tracee *tracee,
+		     const struct user_regs_struct *user, struct run_counts counts,
+		     bool was_interrupted);
 /* Reports the CPU time that a thread has used since its last sample, as there will be no other. */
 void sampler_settle(struct sampler *sampler, struct tracee *tracee, uint32_t tid_now);
 /* Leaves out the CPU time that a thread has used so far. */

@@ -142,7 +142,7 @@ static void inspect(struct tracer *tracer, struct tracee *tracee, int signal, in
 	if (ptrace(PTRACE_GETREGS, tracee->tid, 0, &user) < 0 ||
 	    !procfs_read_run_counts(tracee->tid, &counts))
 		return;
-	sampler_account(&tracer->sampler, tracee, tracee->tid);
+	sampler_account(&tracer->sampler, tracee, &user, counts, was_interrupted);
 	bool has_slept_through = tracee->asleep_since && counts.slices == tracee->counts.slices + 1;
 	if (signal == SYSTEM_CALL_STOP)
 		system_call_on_boundary(tracee->tid, &user, &tracee->call);
