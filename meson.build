@@ -33,6 +33,7 @@ host_libraries = [
   dependency('libelf'),
   dependency('liblzma'),
   dependency('libzstd'),
+  dependency('libzip'),
   dependency('sqlite3'),
   dependency('threads'),
   dependency('zlib'),

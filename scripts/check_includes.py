@@ -36,6 +36,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
 LIBRARY_OWNERS = {
     "sqlite3*.h": "store",
     "Zydis/*": "symbols",
+    "zip.h": "symbols",
     "elfutils/libdw*.h": "symbols",
     "elfutils/debuginfod.h": "symbols",
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyses/managed.h"
 #include "analyses/study.h"
 #include "query/system_code.h"
 
@@ -46,7 +47,8 @@ static void put_main_caller(const struct study *study, const struct ranking *cal
 static const char *origin_of(const struct study *study, const struct profile_function *function)
 {
 	const struct profile_module *module = &study->profile->modules.items[function->module];
-	return is_system_code(module->kind, module->path, NULL)
+	return !function->file || function->is_managed ||
+			       is_system_code(module->kind, module->path, NULL)
 		       ? module->name
 		       : path_base_name(study->profile->files.items[function->file].path);
 }
@@ -89,7 +91,8 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 				  share_of_cpu_time(study, weight)),
 		     arena_strdup(study->arena, buffer_text(&detail)));
 
-	bool is_worth_reading = !function->is_system && module->kind == OBJECT_NATIVE;
+	bool is_worth_reading =
+		!function->is_system && (module->kind == OBJECT_NATIVE || function->is_managed);
 	study->findings->next_step = (struct next_step){!is_worth_reading ? "caller-callee"
 							: lines.best	  ? "source"
 									  : "assembly",
@@ -102,8 +105,10 @@ static void find_hottest(const struct study *study)
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &study->selection->buckets) {
 		selection_path(study->selection, bucket, &path);
-		ranking_add(&functions, step_function(study->profile, vector_last(&path)),
-			    bucket_cpu_time(bucket));
+		/* Nobody can mend a function of the garbage collector. */
+		if (study->selection->contexts.items[bucket->context].role == THREAD_OF_APPLICATION)
+			ranking_add(&functions, step_function(study->profile, vector_last(&path)),
+				    bucket_cpu_time(bucket));
 	}
 	if (share_of_cpu_time(study, functions.best_weight) >= DOMINANT_PERCENT) {
 		explain_hottest(study, functions.best, functions.best_weight);
@@ -259,6 +264,7 @@ static void find(const struct selection *selection, struct findings *findings)
 	find_scarcity(&study);
 	find_busiest_program(&study);
 	find_hottest(&study);
+	study_runtime(&study);
 	find_costly_calls(&study);
 	study_spin(&study);
 }

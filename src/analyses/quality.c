@@ -99,6 +99,35 @@ static void note_waits(const struct selection *selection, struct arena *arena, t
 						       selection->totals[KNOWN_wait_time])));
 }
 
+static void note_runtimes(const struct selection *selection, struct arena *arena, text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	AUTO(interner) struct interner told = {0};
+	vector_each(process, &profile->processes) {
+		bool is_new = false;
+		if (process->runtime_problem)
+			interner_add(&told, bytes_of_text(process->runtime_problem), &is_new);
+		if (is_new)
+			NOTE("Process %" PRIu32 " (%s) %s.", process->pid, process->name,
+			     process->runtime_problem);
+	}
+	uint64_t rough = 0;
+	vector_each(bucket, &selection->buckets) {
+		const struct profile_frame *leaf =
+			&profile->frames.items[profile->stacks.items[bucket->stack].frame];
+		rough += profile->places.items[leaf->first_place].is_rough
+				 ? bucket->values[KNOWN_cpu_time]
+				 : 0;
+	}
+	if (rough)
+		NOTE("%s of the CPU time is in methods that were compiled without precise lines. "
+		     "There the innermost line, and which inlined method is running, are "
+		     "approximate (~). Let attune launch the program, or start it with "
+		     "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints; --precise-lines on "
+		     "mends only what is compiled later.",
+		     text_of_percent(arena, percent_of(rough, selection->totals[KNOWN_cpu_time])));
+}
+
 void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
 {
 	const struct profile *profile = selection->profile;
@@ -122,6 +151,7 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 		     text_of_count(arena, records));
 	note_coverage(profile, arena, notes);
 	note_truncations(selection, arena, notes);
+	note_runtimes(selection, arena, notes);
 	if (profile->timeline)
 		note_waits(selection, arena, notes);
 }
@@ -239,6 +269,7 @@ static const char *remedy_for(const struct profile_module *module, const char *f
 		return "keep the file whole, readable and in place while the program runs, and "
 		       "collect again";
 	if (module->kind != OBJECT_NATIVE ||
+	    (is_runtime_module(module->path) && module->symbols.level == SYMBOLS_NAMES) ||
 	    (module->symbols.level == SYMBOLS_LINES && !module->symbols.problem))
 		return NULL;
 	if (is_system_path(module->path))

@@ -1,5 +1,6 @@
 #include "analyses/summary.h"
 
+#include "analyses/managed.h"
 #include "base/text.h"
 #include "query/views.h"
 
@@ -98,6 +99,22 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	add_fact(summary, profile, FACT_wall_clock_start, COLUMN_NUMBER);
 }
 
+static void add_runtime_figures(struct summary *summary, const struct selection *selection)
+{
+	const char *runtimes = managed_runtimes(selection->profile, &summary->arena);
+	if (!runtimes)
+		return;
+	add_text(summary, "runtimes", runtimes);
+	struct role_times times = managed_cpu_times(selection);
+	for (enum thread_role role = 0; role < ARRAY_SIZE(times.of); role++)
+		add_number(summary, arena_format(&summary->arena, "%s_time", role_name(role)),
+			   COLUMN_TIME, times.of[role]);
+	struct gc_totals pauses = gc_totals_of(selection);
+	add_number(summary, "gc_pause_count", COLUMN_COUNT, pauses.count);
+	add_number(summary, "gc_pause_time", COLUMN_TIME, pauses.time);
+	add_number(summary, "longest_gc_pause", COLUMN_TIME, pauses.longest);
+}
+
 /* A long name, as templates have, is no command to type; the hottest function is the default. */
 static const char *next_command(struct summary *summary, const char *folder, bool may_omit_function)
 {
@@ -174,6 +191,7 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	const char *quoted = text_from_bytes(arena, buffer_bytes(&word));
 	add_text(summary, "result", text_from_bytes(arena, bytes_of_text(folder)));
 	add_figures(summary, selection);
+	add_runtime_figures(summary, selection);
 	if (selection->profile->timeline)
 		TRY(add_waits(summary, selection));
 	const struct analysis *analysis =

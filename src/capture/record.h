@@ -35,6 +35,7 @@ enum record_type {
 	RECORD_FAILURE = 10,
 	RECORD_ECHO = 11, /* the requests up to the matching REQUEST_ECHO have been obeyed */
 	RECORD_ABILITY = 12,
+	RECORD_CODE = 13,
 
 	REQUEST_START = 32,
 	REQUEST_STOP = 33,
@@ -52,6 +53,21 @@ struct object_record {
 	uint32_t has_file; /* an open descriptor travels with the record */
 };
 
+struct frame_record {
+	struct frame frame;
+	struct bytes lines; /* in generated code: a method and a line for each location, outermost
+			       first */
+};
+
+/* The instructions of a compilation. */
+struct code_record {
+	object_id object;
+	struct image_addr start;
+	struct bytes code;
+	struct bytes lines;   /* for each run: its offset, a method and a line */
+	struct bytes targets; /* for each call that has a name: its offset, and that text */
+};
+
 struct failure_record {
 	uint32_t kind; /* enum error_kind */
 	const char *message;
@@ -65,7 +81,8 @@ struct record {
 		struct process process;
 		struct thread thread;
 		struct object_record object;
-		struct frame frame;
+		struct frame_record frame;
+		struct code_record code;
 		struct stack stack;
 		struct series series;
 		struct subject subject;

@@ -19,6 +19,9 @@ const struct option_spec sampling_options[] = {
 	{"engine", 0, "auto|bpf|perf|ptrace",
 	 "how to sample (default: the first that is permitted)"},
 	{"stack-limit", 0, "MB", "how deep a stack bpf and ptrace follow, up to 64 (default: 1)"},
+	{"precise-lines", 0, "auto|on|off",
+	 "have a JVM record a line for each instruction, by writing one byte of its memory "
+	 "(default: auto, only in one that attune launches)"},
 	{"start-paused", 0, NULL, "take no samples until 'attune control resume'"},
 	{"resume-after", 0, "SECONDS", "start paused, and resume after this long"},
 	{0},
@@ -81,5 +84,14 @@ struct error *read_plan(const struct arguments *arguments, struct buffer *comman
 	for (size_t i = 1; i < arguments->operands.count; i++)
 		put_cstr(command, arguments->operands.items[i]);
 	plan->command = buffer_bytes(command);
-	return read_target(arguments, plan);
+	TRY(read_target(arguments, plan));
+	enum {
+		AUTOMATIC,
+		ON
+	};
+	unsigned precise_lines = AUTOMATIC;
+	TRY(option_choice(arguments, "precise-lines", &precise_lines));
+	plan->wants_precise_lines =
+		precise_lines == ON || (precise_lines == AUTOMATIC && plan->scope == SCOPE_LAUNCH);
+	return NULL;
 }

@@ -112,8 +112,10 @@ static bool explain(struct accountant *accountant, struct live_thread *thread, s
 	}
 	struct precedent precedent = precedents_find(&life->precedents, close);
 	if (place) {
-		event->subject = sync_objects_find(&accountant->sync_objects, thread->process,
-						   &life->site, false);
+		/* A runtime may block a thread on one futex, whatever it waits for. */
+		if (!thread->process->runtime || !wait_site_is_on_futex(&life->site))
+			event->subject = sync_objects_find(&accountant->sync_objects,
+							   thread->process, &life->site, false);
 		if (!precedent.stack)
 			precedent = precedents_find(&life->precedents, loose);
 	} else if (!precedent.stack && !event->flags) {
@@ -141,7 +143,8 @@ void absence_record(struct accountant *accountant, struct live_thread *thread, u
 		name_holder(accountant, life, life->blocker_tid, &event);
 	else if (waking && waking->time)
 		name_waker(accountant, life, waking, &event);
-	else if (was_sighted(life, end))
+	if (!event.peer && was_sighted(life, end) &&
+	    (!waking || !waking->time || life->sighted.managed_kind))
 		name_holder(accountant, life, life->blocker_tid ?: life->sighted.holder_tid,
 			    &event);
 	if (explain(accountant, thread, &event))

@@ -205,20 +205,37 @@ static void note_if_sought(struct life *life, stack_id stack, uint64_t time)
 
 /* Returns its id, or 0; a thread in a container knows the holder by another number. */
 static uint32_t seek_holder(const struct accountant *accountant, const struct live_thread *thread,
-			    const struct sighting *sighting)
+			    uint32_t tid, uint64_t time)
 {
-	struct live_thread *holder =
-		tasks_find_thread(accountant->tasks, wait_site_holder(sighting->site));
+	struct live_thread *holder = tasks_find_thread(accountant->tasks, tid);
 	if (!holder || holder == thread || holder->process != thread->process)
 		return 0;
 	struct life *life = &holder->life;
 	life->sought_until = UINT64_MAX;
 	if (life->state == THREAD_WAITING && life->sighted.time >= life->wait_start) {
-		note_if_sought(life, life->sighted.stack, sighting->snapshot.time);
+		note_if_sought(life, life->sighted.stack, time);
 		/* The news that it has woken may be on its way. */
-		life->sought_until = sighting->snapshot.time + 2 * accountant->engine->interval;
+		life->sought_until = time + 2 * accountant->engine->interval;
 	}
 	return holder->record.tid;
+}
+
+static void name_wait(struct accountant *accountant, struct live_thread *thread,
+		      const struct sighting *sighting)
+{
+	struct sighted *sighted = &thread->life.sighted;
+	struct runtime *runtime = thread->process->runtime;
+	struct managed_wait wait = {.holder_tid = wait_site_holder(sighting->site)};
+	if (runtime && wait_site_is_on_futex(sighting->site) &&
+	    runtime->ops->name_wait(runtime, thread->record.tid, &sighting->readings, &wait))
+		sighted->subject = sync_objects_find_managed(&accountant->sync_objects,
+							     thread->process, &wait);
+	else
+		sighted->subject = sync_objects_find(&accountant->sync_objects, thread->process,
+						     sighting->site, true);
+	sighted->managed_kind = wait.kind;
+	sighted->holder_tid =
+		seek_holder(accountant, thread, wait.holder_tid, sighting->snapshot.time);
 }
 
 void accountant_hear_of_sighting(struct accountant *accountant, const struct sighting *sighting)
@@ -249,9 +266,7 @@ void accountant_hear_of_sighting(struct accountant *accountant, const struct sig
 		return;
 	}
 	life->sighted.is_of_wait = life->is_probed = true;
-	life->sighted.subject =
-		sync_objects_find(&accountant->sync_objects, thread->process, sighting->site, true);
-	life->sighted.holder_tid = seek_holder(accountant, thread, sighting);
+	name_wait(accountant, thread, sighting);
 	if (!life->has_site)
 		life->site = *sighting->site;
 	life->has_site = true;

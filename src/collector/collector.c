@@ -216,8 +216,7 @@ static struct error *start(struct collection *collection, const struct inherited
 	struct engine *engine = collection->engine;
 	describe_run(collection);
 	recorder_init(&collection->recorder, &collection->writer);
-	if (plan->records_waits)
-		recorder_add_waits(&collection->recorder, engine, plan);
+	recorder_follow(&collection->recorder, engine, plan);
 	struct engine_sink sink = recorder_sink(&collection->recorder);
 	engine->ops->drain(engine, &sink);
 
@@ -267,9 +266,11 @@ static struct error *sample_until_the_end(struct collection *collection,
 	uint64_t duration = collection->plan.duration;
 	uint64_t deadline = duration ? collection->start_time + duration : UINT64_MAX;
 	while (!collection->end_reason) {
+		uint64_t next_update = managed_update(&collection->recorder.managed);
 		collection->engine->ops->drain(collection->engine, sink);
 		uint64_t now = clock_now();
 		uint64_t next_look = recorder_look_around(&collection->recorder);
+		next_look = MIN(next_look, next_update);
 		if (now - collection->progress_time >= SEND_PERIOD)
 			TRY(send_progress(collection, now));
 		let_news_gather(collection, now);
@@ -341,12 +342,16 @@ static struct error *serve(struct collection *collection)
 	TRY(start(collection, &inherited));
 	struct engine_sink sink = recorder_sink(&collection->recorder);
 	TRY(sample_until_the_end(collection, &sink));
+	managed_update(&collection->recorder.managed);
 	collection->engine->ops->stop(collection->engine, &sink);
 	uint64_t now = clock_now();
 	recorder_set_paused(&collection->recorder, true, now);
 	if (collection->paused_since)
 		recorder_add_pause(&collection->recorder, collection->paused_since, now);
 	TRY(send_progress(collection, now));
+	/* What was written to a runtime is undone before anyone hears that the collection is over.
+	 */
+	managed_deinit(&collection->recorder.managed);
 	return finish(collection);
 }
 

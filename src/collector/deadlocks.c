@@ -39,11 +39,31 @@ static uint32_t translate(const struct live_process *process, uint32_t own_tid,
 	return map_get(tid_by_own, pack_pair(process->record.pid, own_tid));
 }
 
-static bool may_be_deadlocked(const struct life *life, uint64_t begun_by)
+static bool has_waited_since(const struct life *life, uint64_t begun_by)
 {
 	return life->since && life->state == THREAD_WAITING && life->wait_start < begun_by &&
-	       life->has_site && !wait_site_has_timeout(&life->site) &&
-	       !(life->flags & EVENT_DEADLOCKED) && wait_site_may_have_holder(&life->site);
+	       life->has_site && !(life->flags & EVENT_DEADLOCKED);
+}
+
+/* A wait for a monitor never times out, though the runtime may wake the thread to look again. */
+static uint32_t read_holder(struct live_thread *thread, struct map *tid_by_own)
+{
+	struct life *life = &thread->life;
+	struct runtime *runtime = thread->process->runtime;
+	enum sync_kind kind =
+		life->sighted.time >= life->wait_start ? life->sighted.managed_kind : SYNC_OTHER;
+	struct managed_wait wait;
+	if (kind != SYNC_MONITOR && wait_site_has_timeout(&life->site))
+		return 0;
+	if (runtime && sync_kind_is_lock(kind))
+		return runtime->ops->name_wait(runtime, thread->record.tid, NULL, &wait)
+			       ? wait.holder_tid
+			       : 0;
+	if (!wait_site_may_have_holder(&life->site))
+		return 0;
+	wait_site_read_futex(&life->site, thread->record.tid);
+	uint32_t holder = wait_site_holder(&life->site);
+	return holder ? translate(thread->process, holder, tid_by_own) : 0;
 }
 
 void deadlocks_search(struct tasks *tasks, uint64_t begun_by)
@@ -52,12 +72,7 @@ void deadlocks_search(struct tasks *tasks, uint64_t begun_by)
 		if (thread->life.blocker_tid)
 			flag_cycle_from(tasks, thread);
 	AUTO(map) struct map tid_by_own = {0};
-	tasks_each_thread(thread, tasks) {
-		struct life *life = &thread->life;
-		if (!may_be_deadlocked(life, begun_by))
-			continue;
-		wait_site_read_futex(&life->site, thread->record.tid);
-		uint32_t holder = wait_site_holder(&life->site);
-		life->blocker_tid = holder ? translate(thread->process, holder, &tid_by_own) : 0;
-	}
+	tasks_each_thread(thread, tasks)
+		if (has_waited_since(&thread->life, begun_by))
+			thread->life.blocker_tid = read_holder(thread, &tid_by_own);
 }

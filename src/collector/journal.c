@@ -7,6 +7,7 @@ static const struct series descriptions[JOURNAL_SERIES_COUNT] = {
 				    UNIT_NANOSECONDS},
 	[JOURNAL_MARKS] = {0, EVENT_MARKER, SERIES_MARKS, "Marks", "marks"},
 	[JOURNAL_PAUSES] = {0, EVENT_MARKER, SERIES_PAUSES, "Pauses", "pauses"},
+	[JOURNAL_GC_PAUSES] = {0, EVENT_MARKER, SERIES_GC_PAUSES, "GC pauses", "pauses"},
 };
 
 series_id journal_declare(struct journal *journal, enum journal_series series)

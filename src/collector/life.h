@@ -13,6 +13,7 @@ struct sighted {
 	subject_id subject;
 	uint32_t holder_tid;
 	bool is_of_wait;
+	enum sync_kind managed_kind; /* SYNC_OTHER unless a runtime has named the wait */
 };
 
 /* A zeroed life is not being accounted. */

@@ -9,9 +9,10 @@ enum {
 	DEADLOCK_PERIOD = 100 * NS_PER_MS,
 };
 
-void lookout_init(struct lookout *lookout, struct accountant *accountant, const struct plan *plan)
+void lookout_init(struct lookout *lookout, struct accountant *accountant,
+		  struct recipe_book *recipes, const struct plan *plan)
 {
-	*lookout = (struct lookout){accountant, {{plan->interval, plan->stack_limit}}};
+	*lookout = (struct lookout){accountant, {{plan->interval, plan->stack_limit}, recipes}};
 }
 
 void lookout_deinit(struct lookout *lookout)

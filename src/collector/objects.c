@@ -21,7 +21,7 @@ void objects_deinit(struct objects *objects)
 	arena_deinit(&objects->arena);
 }
 
-static struct mapped_object *add_object(struct objects *objects, struct code_object record, int fd)
+struct mapped_object *objects_add(struct objects *objects, struct code_object record, int fd)
 {
 	struct mapped_object *object = ARENA_NEW(&objects->arena, struct mapped_object, 1);
 	vector_push(&objects->all, object);
@@ -37,7 +37,7 @@ static struct mapped_object *add_object(struct objects *objects, struct code_obj
 struct mapped_object *objects_unknown(struct objects *objects)
 {
 	if (!objects->unknown)
-		objects->unknown = add_object(
+		objects->unknown = objects_add(
 			objects,
 			(struct code_object){.kind = OBJECT_UNKNOWN, .function = "[unknown]"}, -1);
 	return objects->unknown;
@@ -56,7 +56,7 @@ struct mapped_object *objects_kernel(struct objects *objects)
 		/* It shows addresses or not by the rights of whoever opened it, so it is opened
 		 * here. */
 		objects->kernel =
-			add_object(objects, record, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
+			objects_add(objects, record, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC));
 	}
 	return objects->kernel;
 }
@@ -66,7 +66,7 @@ struct mapped_object *objects_truncation(struct objects *objects, enum walk_end 
 	if (!objects->truncations[end]) {
 		const char *name =
 			arena_format(&objects->arena, "[truncated: %s]", walk_end_reason(end));
-		objects->truncations[end] = add_object(
+		objects->truncations[end] = objects_add(
 			objects, (struct code_object){.kind = OBJECT_TRUNCATION, .function = name},
 			-1);
 	}
@@ -80,10 +80,10 @@ static struct mapped_object *object_of_vdso(struct objects *objects,
 	struct mapped_object **vdso = is_32_bit ? &objects->vdso_32_bit : &objects->vdso;
 	int fd = *vdso ? -1 : is_32_bit ? mapped_file_of_32_bit_vdso(news) : mapped_file_of_vdso();
 	if (fd >= 0)
-		*vdso = add_object(objects,
-				   (struct code_object){.kind = OBJECT_VDSO,
-							.path = is_32_bit ? "[vdso32]" : "[vdso]"},
-				   fd);
+		*vdso = objects_add(objects,
+				    (struct code_object){.kind = OBJECT_VDSO,
+							 .path = is_32_bit ? "[vdso32]" : "[vdso]"},
+				    fd);
 	return *vdso ?: objects_unknown(objects);
 }
 
@@ -115,7 +115,7 @@ static struct mapped_object *object_of_file(struct objects *objects,
 			       : mapped_file_root(&objects->arena, &objects->pid_by_namespace, news,
 						  path, fd),
 	};
-	struct mapped_object *object = add_object(objects, record, fd);
+	struct mapped_object *object = objects_add(objects, record, fd);
 	map_put_pointer(&objects->by_identity, key, object);
 	return object;
 }
@@ -157,4 +157,16 @@ struct unwind_table *object_unwind_table(struct mapped_object *object)
 	if (!object->is_loaded)
 		load(object);
 	return object->table.file ? &object->table : NULL;
+}
+
+bool object_bias(const struct mapped_object *object, const struct mapping *mapping, uint64_t *bias)
+{
+	vector_each(code, &object->file.segments) {
+		if (code->p_type == PT_LOAD && (code->p_flags & PF_X)) {
+			*bias = mapping->start.v - mapping->file_offset + code->p_offset -
+				code->p_vaddr;
+			return true;
+		}
+	}
+	return false;
 }

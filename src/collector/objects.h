@@ -1,6 +1,7 @@
 /* The code objects that the target has mapped. Each file is held open from its first mapping on. */
 #pragma once
 
+#include "collector/address_space.h"
 #include "engines/engine.h"
 #include "model/records.h"
 #include "unwind/table.h"
@@ -27,6 +28,8 @@ struct objects {
 
 void objects_deinit(struct objects *objects);
 
+/* Takes over `fd`, which may be -1. */
+struct mapped_object *objects_add(struct objects *objects, struct code_object record, int fd);
 struct mapped_object *objects_of_mapping(struct objects *objects, const struct mapping_news *news);
 struct mapped_object *objects_unknown(struct objects *objects);
 struct mapped_object *objects_kernel(struct objects *objects);
@@ -39,3 +42,5 @@ static inline struct mapped_object *objects_get(const struct objects *objects, o
 
 /* Reads the file's tables at first need. NULL for an object that has no readable file. */
 struct unwind_table *object_unwind_table(struct mapped_object *object);
+/* What is added to a loaded file's addresses, if `mapping` is of its code. */
+bool object_bias(const struct mapped_object *object, const struct mapping *mapping, uint64_t *bias);

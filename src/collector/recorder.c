@@ -30,6 +30,7 @@ static void record_snapshot(void *context, const struct snapshot *snapshot)
 static void record_task(void *context, const struct task_news *news)
 {
 	struct recorder *recorder = context;
+	managed_hear_of_task(&recorder->managed, news);
 	if (recorder->records_waits)
 		accountant_hear_of_task(&recorder->accountant, news);
 	else
@@ -39,8 +40,9 @@ static void record_task(void *context, const struct task_news *news)
 static void record_mapping(void *context, const struct mapping_news *news)
 {
 	struct recorder *recorder = context;
-	tasks_add_mapping(&recorder->tasks, news,
-			  objects_of_mapping(&recorder->unwinder.objects, news));
+	struct mapped_object *object = objects_of_mapping(&recorder->unwinder.objects, news);
+	tasks_add_mapping(&recorder->tasks, news, object);
+	managed_hear_of_mapping(&recorder->managed, news, object);
 }
 
 static void record_switch(void *context, const struct switch_news *news)
@@ -62,26 +64,33 @@ struct engine_sink recorder_sink(struct recorder *recorder)
 void recorder_init(struct recorder *recorder, struct capture_writer *writer)
 {
 	*recorder = (struct recorder){
-		.journal.writer = writer, .tasks.writer = writer, .unwinder.stacks.writer = writer};
+		.journal.writer = writer,
+		.tasks.writer = writer,
+		.unwinder.stacks.writer = writer,
+		.managed = {&recorder->journal, &recorder->tasks, &recorder->unwinder}};
 	journal_declare(&recorder->journal, JOURNAL_CPU_TIME);
 }
 
-void recorder_add_waits(struct recorder *recorder, const struct engine *engine,
-			const struct plan *plan)
+void recorder_follow(struct recorder *recorder, struct engine *engine, const struct plan *plan)
 {
 	static const char *const details[] = {[DETAIL_SAMPLED] = SWITCHES_SAMPLED,
 					      [DETAIL_TIMES] = SWITCHES_EXACT,
 					      [DETAIL_WAKERS] = SWITCHES_WITH_WAKERS};
-	recorder->records_waits = true;
+	recorder->managed.engine = engine;
+	recorder->managed.may_write = plan->wants_precise_lines;
+	recorder->records_waits = recorder->managed.records_waits = plan->records_waits;
+	if (!plan->records_waits)
+		return;
 	accountant_init(&recorder->accountant, engine, &recorder->journal, &recorder->tasks,
 			&recorder->unwinder);
-	lookout_init(&recorder->lookout, &recorder->accountant, plan);
+	lookout_init(&recorder->lookout, &recorder->accountant, &engine->recipes, plan);
 	capture_write_text(recorder->journal.writer, FACT_switches,
 			   details[engine->ops->switch_detail]);
 }
 
 void recorder_deinit(struct recorder *recorder)
 {
+	managed_deinit(&recorder->managed);
 	lookout_deinit(&recorder->lookout);
 	accountant_deinit(&recorder->accountant);
 	tasks_deinit(&recorder->tasks);
@@ -104,6 +113,7 @@ void recorder_add_pause(struct recorder *recorder, uint64_t start, uint64_t end)
 
 void recorder_set_paused(struct recorder *recorder, bool is_paused, uint64_t now)
 {
+	recorder->managed.is_paused = is_paused;
 	if (!recorder->records_waits || is_paused == !recorder->accountant.resumed_at)
 		return;
 	accountant_set_paused(&recorder->accountant, is_paused, now);

@@ -3,11 +3,13 @@
 
 #include "collector/affinity.h"
 #include "collector/lookout.h"
+#include "collector/managed.h"
 
 struct recorder {
 	struct journal journal;
 	struct tasks tasks;
 	struct unwinder unwinder;
+	struct managed managed;
 
 	/* Only for a plan with waits. */
 	bool records_waits;
@@ -19,8 +21,7 @@ struct recorder {
 
 void recorder_init(struct recorder *recorder, struct capture_writer *writer);
 /* Before the first drain. Borrows the engine. */
-void recorder_add_waits(struct recorder *recorder, const struct engine *engine,
-			const struct plan *plan);
+void recorder_follow(struct recorder *recorder, struct engine *engine, const struct plan *plan);
 void recorder_deinit(struct recorder *recorder);
 struct engine_sink recorder_sink(struct recorder *recorder);
 void recorder_add_marker(struct recorder *recorder, const char *name, uint64_t time);

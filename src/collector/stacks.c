@@ -1,21 +1,29 @@
 #include "collector/stacks.h"
 
+void stacks_announce_object(struct stacks *stacks, struct mapped_object *object)
+{
+	object->record.id = ++stacks->objects_announced;
+	capture_write_object(stacks->writer, &object->record,
+			     object->record.kind == OBJECT_UNREADABLE ? -1 : object->fd);
+}
+
+frame_id stacks_announce_frame(struct stacks *stacks, struct mapped_object *object,
+			       struct image_addr address, struct bytes lines)
+{
+	if (!object->record.id)
+		stacks_announce_object(stacks, object);
+	map_put(&object->frame_by_address, address.v, ++stacks->frames_announced);
+	capture_write(
+		stacks->writer,
+		&(struct record){RECORD_FRAME, .frame = {{object->record.id, address}, lines}});
+	return stacks->frames_announced;
+}
+
 frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object,
 			     struct image_addr address)
 {
-	frame_id id = map_get(&object->frame_by_address, address.v);
-	if (id)
-		return id;
-	if (!object->record.id) {
-		object->record.id = ++stacks->objects_announced;
-		capture_write_object(stacks->writer, &object->record,
-				     object->record.kind == OBJECT_UNREADABLE ? -1 : object->fd);
-	}
-	id = ++stacks->frames_announced;
-	map_put(&object->frame_by_address, address.v, id);
-	capture_write(stacks->writer,
-		      &(struct record){RECORD_FRAME, .frame = {object->record.id, address}});
-	return id;
+	return map_get(&object->frame_by_address, address.v)
+		       ?: stacks_announce_frame(stacks, object, address, (struct bytes){0});
 }
 
 static stack_id intern_stack(struct stacks *stacks, struct stack stack)

@@ -22,6 +22,10 @@ struct recent_stack {
 	size_t count, capacity;
 };
 
+void stacks_announce_object(struct stacks *stacks, struct mapped_object *object);
+/* One that is new. `lines` are as in its record. */
+frame_id stacks_announce_frame(struct stacks *stacks, struct mapped_object *object,
+			       struct image_addr address, struct bytes lines);
 frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object,
 			     struct image_addr address);
 /* `frames` runs from the leaf to the root, and holds the local ids of objects. */

@@ -12,19 +12,14 @@ static frame_id find_variable(struct stacks *stacks, const struct live_process *
 {
 	const struct mapping *mapping = vector_floor(&process->space, start.v, address);
 	struct mapped_object *object = mapping ? mapping->object : NULL;
-	if (!object || !object_unwind_table(object))
+	uint64_t bias;
+	if (!object || !object_unwind_table(object) || !object_bias(object, mapping, &bias))
 		return 0;
-	vector_each(code, &object->file.segments) {
-		if (code->p_type != PT_LOAD || !(code->p_flags & PF_X))
-			continue;
-		uint64_t code_start = mapping->start.v - mapping->file_offset + code->p_offset;
-		struct image_addr place = {address - code_start + code->p_vaddr};
-		vector_each(data, &object->file.segments)
-			if (data->p_type == PT_LOAD && (data->p_flags & PF_W) &&
-			    place.v - data->p_vaddr < data->p_memsz)
-				return stacks_intern_frame(stacks, object, place);
-		break;
-	}
+	struct image_addr place = {address - bias};
+	vector_each(data, &object->file.segments)
+		if (data->p_type == PT_LOAD && (data->p_flags & PF_W) &&
+		    place.v - data->p_vaddr < data->p_memsz)
+			return stacks_intern_frame(stacks, object, place);
 	return 0;
 }
 
@@ -35,6 +30,7 @@ static struct bytes key_of(struct buffer *key, process_id process, const struct 
 	put_uleb(key, subject->sync_kind);
 	put_uleb(key, subject->identity);
 	put_cstr(key, subject->name);
+	put_cstr(key, subject->type);
 	return buffer_bytes(key);
 }
 
@@ -45,12 +41,14 @@ static subject_id intern(struct sync_objects *objects, struct live_process *proc
 	AUTO(buffer) struct buffer key = {0};
 	process_id owner = process ? process->record.id : 0;
 	if (!interner_find(&objects->keys, key_of(&key, owner, &subject))) {
-		if (process)
+		if (process && !subject.type)
 			subject.variable =
 				find_variable(objects->stacks, process, subject.identity);
 		if (process ? !subject.variable && process->futexes++ >= MOST_FUTEXES_OF_A_PROCESS
 			    : objects->descriptors++ >= MOST_DESCRIPTORS)
-			subject = (struct subject){.sync_kind = subject.sync_kind};
+			subject = (struct subject){.name = subject.type ? subject.name : NULL,
+						   .sync_kind = subject.sync_kind,
+						   .type = subject.type};
 	}
 	bool added;
 	uint32_t index = interner_add(&objects->keys, key_of(&key, owner, &subject), &added) - 1;
@@ -64,8 +62,8 @@ subject_id sync_objects_find(struct sync_objects *objects, struct live_process *
 			     const struct wait_site *site, bool is_sighted)
 {
 	struct subject subject = {.name = site->name, .sync_kind = wait_site_kind(site)};
-	bool is_futex = call_sync_kind(site->call, site->is_32_bit) == SYNC_FUTEX &&
-			subject.sync_kind != SYNC_JOIN && !site->is_stopped;
+	bool is_futex =
+		wait_site_is_on_futex(site) && subject.sync_kind != SYNC_JOIN && !site->is_stopped;
 	uint64_t identity = is_futex ? site->arguments[0] : site->is_stopped ? 0 : site->inode;
 	uint64_t place = hash_integer(identity) ^ (is_futex ? process->record.id : 0);
 	subject_id id = identity && !is_sighted ? map_get(&objects->latest_by_place, place) : 0;
@@ -78,6 +76,16 @@ subject_id sync_objects_find(struct sync_objects *objects, struct live_process *
 	if (identity)
 		map_put(&objects->latest_by_place, place, id);
 	return id;
+}
+
+subject_id sync_objects_find_managed(struct sync_objects *objects, struct live_process *process,
+				     const struct managed_wait *wait)
+{
+	return intern(objects, process,
+		      (struct subject){.name = wait->is_named_by_type ? wait->type : NULL,
+				       .sync_kind = wait->kind,
+				       .identity = wait->is_named_by_type ? 0 : wait->identity,
+				       .type = wait->type});
 }
 
 subject_id sync_objects_unknown(struct sync_objects *objects)

@@ -17,5 +17,7 @@ struct sync_objects {
 /* `is_sighted` says that the site has its futex's words and its descriptor's name. */
 subject_id sync_objects_find(struct sync_objects *objects, struct live_process *process,
 			     const struct wait_site *site, bool is_sighted);
+subject_id sync_objects_find_managed(struct sync_objects *objects, struct live_process *process,
+				     const struct managed_wait *wait);
 subject_id sync_objects_unknown(struct sync_objects *objects);
 void sync_objects_deinit(struct sync_objects *objects);

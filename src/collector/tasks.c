@@ -15,7 +15,7 @@ static void set_name(char name[TASK_NAME_SIZE], const char *text)
 	snprintf(name, TASK_NAME_SIZE, "%s", text);
 }
 
-static void send_process(struct tasks *tasks, const struct live_process *process)
+void tasks_send_process(struct tasks *tasks, const struct live_process *process)
 {
 	if (process->record.id)
 		capture_write(tasks->writer,
@@ -24,9 +24,11 @@ static void send_process(struct tasks *tasks, const struct live_process *process
 
 void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread)
 {
+	struct record record = {RECORD_THREAD, .thread = thread->record};
+	if (thread->process->role_of)
+		record.thread.role = thread->process->role_of(thread->name);
 	if (thread->record.id)
-		capture_write(tasks->writer,
-			      &(struct record){RECORD_THREAD, .thread = thread->record});
+		capture_write(tasks->writer, &record);
 }
 
 static void free_thread(struct live_thread *thread)
@@ -43,6 +45,7 @@ static void free_process(struct live_process *process)
 		free_thread(*thread);
 	vector_free(&process->threads);
 	address_space_deinit(&process->space);
+	arena_deinit(&process->texts);
 	free(process);
 }
 
@@ -230,7 +233,7 @@ void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
 	if (!process->space.count && strlen(process->name) == KERNEL_NAME_LENGTH &&
 	    text_starts_with(file_name, process->name)) {
 		set_name(process->name, file_name);
-		send_process(tasks, process);
+		tasks_send_process(tasks, process);
 	}
 	address_space_add(&process->space, (struct mapping){news->start,
 							    {news->start.v + news->size},
@@ -245,7 +248,7 @@ struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uin
 	struct live_process *process = thread->process;
 	if (!process->record.id) {
 		process->record.id = ++tasks->processes_announced;
-		send_process(tasks, process);
+		tasks_send_process(tasks, process);
 	}
 	if (!thread->record.id) {
 		thread->record.id = ++tasks->threads_announced;

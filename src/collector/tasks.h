@@ -7,6 +7,7 @@
 #include "collector/life.h"
 #include "collector/stacks.h"
 #include "engines/engine.h"
+#include "runtimes/runtime.h"
 
 enum {
 	TASK_NAME_SIZE = 256,
@@ -20,6 +21,12 @@ struct live_process {
 	VECTOR(struct live_thread *) threads;
 	bool is_in_exec; /* its user registers may still be those of the image before */
 	size_t futexes;	 /* how many are told apart */
+
+	/* If it has a managed runtime. The first is borrowed, and NULL again after its last sample.
+	 */
+	struct runtime *runtime;
+	enum thread_role (*role_of)(const char *thread_name);
+	struct arena texts;
 };
 
 struct live_thread {
@@ -54,6 +61,7 @@ void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
 /* The thread of an event. The host hears of a thread, and of its process, at its first event. */
 struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uint32_t tid,
 					  uint64_t time);
+void tasks_send_process(struct tasks *tasks, const struct live_process *process);
 void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread);
 size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than);
 

@@ -6,13 +6,19 @@
 struct process_code {
 	struct objects *objects;
 	const struct address_space *space;
+	struct runtime *runtime;
+	const struct snapshot *snapshot;
 };
 
 static bool locate(void *context, const struct frame_state *state, struct run_addr pc,
 		   bool is_exact, struct code_site *site)
 {
-	(void)state; /* native code is described by its address alone */
+	(void)state; /* code is described by its address alone */
 	const struct process_code *code = context;
+	if (runtime_has_code_at(code->runtime, pc)) {
+		*site = (struct code_site){.is_managed = true};
+		return true;
+	}
 	const struct mapping *mapping = address_space_find(code->space, pc);
 	if (!mapping)
 		return false;
@@ -42,6 +48,8 @@ static struct code_place place_of(const struct process_code *code, const struct 
 static bool confirm_call(void *context, const struct code_site *caller,
 			 const struct code_site *callee)
 {
+	if (caller->is_managed)
+		return callee->rule->origin != RULE_ASSUMED_FRAMELESS;
 	/* The kernel, and no call, leads to a signal trampoline and from there to the handler. */
 	if (callee->rule->is_signal_frame || (caller->rule && caller->rule->is_signal_frame))
 		return true;
@@ -53,6 +61,12 @@ static bool measure_frame(void *context, const struct code_site *site, struct fr
 {
 	const struct unwind_table *table = place_of(context, site).table;
 	return table && frame_size_at(table, site->frame.address, site->rule, size);
+}
+
+static bool walk_managed(void *context, struct frame_state *state, bool is_exact, struct walk *walk)
+{
+	const struct process_code *code = context;
+	return code->runtime->ops->walk(code->runtime, code->snapshot, state, is_exact, walk);
 }
 
 static void push_frame(struct unwinder *unwinder, const struct mapped_object *object,
@@ -82,8 +96,10 @@ static enum walk_end push_user_frames(struct unwinder *unwinder, const struct li
 	struct walk walk = {.capacity = walk_capacity_for(&snapshot->stack)};
 	vector_reserve(&unwinder->frames, unwinder->frames.count + walk.capacity);
 	walk.frames = unwinder->frames.items + unwinder->frames.count;
-	struct process_code code = {&unwinder->objects, &process->space};
-	walk_stack(&(struct code_map){&code, locate, confirm_call, measure_frame}, snapshot, &walk);
+	struct process_code code = {&unwinder->objects, &process->space, process->runtime,
+				    snapshot};
+	walk_stack(&(struct code_map){&code, locate, confirm_call, measure_frame, walk_managed},
+		   snapshot, &walk);
 	unwinder->frames.count += walk.depth;
 	unwinder->guessed_samples += walk.guessed;
 	if (!walk.depth)

@@ -64,11 +64,19 @@ struct error *engine_open(const struct plan *plan, const struct scope *scope,
 			    "%s. 'attune doctor' has the other remedies", buffer_text(&remedy));
 }
 
+void engine_set_recipe(struct engine *engine, uint32_t tid, const struct recipe *recipe)
+{
+	recipe_book_set(&engine->recipes, tid, recipe);
+	if (engine->ops->set_recipe)
+		engine->ops->set_recipe(engine, tid, recipe);
+}
+
 void engine_close(struct engine *engine)
 {
 	if (!engine)
 		return;
 	engine->ops->close(engine);
+	recipe_book_deinit(&engine->recipes);
 	vector_free(&engine->wakeups);
 	free(engine->kernel_refusal);
 	free(engine->refusals);

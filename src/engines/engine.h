@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "engines/recipes.h"
 #include "engines/scope.h"
 #include "engines/wait_site.h"
 #include "model/snapshot.h"
@@ -68,7 +69,8 @@ struct sighting {
 	struct snapshot snapshot;
 	const struct wait_site *site; /* NULL unless it waits */
 	uint32_t woken_tid;
-	uint64_t fingerprint; /* of the waking */
+	uint64_t fingerprint;	  /* of the waking */
+	struct readings readings; /* of a wait on a futex */
 };
 
 struct engine_sink {
@@ -96,6 +98,7 @@ struct engine {
 	char *refusals;	      /* why no better engine runs, or NULL */
 	VECTOR(int) wakeups;  /* descriptors that turn readable when it is time to drain */
 	struct engine_losses losses;
+	struct recipe_book recipes;
 };
 
 /* What an engine tells of the switches of threads. */
@@ -114,6 +117,8 @@ struct engine_ops {
 	/* It starts out paused. A launched program counts from its next exec on. */
 	struct error *(*open)(struct engine *engine, const struct plan *plan);
 	void (*set_paused)(struct engine *engine, bool is_paused);
+	/* For one that keeps its own copy of the recipes; else NULL. */
+	void (*set_recipe)(struct engine *engine, uint32_t tid, const struct recipe *recipe);
 	/* The first call also reports the processes that are there already. */
 	void (*drain)(struct engine *engine, const struct engine_sink *sink);
 	/* Ends sampling and drains what is left. */
@@ -129,4 +134,6 @@ MUST_CHECK struct error *engine_open_with(const struct engine_ops *ops, const st
 /* Opens the engine that the plan names, or else the best one that works. */
 MUST_CHECK struct error *engine_open(const struct plan *plan, const struct scope *scope,
 				     struct engine **engine);
+/* NULL takes it away. */
+void engine_set_recipe(struct engine *engine, uint32_t tid, const struct recipe *recipe);
 void engine_close(struct engine *engine);

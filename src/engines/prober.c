@@ -46,7 +46,7 @@ static uint64_t near_thread_pointer(uint32_t tid)
 void wait_site_read_futex(struct wait_site *site, uint32_t tid)
 {
 	memset(site->futex_words, 0, sizeof(site->futex_words));
-	if (call_sync_kind(site->call, site->is_32_bit) == SYNC_FUTEX)
+	if (wait_site_is_on_futex(site))
 		memory_read(tid, site->arguments[0], site->futex_words, sizeof(site->futex_words));
 }
 
@@ -95,6 +95,8 @@ enum probe_outcome prober_look(struct prober *prober, uint32_t pid, uint32_t tid
 		return PROBE_NOT_BLOCKED;
 	copy_stack(prober, &user, stat.first_sp, &probe->sighting.snapshot);
 	wait_site_read_futex(site, tid);
+	if (wait_site_is_on_futex(site))
+		recipe_book_follow(prober->recipes, tid, &probe->sighting.readings);
 	if (procfs_parse_run_counts(read_line(counts, line)).slices != probe->counts.slices)
 		return PROBE_NOT_BLOCKED;
 	if (call_sync_kind(site->call, site->is_32_bit) == SYNC_FILE)

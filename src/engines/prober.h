@@ -5,9 +5,10 @@
 #include "engines/memory.h"
 #include "engines/procfs.h"
 
-/* Zeroed but for the copier's settings, it is ready. */
+/* Zeroed but for the copier's settings and the recipes, it is ready. */
 struct prober {
 	struct stack_copier copier;
+	struct recipe_book *recipes; /* borrowed */
 	struct descriptor_names descriptors;
 	struct wait_site site;
 	uint64_t refusals;

@@ -124,7 +124,7 @@ static bool is_join(const struct wait_site *site)
 uint32_t wait_site_holder(const struct wait_site *site)
 {
 	uint32_t expected = site->arguments[2];
-	if (call_sync_kind(site->call, site->is_32_bit) != SYNC_FUTEX)
+	if (!wait_site_is_on_futex(site))
 		return 0;
 	if (is_join(site))
 		return expected;

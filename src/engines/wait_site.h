@@ -33,6 +33,12 @@ static inline uint64_t descriptor_identity(uint64_t inode, uint32_t device)
 /* SYNC_FILE stands for any call on a descriptor, and SYNC_FUTEX for any on a futex. */
 enum sync_kind call_sync_kind(int32_t call, bool is_32_bit);
 enum sync_kind wait_site_kind(const struct wait_site *site);
+
+static inline bool wait_site_is_on_futex(const struct wait_site *site)
+{
+	return call_sync_kind(site->call, site->is_32_bit) == SYNC_FUTEX;
+}
+
 /* The thread that holds the mutex or is being joined, as its own PID namespace calls it; or 0. */
 uint32_t wait_site_holder(const struct wait_site *site);
 /* Whatever the words at its futex are. */

@@ -16,6 +16,7 @@ void ingest_deinit(struct ingest *ingest)
 	namer_destroy(ingest->namer);
 	ingest->namer = NULL;
 	worklist_deinit(&ingest->worklist);
+	generated_objects_deinit(&ingest->generated);
 }
 
 static bool is_known(uint32_t id, uint32_t count)
@@ -51,6 +52,7 @@ static bool accept_process(struct ingest *ingest, const struct process *process)
 static bool accept_thread(struct ingest *ingest, const struct thread *thread)
 {
 	if (!is_known(thread->process, ingest->processes) || thread->creator > ingest->threads ||
+	    thread->role >= THREAD_ROLE_END ||
 	    (!is_known(thread->id, ingest->threads) && !take_next_id(thread->id, &ingest->threads)))
 		return false;
 	store_put_thread(ingest->store, thread);
@@ -62,16 +64,26 @@ static bool accept_object(struct ingest *ingest, const struct code_object *objec
 	if (!code_object_is_sound(object) || !take_next_id(object->id, &ingest->objects))
 		return false;
 	store_put_object(ingest->store, object);
-	namer_add_object(ingest->namer, object, take_descriptor(fd), (struct saved_code){0});
+	if (object_is_generated(object->kind)) {
+		generated_add_object(&ingest->generated, ingest->store, object);
+		namer_add_source(ingest->namer, object);
+	} else {
+		namer_add_object(ingest->namer, object, take_descriptor(fd),
+				 (struct saved_code){0});
+	}
 	return true;
 }
 
-static bool accept_frame(struct ingest *ingest, const struct frame *frame)
+static bool accept_frame(struct ingest *ingest, const struct frame_record *record)
 {
-	if (!is_known(frame->object, ingest->objects))
+	const struct frame *frame = &record->frame;
+	bool is_named = generated_has(&ingest->generated, frame->object);
+	if (!is_known(frame->object, ingest->objects) ||
+	    (is_named &&
+	     !generated_add_frame(&ingest->generated, ingest->store, ingest->frames + 1, record)))
 		return false;
 	store_put_frame(ingest->store, ++ingest->frames, frame);
-	worklist_add_frame(&ingest->worklist, *frame, true);
+	worklist_add_frame(&ingest->worklist, *frame, !is_named);
 	return true;
 }
 
@@ -128,6 +140,8 @@ static bool accept_record(struct ingest *ingest, const struct record *record, in
 		return accept_object(ingest, &record->object.object, fd);
 	case RECORD_FRAME:
 		return accept_frame(ingest, &record->frame);
+	case RECORD_CODE:
+		return generated_add_code(&ingest->generated, ingest->store, &record->code);
 	case RECORD_STACK:
 		return accept_stack(ingest, &record->stack);
 	case RECORD_SERIES:

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/record.h"
+#include "ingest/generated.h"
 #include "ingest/worklist.h"
 #include "store/store.h"
 
@@ -12,6 +13,7 @@ struct ingest {
 	struct store *store; /* borrowed */
 	struct namer *namer;
 	struct worklist worklist;
+	struct generated_objects generated;
 	uint32_t processes, threads, objects, frames, stacks, series, subjects;
 	uint64_t samples;
 	uint64_t numbers[FACT_COUNT]; /* the latest value of each fact */

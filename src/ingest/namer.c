@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/interner.h"
 #include "symbols/demangle.h"
+#include "symbols/package_source.h"
 
 /* Not SCHED_IDLE: a plain user cannot leave that again, and the summary would wait on a busy
  * machine. */
@@ -37,12 +38,14 @@ struct namer {
 	struct arena arena;
 	VECTOR(struct named_object *) objects;
 	request_list added;
+	struct interner sources_added;
 	pthread_t thread;
 
 	/* The thread's. */
 	struct symbol_search search;
 	bool in_background;
 	struct interner files_sought;
+	struct source_archives archives;
 
 	/* Shared. */
 	atomic_bool cancelled;
@@ -92,11 +95,32 @@ static void serve(struct namer *namer, const struct request *request, struct nam
 		vector_push(&naming->code, range);
 }
 
+static void hand_over(struct namer *namer, struct naming naming)
+{
+	pthread_mutex_lock(&namer->lock);
+	vector_push(&namer->ready, naming);
+	pthread_mutex_unlock(&namer->lock);
+}
+
+static void seek_package_source(struct namer *namer, const struct code_object *method)
+{
+	struct naming naming = {method->id, {SYMBOLS_LINES}};
+	struct source_text source;
+	if (package_source_read(&namer->archives, method->source_file, method, &namer->search,
+				&naming.arena, &source))
+		vector_push(&naming.sources, source);
+	hand_over(namer, naming);
+}
+
 /* Returns the first request for another object. */
 static const struct request *name_object(struct namer *namer, const struct request *request,
 					 const struct request *end)
 {
 	struct named_object *object = request->object;
+	if (object->record.source_file) {
+		seek_package_source(namer, &object->record);
+		return request + 1;
+	}
 	if (!object->module)
 		object->module = module_open(&object->record, take_descriptor(&object->fd),
 					     &namer->search, object->saved);
@@ -105,9 +129,7 @@ static const struct request *name_object(struct namer *namer, const struct reque
 	for (; request < end && request->object == object && !namer->cancelled; request++)
 		serve(namer, request, &naming);
 	naming.status = module_status(object->module);
-	pthread_mutex_lock(&namer->lock);
-	vector_push(&namer->ready, naming);
-	pthread_mutex_unlock(&namer->lock);
+	hand_over(namer, naming);
 	return request;
 }
 
@@ -202,6 +224,8 @@ void namer_destroy(struct namer *namer)
 	vector_free(&namer->added);
 	vector_free(&namer->objects);
 	interner_deinit(&namer->files_sought);
+	interner_deinit(&namer->sources_added);
+	source_archives_deinit(&namer->archives);
 	arena_deinit(&namer->arena);
 	free(namer);
 }
@@ -216,9 +240,22 @@ void namer_add_object(struct namer *namer, const struct code_object *record, int
 	object->record.function = arena_strdup(arena, record->function);
 	object->record.problem = arena_strdup(arena, record->problem);
 	object->record.root = arena_strdup(arena, record->root);
+	object->record.source_file =
+		object_is_generated(record->kind) ? arena_strdup(arena, record->source_file) : NULL;
 	object->record.build_id = arena_copy_bytes(arena, record->build_id);
 	vector_extend_to(&namer->objects, record->id + 1);
 	namer->objects.items[record->id] = object;
+}
+
+void namer_add_source(struct namer *namer, const struct code_object *method)
+{
+	bool is_new = false;
+	if (method->source_file && !namer->search.omit_sources)
+		interner_add(&namer->sources_added, bytes_of_text(method->source_file), &is_new);
+	if (!is_new)
+		return;
+	namer_add_object(namer, method, -1, (struct saved_code){0});
+	namer_add_frame(namer, 0, (struct frame){method->id}, 0);
 }
 
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance)

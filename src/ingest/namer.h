@@ -34,6 +34,8 @@ void namer_destroy(struct namer *namer);
 /* Copies the object and takes over `fd`, which may be -1. `saved` is borrowed. */
 void namer_add_object(struct namer *namer, const struct code_object *record, int fd,
 		      struct saved_code saved);
+/* Has the source file of a method looked for, if it has one. */
+void namer_add_source(struct namer *namer, const struct code_object *method);
 /* `allowance` is as for module_take_code. With an `id` of 0, the frame has been named before. */
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance);
 /* Sets the thread to work on the frames added since the last call. They give one naming an object.

@@ -3,6 +3,7 @@
 #include "ingest/ingest.h"
 #include "store/part.h"
 #include "store/write.h"
+#include "symbols/package_source.h"
 #include "symbols/source_file.h"
 
 struct resolver {
@@ -78,7 +79,9 @@ static struct error *submit_frames(struct resolver *resolver, struct namer *name
 	bool *is_added = ARENA_NEW(&resolver->arena, bool, part->objects.count);
 	for (frame_id id = 1; id < part->frames.count; id++) {
 		struct frame frame = part->frames.items[id].frame;
-		bool is_wanted = resolver->is_thorough || !part->frames.items[id].depth;
+		bool is_wanted =
+			(resolver->is_thorough || !part->frames.items[id].depth) &&
+			!object_is_generated(part->objects.items[frame.object].record.kind);
 		if (is_wanted && !is_added[frame.object])
 			TRY(add_object(resolver, namer, frame.object));
 		is_added[frame.object] |= is_wanted;
@@ -107,17 +110,23 @@ static void seek_sources(struct resolver *resolver)
 {
 	const struct part *part = &resolver->part;
 	bool *is_sought = ARENA_NEW(&resolver->arena, bool, part->files.count);
+	AUTO(source_archives) struct source_archives archives = {0};
 	vector_each(location, &part->locations) {
 		const struct stored_file *file = &part->files.items[location->file];
 		if (!location->file || is_sought[location->file] ||
 		    (file->has_text && !file->source.newer_than_code))
 			continue;
 		is_sought[location->file] = true;
-		object_id object = part->functions.items[location->function].object;
+		const struct code_object *object =
+			&part->objects.items[part->functions.items[location->function].object]
+				 .record;
 		AUTO(arena) struct arena scratch = {0};
 		struct source_text source;
-		if (source_file_read(file->source.path, &part->objects.items[object].record,
-				     &resolver->search, false, &scratch, &source))
+		if (object_is_generated(object->kind)
+			    ? package_source_read(&archives, file->source.path, object,
+						  &resolver->search, &scratch, &source)
+			    : source_file_read(file->source.path, object, &resolver->search, false,
+					       &scratch, &source))
 			store_put_source(part->store, &source);
 	}
 }

@@ -18,6 +18,7 @@ struct location {
 	struct function_description function;
 	const char *file;
 	uint32_t line;
+	object_id object; /* that the function belongs to, where that is not the frame's */
 };
 
 struct named_frame {

@@ -24,6 +24,7 @@ struct plan {
 	uint32_t starts_paused;
 	uint64_t resume_after; /* nanoseconds; 0 to stay paused */
 	uint32_t records_waits;
+	uint32_t wants_precise_lines; /* a JIT compiler may be told to record them */
 };
 
 enum {

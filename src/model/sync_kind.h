@@ -19,7 +19,11 @@
 	X(PAGE_FAULT, "page_fault", "Page fault")                \
 	X(SIGNAL, "signal", "Signal")                            \
 	X(STOPPED, "stopped", "Stopped")                         \
-	X(UNKNOWN, "unknown", "[not sampled]")
+	X(UNKNOWN, "unknown", "[not sampled]")                   \
+	X(MONITOR, "monitor", "Monitor")                         \
+	X(MONITOR_WAIT, "monitor_wait", "Monitor wait")          \
+	X(PARK, "park", "Park")                                  \
+	X(SAFEPOINT, "safepoint", "Safepoint")
 
 enum sync_kind {
 #define X(kind, name, title) SYNC_##kind,
@@ -55,5 +59,5 @@ static inline _Bool sync_kind_is_futex(enum sync_kind kind)
 
 static inline _Bool sync_kind_is_lock(enum sync_kind kind)
 {
-	return kind == SYNC_MUTEX || kind == SYNC_RWLOCK;
+	return kind == SYNC_MUTEX || kind == SYNC_RWLOCK || kind == SYNC_MONITOR;
 }

@@ -10,6 +10,7 @@ struct piece {
 	instruction_list instructions;
 	const struct profile_function *owner; /* another one, where the function is inlined */
 	bool is_own;
+	uint32_t tier;
 	uint32_t first_row, blocks_before;
 };
 
@@ -22,7 +23,7 @@ struct listing {
 	VECTOR(struct piece *) pieces;
 	struct tally instructions, blocks;
 	struct source_cache sources;
-	bool lacks_code, has_excerpts;
+	bool lacks_code, has_excerpts, has_bytecode;
 };
 
 /* Where a frame is counted. */
@@ -77,7 +78,8 @@ static const struct piece *find_piece(struct listing *listing, const struct code
 			return *known;
 	struct piece *piece = ARENA_NEW(&listing->arena, struct piece, 1);
 	*piece = (struct piece){range, .owner = owner,
-				.is_own = listing->functions.has[owner - profile->functions.items]};
+				.is_own = listing->functions.has[owner - profile->functions.items],
+				.tier = profile->places.items[frame->first_place].tier};
 	blocks_of_range(range, &piece->instructions);
 	listing->has_excerpts |=
 		piece->is_own && range->code.size < range->function.end.v - range->function.start.v;
@@ -96,7 +98,10 @@ static struct error *find_spot(struct listing *listing, frame_id id)
 		spot->instruction = instruction_holding(range, &spot->piece->instructions,
 							frame->frame.address);
 	}
-	listing->lacks_code |= !range;
+	bool is_interpreted =
+		frame->part->objects.items[frame->frame.object].record.kind == OBJECT_INTERPRETED;
+	listing->has_bytecode |= is_interpreted;
+	listing->lacks_code |= !range && !is_interpreted;
 	return NULL;
 }
 
@@ -196,6 +201,7 @@ static struct error *add_instruction(struct listing *listing, const struct piece
 
 	table_add_text(table, piece->owner->name);
 	table_add_text(table, profile->modules.items[piece->owner->module].name);
+	table_add_text(table, profile_tier(profile, piece->tier));
 	table_add_number(table, block);
 	table_add_number(table, range->start.v + instruction->offset);
 	table_add_text(table, arena_strdup(&table->arena, text));
@@ -214,6 +220,7 @@ static void add_columns(struct listing *listing)
 	static const struct column columns[] = {
 		{"function", "Function", COLUMN_FUNCTION, .is_hidden = true},
 		{"module", "Module", COLUMN_TEXT, .is_hidden = true},
+		{"tier", "Tier", COLUMN_TEXT, .is_hidden = true},
 		{"block", "Block", COLUMN_NUMBER, .is_hidden = true},
 		{"address", "Address", COLUMN_ADDRESS},
 		{"instruction", "Instruction", COLUMN_TEXT},
@@ -241,11 +248,19 @@ struct error *view_assembly(const struct selection *selection, struct table *tab
 		selection_path(selection, bucket, &path);
 		tally_path(&listing, bucket, &path);
 	}
+	if (listing.has_bytecode && !listing.lacks_code && !listing.pieces.count)
+		return error_remedy(
+			error_new("'%s' was only interpreted, so it has no machine code",
+				  listing.functions.name),
+			"'attune report source' shows its lines");
+	if (listing.has_bytecode)
+		table_add_note(table, "Its samples in the interpreter are not listed.");
 	if (listing.lacks_code && !listing.pieces.count)
 		return error_remedy(
 			error_new("the result holds no code for '%s'", listing.functions.name),
-			"code is saved for x86 functions in files, not for the kernel; choose "
-			"another with --function NAME");
+			"code is saved for x86 functions in files and for compiled methods with "
+			"enough samples, not for the kernel or stubs; choose another with "
+			"--function NAME");
 	if (listing.lacks_code)
 		table_add_note(table, "Some samples of this function are in code that the result "
 				      "does not hold, and are not listed.");

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "query/groups.h"
 #include "query/tally.h"
 #include "query/views.h"
@@ -13,15 +14,52 @@ struct error *view_sort_and_limit(const struct query *query, struct table *table
 	return NULL;
 }
 
+/* Such as "C2 80%, interpreted 20%" of a method's own amount, and "" for other code. */
+static const char *describe_tiers(const struct profile *profile, const struct map *amounts,
+				  uint32_t group, uint64_t self, struct arena *arena)
+{
+	AUTO(buffer) struct buffer text = {0};
+	AUTO(map) struct map told = {0};
+	for (;;) {
+		uint64_t most = 0;
+		uint32_t best = 0;
+		for (uint32_t tier = 1; tier <= profile->tiers.keys.count; tier++) {
+			uint64_t amount = map_get(amounts, pack_pair(group, tier));
+			if (amount > most && !map_get(&told, tier)) {
+				most = amount;
+				best = tier;
+			}
+		}
+		if (!best)
+			return arena_strdup(arena, buffer_text(&text));
+		map_put(&told, best, true);
+		put_format(&text, "%s%s %s", text.count ? ", " : "", profile_tier(profile, best),
+			   text_of_percent(arena, percent_of(most, self)));
+	}
+}
+
 struct error *view_flat(const struct selection *selection, struct table *table)
 {
 	const struct query *query = selection->query;
 	AUTO(groups) struct groups groups;
 	groups_init(&groups, selection, false);
 	AUTO(tally) struct tally tally = {selection};
+	const struct profile *profile = selection->profile;
+	bool shows_tiers =
+		profile->place_of_managed_code && query_groups_by(&groups.query, KEY_function) &&
+		!query_groups_by(query, KEY_tier) && selection->metric != KNOWN_longest_wait;
+	AUTO(map) struct map amount_by_tier = {0};
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
 		selection_path(selection, bucket, &path);
+		uint32_t leaf = vector_last(&path)->place;
+		if (shows_tiers && bucket_lead(selection, bucket) &&
+		    profile_function_at(profile, leaf)->is_managed) {
+			uint64_t key = pack_pair(groups_find(&groups, bucket, leaf),
+						 profile->places.items[leaf].tier);
+			map_put(&amount_by_tier, key,
+				map_get(&amount_by_tier, key) + bucket_lead(selection, bucket));
+		}
 		vector_each(step, &path)
 			if ((step == vector_last(&path) ||
 			     groups_show_place(&groups, step->place)) &&
@@ -35,6 +73,9 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 	vector_each(key, &groups.query.group_by)
 		has_calls |= key_is_of_code(*key);
 	groups_add_columns(&groups, table);
+	if (shows_tiers)
+		table_add_column(table,
+				 (struct column){"tiers", "Tiers", COLUMN_TEXT, .is_hidden = true});
 	tally_add_columns(&tally, AMOUNTS_BOTH, AMOUNTS_SELF, table);
 	size_t total = table->lead + 2;
 	table->columns.items[total - 1].is_hidden = table->columns.items[total].is_hidden =
@@ -50,6 +91,9 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 			continue;
 		}
 		groups_add_cells(&groups, group, table);
+		if (shows_tiers)
+			table_add_text(table, describe_tiers(profile, &amount_by_tier, group,
+							     amount.self, &table->arena));
 		tally_add_cells(&tally, AMOUNTS_BOTH, group, table);
 	}
 	table_sort(table, total);

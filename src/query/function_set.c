@@ -20,9 +20,10 @@ void put_name_without_arguments(struct buffer *out, const char *name, int levels
 	int depth = 0;
 	for (const char *rest = name; *rest;) {
 		size_t length = operator_length(rest) ?: text_starts_with(rest, "->") ? 2 : 1;
-		/* Rust writes `<Type as Trait>::method`, where the brackets hold the name itself.
+		/* Rust writes `<Type as Trait>::method`, where the brackets hold the name itself,
+		 * as they do in Java's `Type.<init>`.
 		 */
-		bool opens = *rest == '<' && (depth || (rest > name && rest[-1] != ':'));
+		bool opens = *rest == '<' && (depth || (rest > name && !strchr(":.", rest[-1])));
 		depth += opens;
 		if (depth <= levels)
 			put_bytes(out, bytes_of(rest, length));
@@ -44,7 +45,7 @@ static bool ends_with_name(const char *name, const char *typed)
 	if (!text_ends_with(name, typed))
 		return false;
 	const char *tail = name + strlen(name) - strlen(typed);
-	return tail == name || tail[-1] == ':' || tail[-1] == '.';
+	return tail == name || strchr(":.$", tail[-1]);
 }
 
 static bool is_abbreviation(const struct profile_function *function, const char *typed)

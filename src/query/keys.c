@@ -4,6 +4,12 @@
 
 static const char *const state_names[] = {"running", "preempted", "waiting", "idle"};
 
+const char *role_name(enum thread_role role)
+{
+	static const char *const names[] = {"application", "gc", "compiler", "runtime"};
+	return names[role];
+}
+
 /* The value of a kind is its number plus 1. */
 static const char *kind_name(const struct profile *profile, uint64_t value)
 {
@@ -29,6 +35,8 @@ static uint64_t value_of_place(const struct profile *profile, enum query_key key
 {
 	if (key == KEY_function)
 		return place.function;
+	if (key == KEY_tier)
+		return place.tier;
 	if (key == KEY_module)
 		return profile->functions.items[place.function].module;
 	return key == KEY_source_file ? place.file : pack_pair(place.file, place.line);
@@ -50,6 +58,8 @@ uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t p
 		return first_part_on_host(profile, context->part);
 	case KEY_rank:
 		return profile->parts.items[context->part].part->facts[FACT_rank].number;
+	case KEY_role:
+		return context->role;
 	case KEY_state:
 		return context->state;
 	case KEY_waker:
@@ -146,6 +156,12 @@ void key_add_cells(const struct profile *profile, const struct query *query, enu
 	case KEY_rank:
 		table_add_number(table, value);
 		break;
+	case KEY_tier:
+		table_add_text(table, profile_tier(profile, value));
+		break;
+	case KEY_role:
+		table_add_text(table, role_name(value));
+		break;
 	case KEY_state:
 		table_add_text(table, state_names[value]);
 		break;
@@ -215,6 +231,10 @@ static bool has_value(const struct profile *profile, const struct filter *filter
 	case KEY_cpu:
 	case KEY_rank:
 		return is_number(typed, value);
+	case KEY_tier:
+		return strcasecmp(typed, profile_tier(profile, value)) == 0;
+	case KEY_role:
+		return text_equal(typed, role_name(value));
 	case KEY_state:
 		return text_equal(typed, state_names[value]);
 	case KEY_waker:
@@ -227,12 +247,15 @@ static bool has_value(const struct profile *profile, const struct filter *filter
 	}
 }
 
-static bool filters_admit(const struct profile *profile, const struct query *query, uint32_t place,
-			  const struct context *context)
+#define KEYS_OF_CODE ((2U << KEY_tier) - 1)
+
+/* `keys` has a bit for each key whose filters count. */
+static bool filters_admit(const struct profile *profile, const struct query *query, uint32_t keys,
+			  uint32_t place, const struct context *context)
 {
 	uint32_t keys_demanded = 0, keys_met = 0;
 	vector_each(filter, &query->filters) {
-		if (key_is_of_code(filter->key) == (context != NULL))
+		if (!(keys >> filter->key & 1))
 			continue;
 		bool is_equal =
 			has_value(profile, filter, key_value(profile, filter->key, place, context));
@@ -246,13 +269,20 @@ static bool filters_admit(const struct profile *profile, const struct query *que
 
 bool filters_admit_place(const struct profile *profile, const struct query *query, uint32_t place)
 {
-	return filters_admit(profile, query, place, NULL);
+	return filters_admit(profile, query, KEYS_OF_CODE, place, &(struct context){0});
 }
 
 bool filters_admit_context(const struct profile *profile, const struct query *query,
 			   const struct context *context)
 {
-	return filters_admit(profile, query, 0, context);
+	return filters_admit(profile, query, ~KEYS_OF_CODE, 0, context);
+}
+
+bool filters_admit_process(const struct profile *profile, const struct query *query,
+			   thread_id thread)
+{
+	return filters_admit(profile, query, 1U << KEY_process | 1U << KEY_host | 1U << KEY_rank, 0,
+			     &(struct context){profile->threads.items[thread].part, thread});
 }
 
 static struct error *check_key(const struct profile *profile, enum query_key key)

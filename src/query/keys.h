@@ -20,6 +20,7 @@ struct context {
 	subject_id subject;
 	uint32_t state; /* enum event_state */
 	thread_id waker;
+	uint32_t role; /* enum thread_role, but never one that depends on the time */
 };
 
 /* Equal values are one group. The key says which of `place` and `context` is looked at. */
@@ -36,5 +37,9 @@ bool filters_admit_place(const struct profile *profile, const struct query *quer
 bool filters_admit_context(const struct profile *profile, const struct query *query,
 			   const struct context *context);
 
+/* Only by the filters of process, host and rank. */
+bool filters_admit_process(const struct profile *profile, const struct query *query,
+			   thread_id thread);
+const char *role_name(enum thread_role role);
 /* Fails if the query uses a key that the result has no values for. */
 MUST_CHECK struct error *keys_check(const struct profile *profile, const struct query *query);

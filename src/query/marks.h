@@ -10,4 +10,10 @@ struct mark {
 
 typedef VECTOR(struct mark) mark_list;
 
+/* The event's time, thread and subject are the profile's. */
+typedef void marker_visitor(void *context, const struct profile *profile,
+			    const struct event *event);
+
+MUST_CHECK struct error *profile_visit_markers(const struct profile *profile, const char *key,
+					       marker_visitor *visit, void *context);
 MUST_CHECK struct error *profile_list_marks(const struct profile *profile, mark_list *marks);

@@ -28,6 +28,37 @@ static void hide_system_code(const struct profile *profile, enum call_stack_mode
 		vector_push(path, leaf);
 }
 
+/* One step stands for each run of methods. */
+static void hide_managed_code(const struct profile *profile, step_list *path)
+{
+	size_t kept = 0;
+	vector_each(step, path) {
+		if (profile_function_at(profile, step->place)->is_managed)
+			step->place = profile->place_of_managed_code;
+		if (!kept || step->place != profile->place_of_managed_code ||
+		    path->items[kept - 1].place != step->place)
+			path->items[kept++] = *step;
+	}
+	path->count = kept;
+}
+
+/* Its time goes to the method that called it, if there is one. */
+static void hide_native_code(const struct profile *profile, step_list *path)
+{
+	struct step stand_in = {profile->place_of_native_code, vector_last(path)->frame};
+	size_t kept = 0;
+	bool has_method = false;
+	vector_each(step, path) {
+		const struct profile_function *function = profile_function_at(profile, step->place);
+		if (function->is_managed || (step->place && !function->module))
+			path->items[kept++] = *step;
+		has_method |= function->is_managed;
+	}
+	path->count = kept;
+	if (!has_method)
+		vector_push(path, stand_in);
+}
+
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path)
 {
@@ -41,6 +72,10 @@ void path_of_stack(const struct profile *profile, const struct query *query, sta
 	if (!path->count)
 		vector_push(path, (struct step){0});
 	reverse(path);
+	if (query->managed_mode == MANAGED_NATIVE && profile->place_of_managed_code)
+		hide_managed_code(profile, path);
+	else if (query->managed_mode == MANAGED_ONLY && profile->place_of_native_code)
+		hide_native_code(profile, path);
 	if (query->call_stack_mode != CALL_STACK_ALL)
 		hide_system_code(profile, query->call_stack_mode, path);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "query/stack_traits.h"
 #include "query/system_code.h"
+#include "query/table.h"
 #include "query/timeline.h"
 
 struct merger {
@@ -66,6 +67,7 @@ static uint32_t *merge_files(struct merger *merger, const struct part *part)
 }
 
 static uint32_t merge_function(struct merger *merger, uint32_t module,
+			       const struct code_object *object,
 			       const struct function_description *described)
 {
 	struct profile *profile = merger->profile;
@@ -79,13 +81,43 @@ static uint32_t merge_function(struct merger *merger, uint32_t module,
 	if (added) {
 		const struct profile_module *owner = &profile->modules.items[module];
 		bool is_system =
-			module && is_system_code(owner->kind, owner->path, described->file);
+			module && ((object->flags & OBJECT_IS_SYSTEM) ||
+				   is_system_code(owner->kind, owner->path, described->file));
 		vector_push(&profile->functions,
 			    (struct profile_function){clean(profile, described->name),
 						      clean(profile, described->symbol), module,
-						      file, described->line, is_system});
+						      file, described->line, is_system,
+						      object_is_method(object->kind)});
 	}
 	return id;
+}
+
+static uint32_t merge_tier(struct profile *profile, const struct code_object *object)
+{
+	if (object->kind == OBJECT_TRUNCATION || object->kind == OBJECT_UNKNOWN)
+		return 0;
+	const char *tier = object->tier ?: object->kind == OBJECT_KERNEL ? "kernel" : TIER_NATIVE;
+	uint32_t id = interner_find(&profile->tiers, bytes_of_text(tier));
+	return id ?: interner_add(&profile->tiers, bytes_of_text(clean(profile, tier)), NULL);
+}
+
+/* A place with a function and a module of its own. */
+static uint32_t add_stand_in(struct profile *profile, const char *name, bool is_managed)
+{
+	vector_push(&profile->modules, (struct profile_module){name, name, OBJECT_UNKNOWN});
+	vector_push(&profile->functions,
+		    (struct profile_function){name, .module = profile->modules.count - 1,
+					      .is_system = true, .is_managed = is_managed});
+	vector_push(&profile->places, (struct place){profile->functions.count - 1});
+	return profile->places.count - 1;
+}
+
+static bool has_managed_code(const struct profile *profile)
+{
+	vector_each(function, &profile->functions)
+		if (function->is_managed)
+			return true;
+	return false;
 }
 
 static void merge_frames(struct merger *merger, const struct part *part)
@@ -97,8 +129,10 @@ static void merge_frames(struct merger *merger, const struct part *part)
 		modules[i] = merge_module(merger, &part->objects.items[i]);
 	uint32_t *functions = ARENA_NEW(&merger->arena, uint32_t, part->functions.count);
 	for (size_t i = 1; i < part->functions.count; i++)
-		functions[i] = merge_function(merger, modules[part->functions.items[i].object],
-					      &part->functions.items[i].description);
+		functions[i] =
+			merge_function(merger, modules[part->functions.items[i].object],
+				       &part->objects.items[part->functions.items[i].object].record,
+				       &part->functions.items[i].description);
 
 	uint32_t places_before = profile->places.count - 1;
 	for (size_t i = 1; i < part->locations.count; i++) {
@@ -108,6 +142,15 @@ static void merge_frames(struct merger *merger, const struct part *part)
 	}
 	for (size_t i = 1; i < part->frames.count; i++) {
 		const struct stored_frame *frame = &part->frames.items[i];
+		const struct code_object *object = &part->objects.items[frame->frame.object].record;
+		for (uint32_t depth = 0, tier = merge_tier(profile, object); depth < frame->depth;
+		     depth++) {
+			struct place *place =
+				&profile->places
+					 .items[places_before + frame->first_location + depth];
+			place->tier = tier;
+			place->is_rough = object->flags & OBJECT_HAS_ROUGH_LINES;
+		}
 		vector_push(&profile->frames,
 			    (struct profile_frame){part, frame->frame,
 						   places_before + frame->first_location,
@@ -136,14 +179,15 @@ static void merge_tasks(struct profile *profile, const struct part *part)
 		const struct process *process = &part->processes.items[i];
 		vector_push(&profile->processes,
 			    (struct profile_process){clean(profile, process->name ?: ""),
-						     process->pid});
+						     process->pid, clean(profile, process->runtime),
+						     clean(profile, process->runtime_problem)});
 	}
 	for (size_t i = 1; i < part->threads.count; i++) {
 		const struct thread *thread = &part->threads.items[i];
 		vector_push(&profile->threads,
 			    (struct profile_thread){clean(profile, thread->name ?: ""), thread->tid,
 						    processes_before + thread->process,
-						    profile->parts.count - 1});
+						    profile->parts.count - 1, thread->role});
 	}
 }
 
@@ -238,6 +282,11 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 	interner_deinit(&merger.subjects);
 	buffer_deinit(&merger.key);
 	arena_deinit(&merger.arena);
+	if (has_managed_code(profile)) {
+		profile->place_of_managed_code = add_stand_in(profile, "[managed code]", true);
+		profile->place_of_native_code = add_stand_in(profile, "[native code]", false);
+	}
+	TRY(gc_pauses_read(profile, &profile->gc_pauses));
 	TRY(stack_traits_create(profile, &profile->traits));
 	return have_waits(parts, count) ? timeline_create(profile, &profile->timeline) : NULL;
 }
@@ -252,6 +301,8 @@ void profile_deinit(struct profile *profile)
 	vector_free(&profile->parts);
 	vector_free(&profile->metrics);
 	interner_deinit(&profile->file_paths);
+	interner_deinit(&profile->tiers);
+	vector_free(&profile->gc_pauses);
 	arena_deinit(&profile->arena);
 }
 

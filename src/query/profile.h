@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "query/gc_pauses.h"
 #include "query/metrics.h"
 #include "store/part.h"
 
@@ -31,10 +32,14 @@ struct profile_function {
 	uint32_t module; /* 0 for the mark of a truncated stack */
 	uint32_t file, line;
 	bool is_system;
+	bool is_managed; /* a method, and no native code or stub */
 };
 
 struct place {
 	uint32_t function, file, line;
+	uint32_t tier; /* an id in the profile's tiers */
+	bool is_rough; /* a sample here may belong to another line, or to a function inlined nearby
+			*/
 };
 
 struct profile_frame {
@@ -54,11 +59,13 @@ struct profile_thread {
 	uint32_t tid;
 	process_id process;
 	uint32_t part; /* an index */
+	enum thread_role role;
 };
 
 struct profile_process {
 	const char *name;
 	uint32_t pid;
+	const char *runtime, *runtime_problem; /* may be NULL */
 };
 
 /* What is added to a part's ids and times to give the profile's. */
@@ -84,7 +91,10 @@ struct profile {
 	VECTOR(struct profile_process) processes;
 	VECTOR(struct profile_thread) threads;
 	VECTOR(struct subject) subjects;
-	struct interner file_paths;
+	struct interner file_paths, tiers;
+	/* They stand for the code that a query hides; 0 unless there is managed code. */
+	uint32_t place_of_managed_code, place_of_native_code;
+	gc_pause_list gc_pauses;
 	uint64_t start_time, end_time;
 	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
 	struct stack_traits *traits;
@@ -113,6 +123,11 @@ static inline const struct profile_function *profile_function_at(const struct pr
 								 uint32_t place)
 {
 	return &profile->functions.items[profile->places.items[place].function];
+}
+
+static inline const char *profile_tier(const struct profile *profile, uint32_t tier)
+{
+	return tier ? (const char *)interner_key(&profile->tiers, tier).data : UNKNOWN_NAME;
 }
 
 static inline stack_id part_stack(const struct profile_part *part, stack_id stack)

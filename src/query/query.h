@@ -10,11 +10,13 @@
 	X(module, "Module")           \
 	X(source_file, "Source file") \
 	X(source_line, "Line")        \
+	X(tier, "Tier")               \
 	X(thread, "Thread")           \
 	X(process, "Process")         \
 	X(cpu, "CPU")                 \
 	X(host, "Host")               \
 	X(rank, "Rank")               \
+	X(role, "Role")               \
 	X(state, "State")             \
 	X(waker, "Woken by")          \
 	X(sync_kind, "Kind")          \
@@ -31,7 +33,7 @@ enum query_key {
 
 static inline bool key_is_of_code(enum query_key key)
 {
-	return key <= KEY_source_line;
+	return key <= KEY_tier;
 }
 
 static inline bool key_is_of_thread(enum query_key key)
@@ -61,6 +63,13 @@ enum call_stack_mode {
 	CALL_STACK_USER_ONLY,
 };
 
+enum managed_mode {
+	MANAGED_AUTO, /* the same as mixed */
+	MANAGED_NATIVE,
+	MANAGED_ONLY,
+	MANAGED_MIXED,
+};
+
 /* Its texts are borrowed. */
 struct query {
 	VECTOR(enum query_key) group_by;
@@ -76,6 +85,7 @@ struct query {
 	size_t limit, depth;	      /* 0 for no limit */
 	double min_percent;
 	enum call_stack_mode call_stack_mode;
+	enum managed_mode managed_mode;
 	bool hides_inlined;
 	bool folds_recursion;
 };

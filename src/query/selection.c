@@ -27,7 +27,7 @@ static struct error *filter_by_code(struct selection *selection)
 	if (query->focus)
 		TRY(function_set_named(selection->profile, query->focus, &selection->arena,
 				       &focus));
-	else if (!filters_by(query, KEY_function, KEY_source_line))
+	else if (!filters_by(query, KEY_function, KEY_tier))
 		return NULL;
 	AUTO_VECTOR step_list path = {0};
 	/* A focus on a function holds also where the view hides that function. */

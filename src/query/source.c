@@ -16,7 +16,7 @@ struct sampled_line {
 struct listing {
 	const struct selection *selection;
 	struct tally tally;
-	struct map row_by_line;
+	struct map row_by_line, rough_lines;
 	VECTOR(struct sampled_line) lines;
 	struct source_cache sources;
 	struct table *table;
@@ -26,6 +26,7 @@ static void listing_deinit(struct listing *listing)
 {
 	tally_deinit(&listing->tally);
 	map_deinit(&listing->row_by_line);
+	map_deinit(&listing->rough_lines);
 	vector_free(&listing->lines);
 	source_cache_deinit(&listing->sources);
 }
@@ -54,11 +55,17 @@ static void tally_lines(struct listing *listing, struct function_set functions)
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &listing->selection->buckets) {
 		selection_path(listing->selection, bucket, &path);
-		vector_each(step, &path)
-			if (functions.has[step_function(profile, step)])
-				tally_add(&listing->tally,
-					  row_of_place(listing, profile->places.items[step->place]),
-					  bucket, step == vector_last(&path));
+		vector_each(step, &path) {
+			struct place place = profile->places.items[step->place];
+			if (!functions.has[place.function])
+				continue;
+			tally_add(&listing->tally, row_of_place(listing, place), bucket,
+				  step == vector_last(&path));
+			if (place.is_rough &&
+			    step->frame == profile->stacks.items[bucket->stack].frame)
+				map_put(&listing->rough_lines, pack_pair(place.file, place.line),
+					true);
+		}
 	}
 	vector_sort(&listing->lines, by_file_and_line);
 }
@@ -84,10 +91,34 @@ static uint32_t closing_line(struct source_lines text, uint32_t first, uint32_t 
 	return last_sampled;
 }
 
+/* Bytecode has lines only for statements, so a method's heading is the line that the first is
+ * under. */
+static uint32_t heading_line(struct source_lines text, uint32_t first_statement)
+{
+	enum {
+		LONGEST_PREAMBLE = 20
+	};
+	const char *first = source_line_text(text, first_statement);
+	for (uint32_t line = first_statement - 1; line && line + LONGEST_PREAMBLE > first_statement;
+	     line--) {
+		const char *candidate = source_line_text(text, line);
+		if (candidate[indentation(candidate)] == '}' &&
+		    indentation(candidate) <= indentation(first))
+			break;
+		if (candidate[indentation(candidate)] &&
+		    indentation(candidate) < indentation(first))
+			return strchr(candidate, '(') ? line : first_statement;
+	}
+	return first_statement;
+}
+
 static void add_row(struct listing *listing, uint32_t file, uint32_t line, struct source_lines text)
 {
 	struct table *table = listing->table;
 	table_add_text(table, listing->selection->profile->files.items[file].path);
+	if (listing->rough_lines.count)
+		table_add_text(table,
+			       map_get(&listing->rough_lines, pack_pair(file, line)) ? "~" : "");
 	table_add_number(table, line);
 	table_add_text(table, source_line_text(text, line));
 	tally_add_cells(&listing->tally, AMOUNTS_BOTH,
@@ -104,7 +135,8 @@ static void add_file(struct listing *listing, const struct sampled_line *sampled
 		uint32_t first = sampled->line, last = sampled->line;
 		if (function->file == sampled->file && function->line && function->line <= first &&
 		    first <= text.count) {
-			first = function->line;
+			first = function->is_managed ? heading_line(text, function->line)
+						     : function->line;
 			last = closing_line(text, first, last);
 		}
 		for (uint64_t line = MAX(next, (uint64_t)first); line <= last; line++)
@@ -130,6 +162,10 @@ static struct error *explain_no_lines(const struct listing *listing, struct func
 		&profile->modules
 			 .items[profile->functions.items[listing->lines.items[0].function].module];
 	struct error *error = error_new("no source lines are known for '%s'", functions.name);
+	if (object_is_method(module->kind))
+		return error_remedy(
+			error,
+			"compile it without -g:none, or choose another with --function NAME");
 	if (module->kind != OBJECT_NATIVE)
 		return error_remedy(error, "choose a function of the program with --function NAME");
 	return error_remedy(error,
@@ -155,6 +191,8 @@ struct error *view_source(const struct selection *selection, struct table *table
 	table->title = functions.name;
 	table_add_column(table, (struct column){"source_file", "Source file", COLUMN_PATH,
 						.is_hidden = true});
+	if (listing.rough_lines.count)
+		table_add_column(table, (struct column){"approximate", "~", COLUMN_TEXT});
 	table_add_column(table, (struct column){"source_line", "Line", COLUMN_NUMBER});
 	table_add_column(table, (struct column){"source_text", "Source", COLUMN_TEXT});
 	tally_add_columns(&listing.tally, AMOUNTS_BOTH, AMOUNTS_TOTAL, table);

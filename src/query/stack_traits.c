@@ -1,6 +1,7 @@
 #include "query/stack_traits.h"
 
 #include "query/known_frames.h"
+#include "query/system_code.h"
 
 #define PAUSE_INSTRUCTION BYTES_LITERAL("\xf3\x90")
 
@@ -117,16 +118,25 @@ enum sync_kind stack_sync_kind(const struct profile *profile, stack_id stack, en
 		return SYNC_OTHER;
 	if (!sync_kind_is_futex(hint) && hint != SYNC_OTHER)
 		return hint;
-	enum sync_kind of_module = SYNC_OTHER;
+	enum sync_kind kind = SYNC_OTHER, of_module = SYNC_OTHER;
 	struct stack_climb climb = {profile, stack};
-	for (size_t depth = 0; depth < DEEPEST_CLUE && stack_climb_next(&climb); depth++) {
+	for (size_t depth = 0; stack_climb_next(&climb);) {
 		const struct frame_meaning *meaning = meaning_at(&climb);
-		if (meaning->sync_kind)
+		const struct profile_function *function = &profile->functions.items[climb.function];
+		/* A runtime builds all its waits from a few of the C library's, so its own word
+		 * goes first. */
+		bool is_runtime = function->is_managed ||
+				  is_runtime_module(profile->modules.items[function->module].path);
+		if (meaning->sync_kind && is_runtime)
 			return meaning->sync_kind;
+		kind = kind ?: meaning->sync_kind;
 		of_module = of_module ?: meaning->module_sync_kind;
-		if (!meaning->role && !profile->functions.items[climb.function].is_system)
+		if ((!meaning->role && !function->is_system) ||
+		    (!is_runtime && ++depth == DEEPEST_CLUE))
 			break;
 	}
+	if (kind)
+		return kind;
 	return hint == SYNC_FUTEX && of_module ? of_module : hint;
 }
 

@@ -12,6 +12,7 @@ enum {
 
 struct draft {
 	const char *name; /* NULL for one that is named by where it is waited on */
+	const char *type;
 	struct ranking kinds, owners;
 	uint32_t call; /* the function that blocked, where the kind says nothing */
 	uint32_t name_id;
@@ -68,7 +69,8 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	const struct profile *profile = namer->profile;
 	const struct profile_part *part = &profile->parts.items[thread->part];
 	const struct subject *subject = &part->part->subjects.items[segment->subject];
-	*kind = stack_sync_kind(profile, segment->stack, subject->sync_kind);
+	*kind = subject->type ? subject->sync_kind
+			      : stack_sync_kind(profile, segment->stack, subject->sync_kind);
 	uint32_t variable = variable_of(profile, part, subject);
 	const char *name = variable		   ? profile->functions.items[variable].name
 			   : *kind == SYNC_UNKNOWN ? sync_kind_title(*kind)
@@ -77,10 +79,12 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	struct buffer *key = &namer->key;
 	key->count = 0;
 	put_cstr(key, name);
-	put_uleb(key, name ? variable : *kind);
-	if (!name && subject->identity && *kind != SYNC_JOIN) {
-		put_uleb(key, pack_pair(thread->part + 1,
-					sync_kind_is_futex(*kind) ? thread->process : 0));
+	put_cstr(key, subject->type);
+	put_uleb(key, name && !subject->type ? variable : *kind);
+	if (!name && subject->identity && *kind != SYNC_JOIN && *kind != SYNC_SAFEPOINT) {
+		put_uleb(key, pack_pair(thread->part + 1, sync_kind_is_futex(*kind) || subject->type
+								  ? thread->process
+								  : 0));
 		put_uleb(key, identity_of(subject, *kind));
 	} else if (!name) {
 		put_uleb(key, pack_pair(call, stack_owner(profile, segment->stack)));
@@ -88,6 +92,7 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	uint32_t index = interner_add(&namer->keys, buffer_bytes(key), NULL) - 1;
 	vector_extend_to(&namer->drafts, index + 1);
 	namer->drafts.items[index].name = name;
+	namer->drafts.items[index].type = subject->type;
 	namer->drafts.items[index].call = call;
 	return index;
 }
@@ -126,12 +131,15 @@ static uint32_t intern_name(struct namer *namer, const struct draft *draft)
 	AUTO(buffer) struct buffer name = {0};
 	const char *title = draft->call ? namer->profile->functions.items[draft->call].name
 					: sync_kind_title(kind_of(draft));
-	put_text(&name, draft->name ?: title);
+	put_text(&name, draft->name ?: draft->type ?: title);
 	if (!draft->name && draft->owners.best) {
 		put_text(&name, " in ");
 		put_name_without_arguments(
 			&name, namer->profile->functions.items[draft->owners.best].name, 0, "<…>");
 	}
+	/* To wait for a monitor and to wait on it are two rows. */
+	if (draft->type && kind_of(draft) == SYNC_MONITOR_WAIT)
+		put_text(&name, " (wait)");
 	return interner_add(&namer->names, buffer_bytes(&name), NULL);
 }
 
@@ -147,7 +155,10 @@ static subject_id add_subject(struct namer *namer, const struct draft *draft,
 	const char *name =
 		text_from_bytes(&profile->arena, interner_key(&namer->names, draft->name_id));
 	subject_id id = profile->subjects.count;
-	if (namesakes->count > MOST_NAMESAKES) {
+	/* A managed object moves, and so seems to be many. */
+	if (draft->type) {
+		namesakes->merged = id;
+	} else if (namesakes->count > MOST_NAMESAKES) {
 		name = arena_format(&profile->arena, "%s (%zu objects)", name, namesakes->count);
 		namesakes->merged = id;
 	} else if (namesakes->named++) {

@@ -24,9 +24,19 @@ static bool is_standard_source(const char *path)
 	return strstr(path, "/include/c++/") != NULL;
 }
 
+bool is_runtime_module(const char *path)
+{
+	static const char *const names[] = {"libjvm.so", "libjli.so", "libjava.so", "libjimage.so",
+					    "libnet.so", "libnio.so", "libzip.so",  "libverify.so"};
+	array_each(name, names)
+		if (text_equal(path_base_name(path), *name))
+			return true;
+	return false;
+}
+
 bool is_system_code(enum object_kind kind, const char *module_path, const char *source_path)
 {
-	if (kind == OBJECT_KERNEL || kind == OBJECT_VDSO)
+	if (kind == OBJECT_KERNEL || kind == OBJECT_VDSO || is_runtime_module(module_path))
 		return true;
 	/* A program is what the user asked about, wherever it is installed. */
 	bool is_library =

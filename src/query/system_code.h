@@ -7,3 +7,5 @@
 bool is_system_code(enum object_kind kind, const char *module_path, const char *source_path);
 /* Whether the file is in a folder that the distribution's packages fill. */
 bool is_system_path(const char *path);
+/* Whether the module is the native part of a managed runtime, wherever that is installed. */
+bool is_runtime_module(const char *path);

@@ -51,6 +51,7 @@ struct table {
 	struct arena arena;
 };
 
+#define TIER_NATIVE "native" /* of code in files */
 #define NO_COLUMN SIZE_MAX
 
 void table_deinit(struct table *table);

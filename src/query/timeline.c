@@ -32,8 +32,8 @@ static void list_changes(struct timeline *timeline)
 	vector_sort(&timeline->changes, by_time);
 }
 
-static bool is_by_design(const struct profile *profile, const struct thread_line *line,
-			 const struct segment *wait)
+static bool is_by_design(const struct profile *profile, const struct timeline *timeline,
+			 const struct thread_line *line, const struct segment *wait)
 {
 	enum sync_kind kind = profile->subjects.items[wait->subject].sync_kind;
 	if (wait->activity != ACTIVITY_WAITING || (wait->flags & EVENT_DEADLOCKED))
@@ -41,6 +41,8 @@ static bool is_by_design(const struct profile *profile, const struct thread_line
 	/* Nobody means a thread to wait for a lock or a disk, however little else it does. */
 	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT || kind == SYNC_FILE)
 		return false;
+	if (profile->threads.items[line - timeline->threads.items].role != THREAD_OF_APPLICATION)
+		return true;
 	return line->is_idle || (kind == SYNC_CHILD && wait->peer);
 }
 
@@ -52,7 +54,7 @@ static void mark_idle_threads(const struct profile *profile, struct timeline *ti
 			line->critical_time * 100 <
 				(timeline->end - timeline->start) * IDLE_PERCENT;
 		segments_each(segment, line)
-			if (is_by_design(profile, line, segment))
+			if (is_by_design(profile, timeline, line, segment))
 				segment->flags |= SEGMENT_IS_IDLE;
 	}
 }

@@ -12,6 +12,7 @@ MUST_CHECK view_function view_caller_callee;
 MUST_CHECK view_function view_source;
 MUST_CHECK view_function view_assembly;
 MUST_CHECK view_function view_concurrency;
+MUST_CHECK view_function view_gc_pauses;
 
 /* Applies the query's `sort` and `limit` to a table whose rows stand alone. */
 MUST_CHECK struct error *view_sort_and_limit(const struct query *query, struct table *table);

@@ -26,6 +26,8 @@ static const struct report_kind kinds[] = {
 	{"critical-path", "the code and the waits that decide the elapsed time", view_flat,
 	 FUNCTION_IS_FILTER, .needs_waits = true, .metric = KNOWN_critical_time,
 	 .text_defaults = {.limit = 25}},
+	{"gc-pauses", "the pauses of garbage collectors, the longest first", view_gc_pauses,
+	 FUNCTION_IS_SUBJECT, .has_fixed_rows = true, .text_defaults = {.limit = 25}},
 };
 
 const struct report_kind *report_kind_at(size_t index)

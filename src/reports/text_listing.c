@@ -90,6 +90,8 @@ static void write_block_heading(const struct grid *grid, size_t row, bool names_
 	double percent = cell_at(table, row, "block_percent").percent;
 	const char *share =
 		percent > 0 ? arena_format(&arena, ", %s", text_of_percent(&arena, percent)) : "";
+	const char *tier = cell_at(table, row, "tier").text;
+	tier = text_equal(tier, TIER_NATIVE) ? "" : tier;
 	const char *owner =
 		names_function
 			? arena_format(&arena, ", in %s",
@@ -100,8 +102,9 @@ static void write_block_heading(const struct grid *grid, size_t row, bool names_
 					       grid->display->width / 2))
 			: "";
 	grid_write_remark(grid, TONE_BOLD,
-			  arena_format(&arena, "Block %" PRIu64 "%s%s",
-				       cell_at(table, row, "block").number, share, owner));
+			  arena_format(&arena, "Block %" PRIu64 "%s%s%s%s",
+				       cell_at(table, row, "block").number, share, owner,
+				       *tier ? ", " : "", tier));
 }
 
 void text_write_assembly(const struct display *display, const struct table *table, bool shows_all)

@@ -74,6 +74,27 @@ static void write_waits(const struct display *display, const struct summary *sum
 				       buffer_text(&bands)));
 }
 
+static void write_runtimes(const struct display *display, const struct summary *summary,
+			   struct arena *arena)
+{
+	if (!summary_figure(summary, "runtimes"))
+		return;
+	display_paragraph(
+		display, TONE_PLAIN, "Runtime   ",
+		arena_format(arena,
+			     "%s: %.3f s application, %.3f s GC, %.3f s JIT compiler, %.3f s other",
+			     text_of(summary, "runtimes"), seconds_of(summary, "application_time"),
+			     seconds_of(summary, "gc_time"), seconds_of(summary, "compiler_time"),
+			     seconds_of(summary, "runtime_time")));
+	if (number_of(summary, "gc_pause_count"))
+		display_paragraph(display, TONE_PLAIN, "GC        ",
+				  arena_format(arena, "%.3f s in %s, the longest %.1f ms",
+					       seconds_of(summary, "gc_pause_time"),
+					       counted(arena, number_of(summary, "gc_pause_count"),
+						       "pause", "pauses"),
+					       seconds_of(summary, "longest_gc_pause") * 1000));
+}
+
 static void write_figures(const struct display *display, const struct summary *summary,
 			  struct arena *arena)
 {
@@ -104,6 +125,7 @@ static void write_figures(const struct display *display, const struct summary *s
 			counted(arena, number_of(summary, "threads"), "thread", "threads"),
 			counted(arena, number_of(summary, "processes"), "process", "processes"),
 			describe_waste(summary, arena)));
+	write_runtimes(display, summary, arena);
 	write_waits(display, summary, arena);
 	display_paragraph(
 		display, TONE_PLAIN, "Samples   ",

@@ -7,8 +7,15 @@ void text_write_flat(const struct display *display, const struct table *table)
 	AUTO(grid) struct grid grid = {display, table};
 	grid_lay_out(&grid);
 	grid_write_header(&grid);
-	for (size_t row = 0; row < table_row_count(table); row++)
+	size_t tiers = table_find_column(table, "tiers");
+	for (size_t row = 0; row < table_row_count(table); row++) {
 		grid_write_row(&grid, row);
+		if (tiers != NO_COLUMN && *table_row(table, row)[tiers].text) {
+			AUTO_FREE char *remark =
+				must_format("  %s", table_row(table, row)[tiers].text);
+			grid_write_remark(&grid, TONE_DIM, remark);
+		}
+	}
 }
 
 static void write_relations(const struct display *display, const struct table *table)

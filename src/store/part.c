@@ -30,24 +30,26 @@ static void load_facts(struct part *part)
 static void load_tasks(struct part *part)
 {
 	database_each(row, part->store,
-		      "SELECT id, pid, parent_pid, name, start_time FROM process ORDER BY id",
+		      "SELECT id, pid, parent_pid, name, start_time, runtime, runtime_problem "
+		      "FROM process ORDER BY id",
 		      NULL) {
 		require(part, row_integer(row, 0) == part->processes.count, "process");
 		vector_push(&part->processes,
 			    (struct process){row_integer(row, 0), row_integer(row, 1),
 					     row_integer(row, 2), row_text(row, 3, &part->arena),
-					     row_integer(row, 4)});
+					     row_integer(row, 4), row_text(row, 5, &part->arena),
+					     row_text(row, 6, &part->arena)});
 	}
 	database_each(row, part->store,
-		      "SELECT id, process, tid, name, start_time, end_time, creator FROM thread "
-		      "ORDER BY id",
+		      "SELECT id, process, tid, name, start_time, end_time, creator, role FROM "
+		      "thread ORDER BY id",
 		      NULL) {
 		struct thread thread = {row_integer(row, 0), row_integer(row, 1),
 					row_integer(row, 2), row_text(row, 3, &part->arena),
 					row_integer(row, 4), row_integer(row, 5),
-					row_integer(row, 6)};
+					row_integer(row, 6), row_integer(row, 7)};
 		require(part,
-			thread.id == part->threads.count &&
+			thread.id == part->threads.count && thread.role < THREAD_ROLE_END &&
 				part_has(&part->processes, thread.process),
 			"thread");
 		vector_push(&part->threads, thread);
@@ -61,7 +63,7 @@ static void load_objects(struct part *part)
 	struct arena *arena = &part->arena;
 	database_each(row, part->store,
 		      "SELECT id, kind, path, function, problem, build_id, size, modified, "
-		      "symbols, symbols_problem, owner FROM object ORDER BY id",
+		      "symbols, symbols_problem, owner, tier, flags FROM object ORDER BY id",
 		      NULL) {
 		struct code_object object = {
 			.id = row_integer(row, 0),
@@ -72,6 +74,8 @@ static void load_objects(struct part *part)
 			.build_id = arena_copy_bytes(arena, row_blob(row, 5)),
 			.stamp = {row_integer(row, 6), row_integer(row, 7)},
 			.owner = row_integer(row, 10),
+			.tier = row_text(row, 11, arena),
+			.flags = row_integer(row, 12),
 		};
 		require(part,
 			object.id == part->objects.count && code_object_is_sound(&object) &&
@@ -186,13 +190,14 @@ static void load_series(struct part *part)
 			"series");
 		vector_push(&part->series, series);
 	}
-	database_each(
-		row, part->store,
-		"SELECT id, kind, name, sync_kind, variable, identity FROM subject ORDER BY id",
-		NULL) {
+	database_each(row, part->store,
+		      "SELECT id, kind, name, sync_kind, variable, identity, type FROM subject "
+		      "ORDER BY id",
+		      NULL) {
 		struct subject subject = {row_integer(row, 0),	   row_text(row, 1, arena),
 					  row_text(row, 2, arena), row_integer(row, 3),
-					  row_integer(row, 4),	   row_integer(row, 5)};
+					  row_integer(row, 4),	   row_integer(row, 5),
+					  row_text(row, 6, arena)};
 		require(part,
 			subject.id == part->subjects.count && subject_is_sound(&subject) &&
 				subject.variable < part->frames.count,

@@ -16,29 +16,31 @@ void store_put_fact(struct store *store, const struct fact *fact)
 
 void store_put_process(struct store *store, const struct process *process)
 {
-	database_run(store, "REPLACE INTO process VALUES (?, ?, ?, ?, ?)",
+	database_run(store, "REPLACE INTO process VALUES (?, ?, ?, ?, ?, ?, ?)",
 		     SQL_VALUES(sql_integer(process->id), sql_integer(process->pid),
 				sql_optional(process->parent_pid), sql_text(process->name),
-				sql_integer(process->start_time)));
+				sql_integer(process->start_time), sql_text(process->runtime),
+				sql_text(process->runtime_problem)));
 }
 
 void store_put_thread(struct store *store, const struct thread *thread)
 {
-	database_run(store, "REPLACE INTO thread VALUES (?, ?, ?, ?, ?, ?, ?)",
+	database_run(store, "REPLACE INTO thread VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		     SQL_VALUES(sql_integer(thread->id), sql_integer(thread->process),
 				sql_integer(thread->tid), sql_text(thread->name),
 				sql_integer(thread->start_time), sql_optional(thread->end_time),
-				sql_optional(thread->creator)));
+				sql_optional(thread->creator), sql_optional(thread->role)));
 }
 
 void store_put_object(struct store *store, const struct code_object *object)
 {
-	database_run(store, "INSERT INTO object VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL, ?)",
+	database_run(store, "INSERT INTO object VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL, ?, ?, ?)",
 		     SQL_VALUES(sql_integer(object->id), sql_integer(object->kind),
 				sql_text(object->path), sql_text(object->function),
 				sql_text(object->problem), sql_blob(object->build_id),
 				sql_optional(object->stamp.size),
-				sql_optional(object->stamp.modified), sql_integer(object->owner)));
+				sql_optional(object->stamp.modified), sql_integer(object->owner),
+				sql_text(object->tier), sql_optional(object->flags)));
 }
 
 void store_put_frame(struct store *store, frame_id id, const struct frame *frame)
@@ -58,10 +60,11 @@ void store_put_series(struct store *store, const struct series *series)
 
 void store_put_subject(struct store *store, const struct subject *subject)
 {
-	database_run(store, "INSERT INTO subject VALUES (?, ?, ?, ?, ?, ?)",
+	database_run(store, "INSERT INTO subject VALUES (?, ?, ?, ?, ?, ?, ?)",
 		     SQL_VALUES(sql_integer(subject->id), sql_text(subject->kind),
 				sql_text(subject->name), sql_optional(subject->sync_kind),
-				sql_optional(subject->variable), sql_optional(subject->identity)));
+				sql_optional(subject->variable), sql_optional(subject->identity),
+				sql_text(subject->type)));
 }
 
 void store_put_stack(struct store *store, const struct stack *stack)

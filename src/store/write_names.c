@@ -45,7 +45,8 @@ void store_put_names(struct store *store, object_id object, const struct named_f
 {
 	for (size_t depth = 0; depth < frame->depth; depth++) {
 		const struct location *location = &frame->locations[depth];
-		uint32_t function = intern_function(store, object, &location->function);
+		uint32_t function =
+			intern_function(store, location->object ?: object, &location->function);
 		uint32_t file = intern_file(store, location->file);
 		database_run(store, "INSERT INTO location VALUES (?, ?, ?, ?, ?)",
 			     SQL_VALUES(sql_integer(frame->frame), sql_integer(depth),

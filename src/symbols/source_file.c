@@ -4,12 +4,7 @@
 
 #include "symbols/debuginfod.h"
 
-enum {
-	LARGEST_SOURCE = 32 << 20
-};
-
-/* Whoever made a binary chose its paths, and must not get root to copy a private file. */
-static bool is_open_to_owner(int fd, const struct code_object *object)
+bool source_is_open_to_owner(int fd, const struct code_object *object)
 {
 	struct stat status;
 	return geteuid() != 0 || object->owner == 0 ||
@@ -17,15 +12,14 @@ static bool is_open_to_owner(int fd, const struct code_object *object)
 		(status.st_uid == object->owner || (status.st_mode & S_IROTH)));
 }
 
-/* Takes over `fd`. */
-static bool read_text(int fd, const struct code_object *object, struct arena *arena,
+bool source_read_text(int fd, const struct code_object *object, struct arena *arena,
 		      struct source_text *source)
 {
 	AUTO_CLOSE int file = fd;
 	AUTO(buffer) struct buffer text = {0};
 	struct file_stamp stamp = file_stamp(file);
 	/* The files of /proc claim a size of 0, and some of them never end. */
-	if (!stamp.size || stamp.size > LARGEST_SOURCE || !is_open_to_owner(file, object) ||
+	if (!stamp.size || stamp.size > LARGEST_SOURCE || !source_is_open_to_owner(file, object) ||
 	    !file_read_all(file, LARGEST_SOURCE, &text))
 		return false;
 	source->text = arena_copy_bytes(arena, buffer_bytes(&text));
@@ -40,7 +34,7 @@ bool source_file_read(const char *path, const struct code_object *object,
 {
 	*source = (struct source_text){.path = arena_strdup(arena, path)};
 	const char *place = arena_format(arena, "%s%s", object->root ?: "", path);
-	bool is_in_place = read_text(file_open_regular(place), object, arena, source);
+	bool is_in_place = source_read_text(file_open_regular(place), object, arena, source);
 	if (is_in_place && !source->newer_than_code)
 		return true;
 
@@ -52,15 +46,15 @@ bool source_file_read(const char *path, const struct code_object *object,
 		vector_push(&candidates, source->path);
 	vector_each(candidate, &candidates) {
 		copy.found_at = *candidate;
-		if (read_text(file_open_regular(*candidate), object, arena, &copy) &&
+		if (source_read_text(file_open_regular(*candidate), object, arena, &copy) &&
 		    !bytes_equal(copy.text, source->text)) {
 			*source = copy;
 			return true;
 		}
 	}
 	copy.found_at = "debuginfod";
-	if (may_download &&
-	    read_text(debuginfod_open_source(search, object->build_id, path), object, arena, &copy))
+	if (may_download && source_read_text(debuginfod_open_source(search, object->build_id, path),
+					     object, arena, &copy))
 		*source = copy;
 	return source->text.size > 0;
 }

@@ -5,6 +5,15 @@
 #include "model/records.h"
 #include "symbols/search.h"
 
+enum {
+	LARGEST_SOURCE = 32 << 20
+};
+
+/* Whoever made the code chose its paths, and must not get root to copy a private file. */
+bool source_is_open_to_owner(int fd, const struct code_object *object);
+/* Takes over `fd`. */
+bool source_read_text(int fd, const struct code_object *object, struct arena *arena,
+		      struct source_text *source);
 /* Asks debuginfod only if `may_download`. What `source` points to goes in `arena`. */
 bool source_file_read(const char *path, const struct code_object *object,
 		      const struct symbol_search *search, bool may_download, struct arena *arena,

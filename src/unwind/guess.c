@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "unwind/cfi.h"
+#include "unwind/x86.h"
 
 #define END_BRANCH BYTES_LITERAL("\xf3\x0f\x1e\xfa")
 #define PUSH_FRAME_POINTER BYTES_LITERAL("\x55")
@@ -272,17 +273,6 @@ bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_e
 	return true;
 }
 
-/* The length of `call r/m64` (opcode 0xff, extension 2) with these ModRM and SIB bytes, else 0. */
-static size_t indirect_call_length(uint8_t modrm, uint8_t sib)
-{
-	unsigned mode = modrm >> 6, base = modrm & 7;
-	if ((modrm >> 3 & 7) != 2)
-		return 0;
-	bool has_sib = mode != 3 && base == 4;
-	bool is_absolute = mode == 0 && (has_sib ? (sib & 7) == 5 : base == 5);
-	return 2 + has_sib + (mode == 1 ? 1 : 0) + (mode == 2 || is_absolute ? 4 : 0);
-}
-
 enum call_kind {
 	NO_CALL,
 	DIRECT_CALL,
@@ -291,7 +281,7 @@ enum call_kind {
 
 static enum call_kind call_ending_at(struct code_place place, struct image_addr *target)
 {
-	uint8_t code[LONGEST_CALL + 1] = {0};
+	uint8_t code[LONGEST_CALL];
 	uint64_t next = place.address.v + 1;
 	if (!elf_read(place.table->file, (struct image_addr){next - LONGEST_CALL}, code,
 		      LONGEST_CALL))
@@ -302,11 +292,7 @@ static enum call_kind call_ending_at(struct code_place place, struct image_addr 
 		if (elf_bytes_from(place.table->file, *target))
 			return DIRECT_CALL;
 	}
-	for (size_t i = 0; i + 2 <= LONGEST_CALL; i++)
-		if (code[i] == 0xff &&
-		    indirect_call_length(code[i + 1], code[i + 2]) == LONGEST_CALL - i)
-			return INDIRECT_CALL;
-	return NO_CALL;
+	return x86_ends_with_indirect_call(bytes_of(code, LONGEST_CALL)) ? INDIRECT_CALL : NO_CALL;
 }
 
 /* Whether the function at `target` could be the one that holds `address`, and keeps a frame. */

@@ -83,6 +83,14 @@ static struct value step_to_caller(struct frame_state *state, const struct unwin
 	return pc;
 }
 
+enum walk_end walk_end_of_missing(const struct stack_copy *stack, uint64_t address)
+{
+	if (address < stack->start.v)
+		return WALK_BAD_FRAME;
+	return stack->cut_at_limit && !stack_copy_spans(stack, address) ? WALK_PAST_COPY
+									: WALK_STACK_UNREADABLE;
+}
+
 static enum walk_end explain(struct value failure, const struct frame_state *state,
 			     const struct unwind_rule *rule, bool after_signal)
 {
@@ -97,10 +105,7 @@ static enum walk_end explain(struct value failure, const struct frame_state *sta
 		return WALK_OTHER_STACK;
 	if (is_assumed)
 		return WALK_NO_RULE;
-	if (failure.v < stack->start.v)
-		return WALK_BAD_FRAME;
-	return stack->cut_at_limit && !stack_copy_spans(stack, failure.v) ? WALK_PAST_COPY
-									  : WALK_STACK_UNREADABLE;
+	return walk_end_of_missing(stack, failure.v);
 }
 
 static bool locate(const struct code_map *code, const struct frame_state *state, bool is_return,
@@ -135,7 +140,8 @@ static bool recover_frame_pointer(const struct code_map *code, struct frame_stat
 		struct frame_state above = trial;
 		struct code_site caller;
 		if (step_to_caller(&above, site->rule).status == VALUE_KNOWN &&
-		    locate(code, &above, true, &caller) && caller.frame.address.v &&
+		    locate(code, &above, true, &caller) &&
+		    (caller.frame.address.v || caller.is_managed) &&
 		    code->confirm_call(code->context, &caller, &callee)) {
 			*state = trial;
 			return true;
@@ -144,10 +150,25 @@ static bool recover_frame_pointer(const struct code_map *code, struct frame_stat
 	return false;
 }
 
-static enum walk_end walk_from(const struct code_map *code, struct frame_state *state,
-			       struct code_site site, struct walk *walk)
+/* Leaves `site` at the native code that called them. */
+static bool pass_managed_frames(const struct code_map *code, struct frame_state *state,
+				bool is_exact, struct code_site *site, struct walk *walk)
 {
-	for (bool after_signal = false; walk->depth < walk->capacity;) {
+	static const struct unwind_rule of_generated_code = {.origin = RULE_FROM_INSTRUCTION};
+	walk->end = WALK_BAD_FRAME;
+	return code->walk_managed(code->context, state, is_exact, walk) &&
+	       walk->depth < walk->capacity && locate(code, state, true, site) &&
+	       !site->is_managed &&
+	       code->confirm_call(code->context, site,
+				  &(struct code_site){site->frame, &of_generated_code});
+}
+
+static enum walk_end walk_from(const struct code_map *code, struct frame_state *state,
+			       struct code_site site, bool is_exact, struct walk *walk)
+{
+	for (bool after_signal = false; walk->depth < walk->capacity; is_exact = after_signal) {
+		if (site.is_managed && !pass_managed_frames(code, state, is_exact, &site, walk))
+			return walk->end;
 		walk->frames[walk->depth++] = site.frame;
 		const struct unwind_rule *rule = site.rule;
 		if (!rule)
@@ -194,5 +215,5 @@ void walk_stack(const struct code_map *code, const struct snapshot *snapshot, st
 	if (!locate(code, &state, snapshot->in_system_call, &site))
 		walk->end = WALK_NO_RULE;
 	else
-		walk->end = walk_from(code, &state, site, walk);
+		walk->end = walk_from(code, &state, site, !snapshot->in_system_call, walk);
 }

@@ -2,8 +2,8 @@
  * unwind/ turns registers and stack bytes into frames.
  *
  * The walker is a pure function: it does no I/O, allocates nothing and knows no names. All that it
- * learns about code comes through a code map, which is also where a managed runtime supplies the
- * frames and rules of its own code. Tables (table.h) supply them for ELF files, and belong to one
+ * learns about code comes through a code map, which is also where a managed runtime takes over for
+ * the frames of its own code. Tables (table.h) supply the rules of ELF files, and belong to one
  * thread.
  */
 #pragma once
@@ -12,18 +12,21 @@
 #include "unwind/frame_state.h"
 #include "unwind/rule.h"
 
-#define WALK_FAILURES(X)                                    \
-	X(WALK_PAST_COPY, "stack deeper than the copy")     \
-	X(WALK_STACK_UNREADABLE, "stack not in memory")     \
-	X(WALK_OTHER_STACK, "signal on an alternate stack") \
-	X(WALK_NO_RULE, "no unwind table")                  \
-	X(WALK_BAD_FRAME, "bad return address")             \
-	X(WALK_STACK_SWITCH, "the runtime switched stacks") \
-	X(WALK_UNSEEN, "ran between samples")               \
-	X(WALK_UNSEEN_WAIT, "wait was not sampled")         \
-	X(WALK_UNSEEN_KERNEL, "the kernel was not sampled") \
-	X(WALK_NO_FRAME_POINTER, "frame pointer not known") \
-	X(WALK_KERNEL_LIMIT, "kernel stack too deep")
+#define WALK_FAILURES(X)                                         \
+	X(WALK_PAST_COPY, "stack deeper than the copy")          \
+	X(WALK_STACK_UNREADABLE, "stack not in memory")          \
+	X(WALK_OTHER_STACK, "signal on an alternate stack")      \
+	X(WALK_NO_RULE, "no unwind table")                       \
+	X(WALK_BAD_FRAME, "bad return address")                  \
+	X(WALK_STACK_SWITCH, "the runtime switched stacks")      \
+	X(WALK_UNSEEN, "ran between samples")                    \
+	X(WALK_UNSEEN_WAIT, "wait was not sampled")              \
+	X(WALK_UNSEEN_KERNEL, "the kernel was not sampled")      \
+	X(WALK_NO_FRAME_POINTER, "frame pointer not known")      \
+	X(WALK_KERNEL_LIMIT, "kernel stack too deep")            \
+	X(WALK_CODE_GONE, "generated code was gone")             \
+	X(WALK_FRAME_IN_FLUX, "the runtime was changing frames") \
+	X(WALK_FRAMES_ON_HEAP, "virtual thread, callers on the heap")
 
 enum walk_end {
 	WALK_AT_ROOT,
@@ -36,6 +39,15 @@ enum walk_end {
 struct code_site {
 	struct frame frame;
 	const struct unwind_rule *rule; /* NULL if none is known */
+	bool is_managed;		/* then nothing else is set */
+};
+
+struct walk {
+	struct frame *frames; /* the caller's array; innermost first */
+	size_t capacity;
+	size_t depth;
+	enum walk_end end;
+	bool guessed; /* some step rested on a frame pointer or another assumption */
 };
 
 struct code_map {
@@ -52,14 +64,12 @@ struct code_map {
 			     const struct code_site *callee);
 	/* For a thread whose frame pointer cannot be read. May be NULL. */
 	bool (*measure_frame)(void *context, const struct code_site *site, struct frame_size *size);
-};
-
-struct walk {
-	struct frame *frames; /* the caller's array; innermost first */
-	size_t capacity;
-	size_t depth;
-	enum walk_end end;
-	bool guessed; /* some step rested on a frame pointer or another assumption */
+	/*
+	 * Adds the frames of a runtime's code, and leaves `state` at their native caller; or else
+	 * sets the walk's `end` and returns false.
+	 */
+	bool (*walk_managed)(void *context, struct frame_state *state, bool is_exact,
+			     struct walk *walk);
 };
 
 /* Every frame but a signal's takes up a return address, so this many always suffice. */
@@ -78,3 +88,5 @@ static inline uint64_t address_of_call(uint64_t pc, bool is_return)
 
 void walk_stack(const struct code_map *code, const struct snapshot *snapshot, struct walk *walk);
 const char *walk_end_reason(enum walk_end end);
+/* Why the word at `address`, which a frame should have, is not in the copy. */
+enum walk_end walk_end_of_missing(const struct stack_copy *stack, uint64_t address);

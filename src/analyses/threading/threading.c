@@ -1,5 +1,6 @@
 #include "analyses/threading/threading.h"
 
+#include "analyses/managed.h"
 #include "analyses/threading/rules.h"
 
 static void find(const struct selection *selection, struct findings *findings)
@@ -16,6 +17,7 @@ static void find(const struct selection *selection, struct findings *findings)
 		find_imbalance_and_serial_phases(&study);
 		find_critical_work(&study);
 	}
+	study_runtime(&study);
 	study_spin(&study);
 	study_suggest(&study, (struct next_step){"critical-path"});
 }

@@ -86,6 +86,11 @@ static void bpf_set_paused(struct engine *base, bool is_paused)
 	perf_events_set_paused(&engine->events, is_paused);
 }
 
+static void bpf_set_recipe(struct engine *base, uint32_t tid, const struct recipe *recipe)
+{
+	programs_set_recipe(&((struct bpf_engine *)base)->programs, tid, recipe);
+}
+
 static void deliver_stack(struct bpf_engine *engine, const struct ring_sample *sample)
 {
 	const struct head_part *head = (const void *)sample->part;
@@ -166,6 +171,7 @@ const struct engine_ops bpf_engine_ops = {
 	.size = sizeof(struct bpf_engine),
 	.open = bpf_open,
 	.set_paused = bpf_set_paused,
+	.set_recipe = bpf_set_recipe,
 	.drain = bpf_drain,
 	.stop = bpf_stop,
 	.close = bpf_close,

@@ -96,6 +96,15 @@ void programs_pause_switches(struct bpf_programs *programs, bool is_paused)
 				    &(uint32_t){0}, &(uint32_t){!is_paused}, BPF_ANY);
 }
 
+void programs_set_recipe(struct bpf_programs *programs, uint32_t tid, const struct recipe *recipe)
+{
+	int recipes = bpf_object__find_map_fd_by_name(programs->switches, "recipes");
+	if (recipe)
+		bpf_map_update_elem(recipes, &tid, recipe, BPF_ANY);
+	else
+		bpf_map_delete_elem(recipes, &tid);
+}
+
 void programs_deinit(struct bpf_programs *programs)
 {
 	while (programs->links.count)

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "model/recipe.h"
+
 enum {
 	COPY_PAGE_SIZE = 4096,
 	DEEPEST_KERNEL_STACK = 127,
@@ -111,5 +113,6 @@ struct sighting_part {
 	uint32_t departure, woken_tid;
 	struct blocking_call call;
 	uint32_t futex_words[4];
+	struct readings readings;
 	struct descriptor_details descriptor;
 };

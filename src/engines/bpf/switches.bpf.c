@@ -3,6 +3,7 @@
  * copied within a budget, and the collector estimates the others from their fingerprints.
  */
 #include "engines/bpf/descriptor.bpf.h"
+#include "engines/bpf/recipe.bpf.h"
 #include "engines/bpf/stack_copy.bpf.h"
 
 enum {
@@ -54,6 +55,7 @@ struct scratch {
 	const struct task_struct *task;
 	struct occasion occasion;
 	struct copied_span spans[SPAN_COUNT]; /* a chain of calls has only 512 bytes of stack */
+	struct readings readings;
 };
 
 struct {
@@ -209,6 +211,18 @@ __noinline int plan_stack_copies(void)
 	return 0;
 }
 
+__noinline int take_readings(void)
+{
+	struct scratch *scratch = this_cpus(&scratches);
+	if (!scratch)
+		return 0;
+	const struct occasion *occasion = &scratch->occasion;
+	bool is_wanted = occasion->departure == DEPARTURE_BLOCKED &&
+			 first_argument_of(&occasion->call) == ARGUMENT_FUTEX;
+	follow_recipe(is_wanted ? occasion->tid : 0, &scratch->readings);
+	return 0;
+}
+
 __noinline int sight(void)
 {
 	struct cpu_state *state = this_cpus(&cpu_states);
@@ -240,6 +254,7 @@ __noinline int sight(void)
 	part->woken_tid = occasion->woken_tid;
 	part->call = occasion->call;
 	part->descriptor.family = part->descriptor.depth = part->descriptor.is_rooted = 0;
+	part->readings = scratch->readings;
 	bool is_on_futex = first_argument_of(&occasion->call) == ARGUMENT_FUTEX;
 	bpf_probe_read_user(part->futex_words, sizeof(part->futex_words),
 			    is_on_futex ? (const void *)occasion->call.arguments[0] : NULL);
@@ -307,6 +322,7 @@ int on_switch(uint64_t *arguments)
 	if (previous && occasion->departure != DEPARTURE_DEAD &&
 	    deserves_stack(state, previous, place, occasion->header.time)) {
 		plan_stack_copies();
+		take_readings();
 		sight();
 	}
 	return 0;

@@ -91,5 +91,5 @@ void waits_deliver_sighting(const struct sighting_part *part, const struct snaps
 	sink->sighting(sink->context,
 		       &(struct sighting){*snapshot,
 					  part->departure == DEPARTURE_BLOCKED ? &site : NULL,
-					  part->woken_tid, part->call.fingerprint});
+					  part->woken_tid, part->call.fingerprint, part->readings});
 }

@@ -8,6 +8,11 @@ enum {
 	CAPACITY = 64 << 20
 };
 
+struct wait_details {
+	struct wait_site site;
+	struct readings readings;
+};
+
 struct letter {
 	enum {
 		OF_SNAPSHOT,
@@ -23,13 +28,13 @@ struct letter {
 		struct switch_news switched;
 	};
 	struct stack_copy suspended;
-	struct wait_site *site; /* owned */
+	struct wait_details *wait; /* owned */
 	uint8_t contents[];
 };
 
 static void free_letter(struct letter *letter)
 {
-	free(letter->site);
+	free(letter->wait);
 	free(letter);
 }
 
@@ -75,7 +80,7 @@ static void post(struct mailbox *mailbox, struct letter *letter, size_t size)
 }
 
 static void post_stack(struct mailbox *mailbox, const struct snapshot *snapshot,
-		       const struct wait_site *site)
+		       const struct sighting *sighting)
 {
 	const struct stack_copy *stack = &snapshot->stack;
 	struct stack_copy suspended = stack->suspended ? *stack->suspended : (struct stack_copy){0};
@@ -85,9 +90,10 @@ static void post_stack(struct mailbox *mailbox, const struct snapshot *snapshot,
 	letter->snapshot.stack.suspended = stack->suspended ? &letter->suspended : NULL;
 	letter->suspended = suspended;
 	letter->suspended.bytes.data = letter->contents + stack->bytes.size;
-	if (site) {
+	if (sighting) {
 		letter->kind = OF_SIGHTING;
-		letter->site = memcpy(must_calloc(1, sizeof(*site)), site, sizeof(*site));
+		letter->wait = must_calloc(1, sizeof(*letter->wait));
+		*letter->wait = (struct wait_details){*sighting->site, sighting->readings};
 	}
 	post(mailbox, letter, sizeof(*letter) + stack->bytes.size + suspended.bytes.size);
 }
@@ -99,7 +105,7 @@ static void post_snapshot(void *mailbox, const struct snapshot *snapshot)
 
 static void post_sighting(void *mailbox, const struct sighting *sighting)
 {
-	post_stack(mailbox, &sighting->snapshot, sighting->site);
+	post_stack(mailbox, &sighting->snapshot, sighting);
 }
 
 static void post_switch(void *mailbox, const struct switch_news *news)
@@ -150,7 +156,9 @@ static void deliver(const struct letter *letter, const struct engine_sink *sink)
 		sink->switched(sink->context, &letter->switched);
 		break;
 	case OF_SIGHTING:
-		sink->sighting(sink->context, &(struct sighting){letter->snapshot, letter->site});
+		sink->sighting(sink->context,
+			       &(struct sighting){letter->snapshot, &letter->wait->site,
+						  .readings = letter->wait->readings});
 		break;
 	}
 }

@@ -51,7 +51,7 @@ static struct error *ptrace_open(struct engine *base, const struct plan *plan)
 		.scope = base->scope,
 		.sampler = {{mailbox_sink(&engine->mailbox)},
 			    {base->interval, plan->stack_limit},
-			    {{base->interval, plan->stack_limit}},
+			    {{base->interval, plan->stack_limit}, &base->recipes},
 			    plan->records_waits,
 			    .is_paused = true},
 		.wants_pause = true,

@@ -1,0 +1,66 @@
+#include "collector/generated.h"
+
+static struct mapped_object *object_of(const struct generated *generated, object_id local_id)
+{
+	return objects_get(&generated->unwinder->objects, local_id);
+}
+
+static object_id add_code(void *context, const struct code_object *code)
+{
+	const struct generated *generated = context;
+	struct mapped_object *object = objects_add(&generated->unwinder->objects, *code, -1);
+	object->record.root = generated->root;
+	object->record.owner = generated->owner;
+	stacks_announce_object(&generated->unwinder->stacks, object);
+	/* Its texts were borrowed. */
+	object->record = (struct code_object){object->record.id, code->kind};
+	return object->local_id;
+}
+
+static bool has_frame(void *generated, struct frame frame)
+{
+	return map_get(&object_of(generated, frame.object)->frame_by_address, frame.address.v);
+}
+
+static void put_place(const struct generated *generated, struct method_line place,
+		      struct buffer *out)
+{
+	put_uleb(out, place.method ? object_of(generated, place.method)->record.id : 0);
+	put_uleb(out, place.line);
+}
+
+static void add_frame(void *context, struct frame frame, const struct method_line *lines,
+		      size_t depth)
+{
+	const struct generated *generated = context;
+	AUTO(buffer) struct buffer encoded = {0};
+	for (size_t i = 0; i < depth; i++)
+		put_place(generated, lines[i], &encoded);
+	stacks_announce_frame(&generated->unwinder->stacks, object_of(generated, frame.object),
+			      frame.address, buffer_bytes(&encoded));
+}
+
+static void add_listing(void *context, object_id code, const struct code_listing *listing)
+{
+	const struct generated *generated = context;
+	AUTO(buffer) struct buffer lines = {0}, targets = {0};
+	vector_each(line, &listing->lines) {
+		put_uleb(&lines, line->offset);
+		put_place(generated, line->place, &lines);
+	}
+	vector_each(call, &listing->calls) {
+		put_uleb(&targets, call->offset);
+		put_cstr(&targets, call->target);
+	}
+	struct code_record record = {object_of(generated, code)->record.id, listing->start,
+				     buffer_bytes(&listing->code), buffer_bytes(&lines),
+				     buffer_bytes(&targets)};
+	if (record.code.size + lines.count + targets.count < CAPTURE_RECORD_LIMIT / 2)
+		capture_write(generated->unwinder->stacks.writer,
+			      &(struct record){RECORD_CODE, .code = record});
+}
+
+struct runtime_host generated_host(struct generated *generated)
+{
+	return (struct runtime_host){generated, add_code, has_frame, add_frame, add_listing};
+}

@@ -1,0 +1,26 @@
+/* Finds the managed runtimes of processes, keeps them up to date, and writes what they tell. */
+#pragma once
+
+#include "collector/journal.h"
+#include "collector/unwinder.h"
+
+/* It borrows all that it points to. */
+struct managed {
+	struct journal *journal;
+	struct tasks *tasks;
+	struct unwinder *unwinder;
+	struct engine *engine;
+	bool records_waits, may_write, is_paused;
+	VECTOR(struct hosted_runtime *) runtimes;
+	struct interner pause_names;
+	VECTOR(subject_id) pause_subjects;
+};
+
+void managed_deinit(struct managed *managed);
+/* After the tasks have. */
+void managed_hear_of_mapping(struct managed *managed, const struct mapping_news *news,
+			     struct mapped_object *object);
+/* Before the tasks do. */
+void managed_hear_of_task(struct managed *managed, const struct task_news *news);
+/* Right before a drain. Returns when it wants the next one. */
+uint64_t managed_update(struct managed *managed);

@@ -1,0 +1,74 @@
+#include "ingest/generated.h"
+
+#include "base/cursor.h"
+#include "store/write.h"
+
+void generated_add_object(struct generated_objects *objects, struct store *store,
+			  const struct code_object *object)
+{
+	struct arena *arena = &objects->arena;
+	struct function_description function = {
+		arena_strdup(arena, object->function), arena_strdup(arena, object->symbol),
+		arena_strdup(arena, object->source_file), object->line};
+	map_put_pointer(&objects->by_id, object->id,
+			arena_copy(arena, &function, sizeof(function)));
+	store_put_symbol_status(store, object->id, (struct symbol_status){SYMBOLS_LINES});
+}
+
+/* Its function has no name if there is none. */
+static struct location take_location(const struct generated_objects *objects, struct cursor *lines)
+{
+	uint64_t method = take_uleb(lines), line = take_uleb(lines);
+	const struct function_description *function = map_get_pointer(&objects->by_id, method);
+	lines->failed |= method && !function;
+	return function ? (struct location){*function, function->file, function->file ? line : 0,
+					    method}
+			: (struct location){0};
+}
+
+bool generated_add_frame(struct generated_objects *objects, struct store *store, frame_id id,
+			 const struct frame_record *frame)
+{
+	AUTO_VECTOR VECTOR(struct location) locations = {0};
+	struct cursor lines = cursor_over(frame->lines);
+	do
+		vector_push(&locations, take_location(objects, &lines));
+	while (cursor_left(&lines) && vector_last(&locations)->function.name);
+	lines.failed |= !vector_last(&locations)->function.name;
+	if (!lines.failed)
+		store_put_names(store, frame->frame.object,
+				&(struct named_frame){id, locations.items, locations.count});
+	return !lines.failed;
+}
+
+bool generated_add_code(struct generated_objects *objects, struct store *store,
+			const struct code_record *code)
+{
+	AUTO_VECTOR VECTOR(struct line_run) runs = {0};
+	AUTO_VECTOR VECTOR(struct branch_target) targets = {0};
+	struct cursor lines = cursor_over(code->lines), names = cursor_over(code->targets);
+	while (cursor_left(&lines)) {
+		uint32_t offset = take_uleb(&lines);
+		struct location location = take_location(objects, &lines);
+		vector_push(&runs, (struct line_run){offset, location.line, location.file});
+	}
+	while (cursor_left(&names)) {
+		uint32_t offset = take_uleb(&names);
+		vector_push(&targets, (struct branch_target){offset, take_cstr(&names)});
+	}
+	struct image_range whole = {code->start, {code->start.v + code->code.size}};
+	if (lines.failed || names.failed || whole.end.v <= whole.start.v ||
+	    !generated_has(objects, code->object))
+		return false;
+	store_put_code(store, code->object,
+		       &(struct code_range){code->start, code->code, runs.items, runs.count,
+					    targets.items, targets.count, whole},
+		       1);
+	return true;
+}
+
+void generated_objects_deinit(struct generated_objects *objects)
+{
+	map_deinit(&objects->by_id);
+	arena_deinit(&objects->arena);
+}

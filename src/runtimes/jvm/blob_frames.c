@@ -1,0 +1,136 @@
+#include "runtimes/jvm/blob_frames.h"
+
+#include "unwind/lookahead.h"
+#include "unwind/x86.h"
+
+/* The landmarks of an adapter. */
+#define ENTER_COMPILED_CODE BYTES_LITERAL("\x41\xff\xe3") /* jmp r11 */
+#define START_PATCHING \
+	BYTES_LITERAL("\x4c\x8b\xec\x48\x8b\x04\x24") /* mov r13, rsp; mov rax, [rsp] */
+#define END_PATCHING BYTES_LITERAL("\x49\x8b\xe5")    /* mov rsp, r13 */
+
+enum {
+	WORD = 8,
+	WINDOW_SIZE = 1024,
+	LARGEST_ADAPTER = 16 << 10,
+	MOVE_SIZE = 3,
+};
+
+struct window {
+	struct vm *vm;
+	const struct blob *blob;
+	uint64_t start;
+	struct buffer bytes;
+};
+
+static struct bytes fetch(void *context, uint64_t address)
+{
+	struct window *window = context;
+	if (address < window->start || address + X86_LONGEST > window->start + window->bytes.count)
+		remote_read_some(window->vm->memory, window->start = address, WINDOW_SIZE,
+				 &window->bytes);
+	return bytes_of(window->bytes.items + (address - window->start),
+			window->bytes.count - (address - window->start));
+}
+
+static uint64_t frame_size_at(void *context, uint64_t return_address)
+{
+	const struct blob *blob = ((struct window *)context)->blob;
+	return blob_describes_call(blob, return_address) ? blob->frame_size : 0;
+}
+
+static const struct frame_shape *shape_at(struct vm *vm, struct blob *blob, uint64_t pc)
+{
+	const struct frame_shape *known = map_get_pointer(&blob->shape_by_pc, pc);
+	if (known)
+		return known;
+	struct window window = {vm, blob};
+	struct frame_shape shape = lookahead_frame(
+		&(struct generated_code){&window, blob->code_start, blob->code_end, fetch,
+					 frame_size_at, blob->kind == BLOB_COMPILED},
+		pc);
+	buffer_deinit(&window.bytes);
+	known = arena_copy(&vm->arena, &shape, sizeof(shape));
+	map_put_pointer(&blob->shape_by_pc, pc, known);
+	return known;
+}
+
+static bool find_place(const struct position *at, struct stack_place place, uint64_t *address)
+{
+	*address = (place.is_from_frame_pointer ? at->fp : at->sp) + (int64_t)place.offset;
+	return place.is_known && (at->has_fp || !place.is_from_frame_pointer);
+}
+
+static bool step_by(struct climb *climb, struct frame_shape shape)
+{
+	struct position caller = climb->at;
+	uint64_t slot, saved;
+	if (!find_place(&climb->at, shape.return_address, &slot) ||
+	    !climb_load(climb, slot, &caller.pc))
+		return false;
+	caller.sp = slot + WORD;
+	if (shape.saved_frame_pointer.is_known)
+		caller.has_fp = find_place(&climb->at, shape.saved_frame_pointer, &saved) &&
+				climb_load(climb, saved, &caller.fp);
+	return climb_to(climb, caller, blob_is_method(climb->at.blob));
+}
+
+static bool step_by_size(struct climb *climb)
+{
+	int32_t size = (int32_t)climb->at.blob->frame_size;
+	return size >= 2 * WORD &&
+	       step_by(climb, (struct frame_shape){{size - WORD, true}, {size - 2 * WORD, true}});
+}
+
+/* The end of the blob if it is not there. */
+static uint64_t find_landmark(const struct blob *blob, struct bytes code, struct bytes landmark)
+{
+	const uint8_t *found =
+		code.size ? memmem(code.data, code.size, landmark.data, landmark.size) : NULL;
+	return found ? blob->code_start + (found - code.data) : blob->code_end;
+}
+
+/*
+ * The first half leads from the interpreter, whose frames need no stack pointer. The second leads
+ * to it: it may have the call patched, and then makes room for the arguments.
+ */
+static bool step_from_adapter(struct climb *climb)
+{
+	const struct blob *blob = climb->at.blob;
+	AUTO(buffer) struct buffer buffer = {0};
+	struct bytes code = remote_read_some(
+		climb->vm->memory, blob->code_start,
+		MIN(blob->code_end - blob->code_start, (uint64_t)LARGEST_ADAPTER), &buffer);
+	uint64_t pc = climb->at.pc, sp = climb->at.sp, r13 = climb_register(climb, REG_13);
+	uint64_t patching = find_landmark(blob, code, START_PATCHING),
+		 patched = find_landmark(blob, code, END_PATCHING) + MOVE_SIZE;
+	struct position by_register = climb->at;
+	by_register.pc = climb_register(climb, REG_AX);
+	if (pc <= find_landmark(blob, code, ENTER_COMPILED_CODE))
+		return climb_through(climb, sp, sp + WORD, true) ||
+		       climb_to(climb, by_register, true);
+	if (pc <= patching || pc == patched)
+		return climb_through(climb, sp, sp + WORD, true);
+	if (pc < patched)
+		return climb_through(climb, r13, r13 + WORD, true);
+	/* Until Java 20, the return address is popped before r13 is set. */
+	by_register.sp = pc == patched + 1 ? sp : r13;
+	return climb_through(climb, sp, by_register.sp, true) || climb_to(climb, by_register, true);
+}
+
+bool blob_step(struct climb *climb)
+{
+	struct blob *blob = climb->at.blob;
+	uint64_t pc = climb->at.pc;
+	if (blob->kind == BLOB_ADAPTER)
+		return step_from_adapter(climb);
+	if (!climb->is_exact && blob_describes_call(blob, pc))
+		return step_by_size(climb);
+	/* What a stub does after a call is no guide where that call replaces its frame, or throws.
+	 */
+	if (!climb->is_exact && blob->kind == BLOB_STUB && step_by_size(climb))
+		return true;
+	return step_by(climb, *shape_at(climb->vm, blob, pc)) || step_by_size(climb) ||
+	       (climb->is_exact && !blob->frame_size &&
+		climb_through(climb, climb->at.sp, climb->at.sp + WORD, true));
+}

@@ -1,0 +1,210 @@
+#include "runtimes/jvm/interpreter.h"
+
+#include "unwind/x86.h"
+
+/* push rbp; mov rbp, rsp; push r13 */
+#define START_FRAME BYTES_LITERAL("\x55\x48\x8b\xec\x41\x55")
+
+enum {
+	WORD = 8,
+	LARGEST_INTERPRETER = 4 << 20,
+	LONGEST_EXIT = 8, /* instructions */
+	/* From the frame pointer. */
+	RETURN_ADDRESS_AT = WORD,
+	CALLER_SP_AT = -WORD,
+	METHOD_AT = -3 * WORD,
+	/* What the interpreter itself may put below a method's operands. */
+	STACK_SLACK = 512,
+	LARGEST_NATIVE_FRAME = 4096,
+};
+
+bool interpreter_init(struct interpreter *interpreter, struct vm *vm, struct methods *methods)
+{
+	const struct layout *layout = &vm->layout;
+	uint64_t queue = static_field(vm->memory, layout->interpreter);
+	uint64_t start = field_at(vm->memory, queue, layout->queue_buffer);
+	uint64_t size =
+		MIN(field_at(vm->memory, queue, layout->queue_end), (uint64_t)LARGEST_INTERPRETER);
+	struct cursor rest =
+		cursor_over(remote_read_some(vm->memory, start, size, &interpreter->code));
+	AUTO(buffer) struct buffer text = {0};
+	interpreter->methods = methods;
+	interpreter->entries.count = 0;
+	bool is_whole = false;
+	while (cursor_left(&rest)) {
+		uint64_t address = start + rest.offset;
+		struct bytes head = bytes_of(rest.bytes.data + rest.offset, cursor_left(&rest));
+		struct bytes codelet =
+			take_bytes(&rest, field_in(head, layout->codelet_size) ?: SIZE_MAX);
+		const char *description = remote_text(
+			vm->memory, field_in(codelet, layout->codelet_description), &text);
+		/* It is the last to be generated, and shrinks to its size when it is done. */
+		is_whole |= strstr(description, "deoptimization entry") && codelet.size < size / 4;
+		if (!strstr(description, "method entry point"))
+			continue;
+		const uint8_t *push =
+			memmem(codelet.data, codelet.size, START_FRAME.data, START_FRAME.size);
+		vector_push(&interpreter->entries,
+			    (struct method_entry){address, address + codelet.size,
+						  address + (push ? (size_t)(push - codelet.data)
+								  : codelet.size)});
+	}
+	vm->interpreter_start = start;
+	vm->interpreter_end = start + size;
+	return is_whole;
+}
+
+void interpreter_deinit(struct interpreter *interpreter)
+{
+	vector_free(&interpreter->entries);
+	buffer_deinit(&interpreter->code);
+}
+
+static struct frame frame_of(struct vm *vm, const struct method *method, uint32_t offset)
+{
+	const struct runtime_host *host = &vm->runtime->host;
+	struct frame frame = {method->object, {offset}};
+	if (!host->has_frame(host->context, frame))
+		host->add_frame(host->context, frame,
+				(struct method_line[]){method_line_at(method, offset)}, 1);
+	return frame;
+}
+
+/* After `leave`, a return pops its address, sets the stack pointer from a register, and jumps. */
+static bool is_leaving(const struct interpreter *interpreter, struct climb *climb,
+		       struct position *caller)
+{
+	bool will_pop = false, will_set_sp = false;
+	uint64_t offset = climb->at.pc - climb->vm->interpreter_start;
+	for (int count = 0; count < LONGEST_EXIT && offset < interpreter->code.count; count++) {
+		struct x86_instruction next = x86_decode(bytes_of(
+			interpreter->code.items + offset, interpreter->code.count - offset));
+		if (x86_is_indirect_jump(next) &&
+		    (next.operand == X86_13 || next.operand == X86_DI)) {
+			bool is_native = next.operand == X86_DI;
+			*caller = climb->at;
+			caller->pc = climb_register(climb, is_native ? REG_DI : REG_13);
+			caller->sp = will_set_sp
+					     ? climb_register(climb, is_native ? REG_11 : REG_BX)
+					     : caller->sp;
+			return !will_pop || climb_load(climb, climb->at.sp, &caller->pc);
+		}
+		if (next.opcode == 0xc9 || x86_is_call(next) || x86_is_direct_jump(next) ||
+		    x86_is_indirect_jump(next))
+			break;
+		will_pop |= x86_is_pop(next);
+		will_set_sp |= next.opcode == 0x8b && next.reg == X86_SP;
+		offset += next.size;
+	}
+	return false;
+}
+
+/* Until the frame has its links, rbx has the method and r13 the caller's stack pointer. */
+static bool step_from_entry(struct interpreter *interpreter, struct climb *climb,
+			    const struct method_entry *entry, struct frame *frame)
+{
+	const struct method *method =
+		climb->is_exact ? methods_find(interpreter->methods, climb_register(climb, REG_BX))
+				: NULL;
+	if (method)
+		*frame = frame_of(climb->vm, method, 0);
+	struct position caller = climb->at;
+	uint64_t slot = caller.sp;
+	if (caller.pc > entry->push_at) {
+		caller.has_fp = climb_load(climb, slot, &caller.fp);
+		slot += WORD;
+	}
+	caller.sp = climb_register(climb, REG_13) ?: slot + WORD;
+	/* The return address waits in rax while the locals are pushed. */
+	if (!climb_load(climb, slot, &caller.pc) ||
+	    !runtime_has_code_at(climb->vm->runtime, (struct run_addr){caller.pc}))
+		caller.pc = climb_register(climb, REG_AX);
+	return climb_to(climb, caller, true);
+}
+
+/* Java 9 added a slot for the class. */
+static int64_t bytecode_pointer_at(const struct vm *vm)
+{
+	return vm->layout.java_version == 8 ? -7 * WORD : -8 * WORD;
+}
+
+/* The lowest fixed slot tells where the monitors end: by address, or in words from the frame. */
+static bool find_operands(struct climb *climb, uint64_t fp, uint64_t *top)
+{
+	uint64_t slot = fp + bytecode_pointer_at(climb->vm) - WORD;
+	if (!climb_load(climb, slot, top))
+		return false;
+	*top = (int64_t)*top < 0 ? fp + *top * WORD : *top;
+	return *top <= slot && *top >= climb->at.sp;
+}
+
+/* Native code that never saved the frame pointer has been seen without registers. */
+static void search_for_frame(struct interpreter *interpreter, struct climb *climb)
+{
+	struct position *at = &climb->at;
+	for (uint64_t fp = at->sp - bytecode_pointer_at(climb->vm) + WORD;
+	     !at->has_fp && fp < at->sp + LARGEST_NATIVE_FRAME; fp += WORD) {
+		uint64_t pc, top, method;
+		at->fp = fp;
+		at->has_fp = climb_load(climb, fp + RETURN_ADDRESS_AT, &pc) &&
+			     runtime_has_code_at(climb->vm->runtime, (struct run_addr){pc}) &&
+			     find_operands(climb, fp, &top) &&
+			     climb_load(climb, fp + METHOD_AT, &method) &&
+			     methods_find(interpreter->methods, method);
+	}
+}
+
+static bool find_offset(struct climb *climb, const struct method *method, uint64_t *offset)
+{
+	uint64_t slot = climb->at.fp + bytecode_pointer_at(climb->vm), saved = 0;
+	*offset = climb_register(climb, REG_13) - method->code_start;
+	if (*offset < method->code_size)
+		return true;
+	if (method->code_size && slot >= climb->at.sp && !climb_load(climb, slot, &saved))
+		return false;
+	/* Java 8 turns it into an offset for a collection. */
+	*offset = saved < method->code_size ? saved : saved - method->code_start;
+	*offset = method->code_size ? *offset : 0;
+	return *offset <= method->code_size;
+}
+
+/* Once a frame is removed for an exception, the frame pointer may be that of some outer frame. */
+static bool is_innermost(struct climb *climb, const struct method *method)
+{
+	uint64_t top;
+	return !climb->is_first || !method->code_size ||
+	       climb->at.fp - climb->at.sp < STACK_SLACK ||
+	       (find_operands(climb, climb->at.fp, &top) &&
+		top - climb->at.sp <= method->stack_size + STACK_SLACK);
+}
+
+static bool step_from_frame(struct interpreter *interpreter, struct climb *climb,
+			    struct frame *frame)
+{
+	search_for_frame(interpreter, climb);
+	uint64_t fp = climb->at.fp, address = climb_register(climb, REG_BX), offset;
+	if (!climb->at.has_fp || fp + CALLER_SP_AT < climb->at.sp ||
+	    (fp + METHOD_AT >= climb->at.sp && !climb_load(climb, fp + METHOD_AT, &address)))
+		return false;
+	const struct method *method = methods_find(interpreter->methods, address);
+	if (!method || !find_offset(climb, method, &offset) || !is_innermost(climb, method))
+		return false;
+	*frame = frame_of(climb->vm, method, offset);
+	struct position caller = {.has_fp = true};
+	return climb_load(climb, fp + RETURN_ADDRESS_AT, &caller.pc) &&
+	       climb_load(climb, fp, &caller.fp) &&
+	       climb_load(climb, fp + CALLER_SP_AT, &caller.sp) && caller.sp > fp &&
+	       climb_to(climb, caller, true);
+}
+
+bool interpreter_step(struct interpreter *interpreter, struct climb *climb, struct frame *frame)
+{
+	uint64_t pc = climb->at.pc;
+	const struct method_entry *entry = vector_floor(&interpreter->entries, start, pc);
+	if (entry && pc < entry->end && pc < entry->push_at + START_FRAME.size)
+		return step_from_entry(interpreter, climb, entry, frame);
+	struct position caller;
+	if (climb->is_exact && is_leaving(interpreter, climb, &caller))
+		return climb_to(climb, caller, true);
+	return step_from_frame(interpreter, climb, frame);
+}

@@ -1,0 +1,218 @@
+#include "runtimes/jvm/jvm.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "runtimes/jvm/locks.h"
+#include "runtimes/jvm/pauses.h"
+#include "runtimes/jvm/walk.h"
+
+#define SUPPORTED "attune reads 64-bit HotSpot, as in OpenJDK 8 to 25"
+
+enum {
+	/* A redefined method is freed without a trace in the counters. */
+	CLASS_CHECK_PERIOD_MS = 5000,
+	BLIND_CLASS_CHECK_PERIOD_MS = 50,
+};
+
+enum stage {
+	STAGE_NEW,
+	STAGE_LOADING, /* the library is being relocated and its constructors run */
+	STAGE_STARTING,
+	STAGE_RUNNING,
+	STAGE_UNKNOWN,
+};
+
+struct jvm {
+	struct runtime base;
+	enum stage stage;
+	struct vm vm;
+	struct flags flags;
+	struct counters counters;
+	struct pauses pauses;
+	struct heap heap;
+	struct classes classes;
+	struct methods methods;
+	struct blobs blobs;
+	struct stubs stubs;
+	struct compilations compilations;
+	struct interpreter interpreter;
+	struct threads threads;
+	uint64_t unloaded_classes;
+	bool has_set_flag;
+};
+
+static bool jvm_recognises(const char *path)
+{
+	return text_equal(path_base_name(path), "libjvm.so");
+}
+
+static enum stage give_up(struct jvm *jvm, const char *reason)
+{
+	jvm->base.problem =
+		arena_format(&jvm->vm.arena, "has only native stacks, as %s; " SUPPORTED, reason);
+	jvm->base.memory.has_ended = true; /* as there is nothing to read */
+	return STAGE_UNKNOWN;
+}
+
+static enum stage find_tables(struct jvm *jvm)
+{
+	struct vm *vm = &jvm->vm;
+	*vm = (struct vm){&jvm->base, &jvm->base.memory};
+	vm_symbols_add(&vm->symbols, &jvm->base, SHT_DYNSYM,
+		       (const char *const[]){"gHotSpotVM", NULL});
+	if (jvm->base.library->machine != EM_X86_64 ||
+	    !vm_symbol(&vm->symbols, "gHotSpotVMStructs"))
+		return give_up(jvm, "its JVM is of another kind");
+	vm_symbols_add(&vm->symbols, &jvm->base, SHT_SYMTAB,
+		       (const char *const[]){SYMBOL_OF_STUBS, SYMBOL_OF_CLOCK_ORIGIN, NULL});
+	return STAGE_LOADING;
+}
+
+/* The JIT compilers then describe all instructions, and not only safepoints. The code is the same.
+ */
+static void ask_for_precise_lines(struct jvm *jvm)
+{
+	struct flag flag = jvm->flags.DebugNonSafepoints;
+	if (jvm->base.may_write && !flag.is_on && flag.is_default)
+		jvm->has_set_flag = remote_write_byte(&jvm->base.memory, flag.address, true);
+	counters_refresh(&jvm->counters);
+	jvm->compilations.all_have_precise_lines =
+		flag.is_on || (jvm->has_set_flag && jvm->counters.names.keys.count &&
+			       !counter_value(&jvm->counters, "sun.ci.totalCompiles"));
+}
+
+/* Once the JVM has made its first stub, its tables are whole and its options are read. */
+static enum stage read_layout(struct jvm *jvm)
+{
+	struct vm *vm = &jvm->vm;
+	if (vm->layout.call_stub_return.at &&
+	    !static_field(vm->memory, vm->layout.call_stub_return))
+		return STAGE_LOADING;
+	AUTO(vm_structs) struct vm_structs structs = {0};
+	bool has_begun = vm->layout.call_stub_return.at;
+	vm_structs_read(&structs, vm->memory, &vm->symbols);
+	const char *missing = layout_init(&vm->layout, &structs, vm->memory);
+	if (vm->memory->has_ended || !structs.fields.count)
+		return STAGE_LOADING;
+	if (!has_begun && vm->layout.call_stub_return.at)
+		return read_layout(jvm);
+	if (missing && (has_begun || !vm->layout.call_stub_return.size))
+		return give_up(jvm, arena_format(&vm->arena, "its JVM lacks %.*s",
+						 (int)strcspn(missing, " "), missing));
+	if (!has_begun)
+		return STAGE_LOADING;
+	jvm->base.version = arena_format(&vm->arena, "%u", vm->layout.java_version);
+	jvm->counters.vm = vm;
+	flags_read(&jvm->flags, vm);
+	ask_for_precise_lines(jvm);
+	return STAGE_STARTING;
+}
+
+static enum stage begin(struct jvm *jvm)
+{
+	struct vm *vm = &jvm->vm;
+	if (!interpreter_init(&jvm->interpreter, vm, &jvm->methods))
+		return STAGE_STARTING;
+	vm->call_stub_return = static_field(vm->memory, vm->layout.call_stub_return);
+	heap_init(&jvm->heap, vm, &jvm->flags);
+	blobs_init(&jvm->blobs, vm);
+	counters_refresh(&jvm->counters);
+	pauses_init(&jvm->pauses, &jvm->counters);
+	jvm->classes.heap = &jvm->heap;
+	jvm->methods.classes = jvm->threads.classes = &jvm->classes;
+	jvm->stubs.vm = vm;
+	jvm->compilations =
+		(struct compilations){&jvm->blobs, &jvm->methods, &jvm->stubs,
+				      jvm->flags.UseJVMCICompiler.is_on ? "Graal" : "C2",
+				      jvm->compilations.all_have_precise_lines};
+	if (!jvm->counters.names.keys.count && !vm->memory->has_ended)
+		jvm->base.problem = "has no GC pauses, as its JVM keeps no counters; leave out "
+				    "-XX:-UsePerfData";
+	return STAGE_RUNNING;
+}
+
+static void notice_unloading(struct jvm *jvm)
+{
+	struct vm *vm = &jvm->vm;
+	uint64_t counter = counter_address(&jvm->counters, "java.cls.unloadedClasses");
+	uint64_t unloaded = remote_word(vm->memory, counter);
+	uint64_t period =
+		(counter ? CLASS_CHECK_PERIOD_MS : BLIND_CLASS_CHECK_PERIOD_MS) * NS_PER_MS;
+	if (vm->memory->has_ended ||
+	    (unloaded <= jvm->unloaded_classes && vm->now < vm->classes_stable_since + period))
+		return;
+	jvm->unloaded_classes = unloaded;
+	vm->classes_stable_since = vm->now;
+	heap_forget_fields(&jvm->heap);
+}
+
+static void jvm_update(struct runtime *runtime, uint64_t now)
+{
+	struct jvm *jvm = (struct jvm *)runtime;
+	if (jvm->stage == STAGE_NEW)
+		jvm->stage = find_tables(jvm);
+	jvm->vm.now = now;
+	if (jvm->stage == STAGE_LOADING)
+		jvm->stage = read_layout(jvm);
+	if (jvm->stage == STAGE_STARTING)
+		jvm->stage = begin(jvm);
+	if (jvm->stage != STAGE_RUNNING)
+		return;
+	counters_refresh(&jvm->counters);
+	notice_unloading(jvm);
+	pauses_report(&jvm->pauses);
+}
+
+static bool jvm_walk_frames(struct runtime *runtime, const struct snapshot *snapshot,
+			    struct frame_state *state, bool is_exact, struct walk *walk)
+{
+	struct jvm *jvm = (struct jvm *)runtime;
+	/* Only the innermost of its runs of Java frames tells where the thread is. */
+	if (runtime->host.set_recipe && snapshot->time != jvm->vm.sample_time)
+		threads_notice(&jvm->threads, snapshot->tid, state);
+	jvm->vm.sample_time = snapshot->time;
+	jvm->vm.now = MAX(jvm->vm.now, snapshot->time);
+	return jvm_walk(&jvm->compilations, &jvm->interpreter, state, is_exact, walk);
+}
+
+static bool jvm_name_wait(struct runtime *runtime, uint32_t tid, const struct readings *readings,
+			  struct managed_wait *wait)
+{
+	return locks_name_wait(&((struct jvm *)runtime)->threads, tid, readings, wait);
+}
+
+static void jvm_forget_thread(struct runtime *runtime, uint32_t tid)
+{
+	threads_forget(&((struct jvm *)runtime)->threads, tid);
+}
+
+static void jvm_close(struct runtime *runtime)
+{
+	struct jvm *jvm = (struct jvm *)runtime;
+	if (jvm->has_set_flag)
+		remote_write_byte(&runtime->memory, jvm->flags.DebugNonSafepoints.address, false);
+	threads_deinit(&jvm->threads);
+	interpreter_deinit(&jvm->interpreter);
+	stubs_deinit(&jvm->stubs);
+	blobs_deinit(&jvm->blobs);
+	methods_deinit(&jvm->methods);
+	classes_deinit(&jvm->classes);
+	heap_deinit(&jvm->heap);
+	pauses_deinit(&jvm->pauses);
+	counters_deinit(&jvm->counters);
+	vm_symbols_deinit(&jvm->vm.symbols);
+	arena_deinit(&jvm->vm.arena);
+}
+
+const struct runtime_ops jvm_ops = {
+	.name = "Java",
+	.size = sizeof(struct jvm),
+	.recognises = jvm_recognises,
+	.role_of = thread_role_of,
+	.update = jvm_update,
+	.walk = jvm_walk_frames,
+	.name_wait = jvm_name_wait,
+	.forget_thread = jvm_forget_thread,
+	.close = jvm_close,
+};

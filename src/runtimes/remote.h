@@ -1,0 +1,27 @@
+/* The memory of one program image. After an exec or an exit, it is not some other program's. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct remote {
+	int fd;
+	bool has_ended;
+};
+
+/* Returns 0 or an errno value. */
+int remote_open(struct remote *remote, uint32_t tid, bool may_write);
+void remote_close(struct remote *remote);
+
+bool remote_read(struct remote *remote, uint64_t address, void *out, size_t size);
+/* Replaces the buffer's contents with as many of the bytes as there are. */
+struct bytes remote_read_some(struct remote *remote, uint64_t address, size_t size,
+			      struct buffer *buffer);
+/* These give 0 or "" on failure. A text is cut at 255 bytes. */
+uint64_t remote_number(struct remote *remote, uint64_t address, size_t size);
+const char *remote_text(struct remote *remote, uint64_t address, struct buffer *buffer);
+bool remote_write_byte(const struct remote *remote, uint64_t address, uint8_t byte);
+
+static inline uint64_t remote_word(struct remote *remote, uint64_t address)
+{
+	return remote_number(remote, address, sizeof(uint64_t));
+}

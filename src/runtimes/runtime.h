@@ -1,0 +1,101 @@
+/*
+ * runtimes/ reads managed runtimes from outside, while they run: their frames, methods, locks and
+ * pauses. Nothing is loaded into the target, and all that is read of it is untrusted.
+ *
+ * A runtime frees code, so it is asked about a sample soon after that was taken, and describes each
+ * piece of code to its host when it first meets it. It belongs to one thread.
+ */
+#pragma once
+
+#include "binary/elf_file.h"
+#include "model/recipe.h"
+#include "runtimes/remote.h"
+#include "unwind/walker.h"
+
+struct listed_line {
+	uint32_t offset;
+	struct method_line place;
+};
+
+struct listed_call {
+	uint32_t offset;
+	const char *target;
+};
+
+/* The instructions of one compilation. */
+struct code_listing {
+	struct image_addr start;
+	struct buffer code;
+	VECTOR(struct listed_line) lines;
+	VECTOR(struct listed_call) calls;
+};
+
+struct gc_pause {
+	const char *name;
+	uint64_t start, duration;
+	bool is_estimated; /* its share of a known total, at about its time */
+};
+
+/* What it is handed is borrowed for the call. */
+struct runtime_host {
+	void *context;
+	object_id (*add_code)(void *context, const struct code_object *code);
+	bool (*has_frame)(void *context, struct frame frame);
+	/* Before a walk may use the frame. The outermost location comes first. */
+	void (*add_frame)(void *context, struct frame frame, const struct method_line *lines,
+			  size_t depth);
+	void (*add_listing)(void *context, object_id code, const struct code_listing *listing);
+	void (*add_pause)(void *context, const struct gc_pause *pause);
+	/* NULL unless waits are recorded. */
+	void (*set_recipe)(void *context, uint32_t tid, const struct recipe *recipe);
+};
+
+/* What a blocked thread waits for, in the runtime's own terms. */
+struct managed_wait {
+	enum sync_kind kind;
+	const char *type;      /* lives as long as the runtime */
+	bool is_named_by_type; /* which is the program's own, and not one that many locks have */
+	uint64_t identity;
+	uint32_t holder_tid; /* may be 0 */
+};
+
+struct runtime {
+	const struct runtime_ops *ops;
+	struct runtime_host host;
+	struct remote memory;
+	bool may_write;
+	/* The file that it was recognised by. Borrowed. */
+	const struct elf_file *library;
+	const char *library_path;
+	uint64_t bias; /* what is added to the file's addresses */
+
+	/* It sets these. The texts live as long as it does, and may be NULL. */
+	struct run_addr code_start, code_end;
+	const char *version, *problem;
+};
+
+struct runtime_ops {
+	const char *name;
+	size_t size; /* of its own struct, which starts with a struct runtime and is zeroed */
+	bool (*recognises)(const char *path);
+	enum thread_role (*role_of)(const char *thread_name);
+	/* Before each batch of samples. It may still be starting, or have ended. */
+	void (*update)(struct runtime *runtime, uint64_t now);
+	/* As a code map's walk_managed, for a pc in its code. */
+	bool (*walk)(struct runtime *runtime, const struct snapshot *snapshot,
+		     struct frame_state *state, bool is_exact, struct walk *walk);
+	/* Of the wait that the thread's last walk was in. `readings` is NULL if it still lasts. */
+	bool (*name_wait)(struct runtime *runtime, uint32_t tid, const struct readings *readings,
+			  struct managed_wait *wait);
+	void (*forget_thread)(struct runtime *runtime, uint32_t tid);
+	/* Undoes what it has written. */
+	void (*close)(struct runtime *runtime);
+};
+
+/* The kind of runtime that a mapped file is the heart of, or NULL. */
+const struct runtime_ops *runtime_of_file(const char *path);
+
+static inline bool runtime_has_code_at(const struct runtime *runtime, struct run_addr pc)
+{
+	return runtime && pc.v >= runtime->code_start.v && pc.v < runtime->code_end.v;
+}
