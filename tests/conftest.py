@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import java
 from support.attune import Attune
 from support.capture import Replayer
 from support.processes import AS_PLAIN_USER, NOBODY, own_process, wait_until
@@ -118,6 +119,21 @@ def threading(request: pytest.FixtureRequest) -> Attune:
     attune = request.getfixturevalue("root_attune" if request.param == "bpf" else "plain_attune")
     attune.engine, attune.analysis = request.param, "threading"
     return attune
+
+
+@pytest.fixture(scope="session")
+def jdk(workspace: Path) -> java.Jdk:
+    return java.install(workspace, java.DEBIAN_VERSION)
+
+
+@pytest.fixture(
+    params=[
+        java.DEBIAN_VERSION,
+        *(pytest.param(version, marks=pytest.mark.heavy) for version in java.OTHER_VERSIONS),
+    ]
+)
+def each_jdk(request: pytest.FixtureRequest, workspace: Path) -> java.Jdk:
+    return java.install(workspace, request.param)
 
 
 @pytest.fixture

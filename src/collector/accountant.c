@@ -236,6 +236,13 @@ static void name_wait(struct accountant *accountant, struct live_thread *thread,
 	sighted->managed_kind = wait.kind;
 	sighted->holder_tid =
 		seek_holder(accountant, thread, wait.holder_tid, sighting->snapshot.time);
+	struct life *life = &thread->life;
+	if (life->deadlocked_monitor == sighted->subject && sighted->holder_tid) {
+		life->flags |= EVENT_DEADLOCKED;
+		life->blocker_tid = sighted->holder_tid;
+	} else {
+		life->deadlocked_monitor = 0;
+	}
 }
 
 void accountant_hear_of_sighting(struct accountant *accountant, const struct sighting *sighting)

@@ -16,8 +16,12 @@ static void flag_cycle_from(const struct tasks *tasks, struct live_thread *slow)
 		slow = blocker_of(tasks, slow);
 		fast = blocker_of(tasks, blocker_of(tasks, fast));
 	}
-	for (; fast && !(fast->life.flags & EVENT_DEADLOCKED); fast = blocker_of(tasks, fast))
-		fast->life.flags |= EVENT_DEADLOCKED;
+	for (; fast && !(fast->life.flags & EVENT_DEADLOCKED); fast = blocker_of(tasks, fast)) {
+		struct life *life = &fast->life;
+		life->flags |= EVENT_DEADLOCKED;
+		life->deadlocked_monitor =
+			life->sighted.managed_kind == SYNC_MONITOR ? life->sighted.subject : 0;
+	}
 }
 
 /* A mutex has its owner's id in the process's own PID namespace. */

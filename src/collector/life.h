@@ -38,7 +38,9 @@ struct life {
 	bool has_site, is_probed;
 	struct wait_site site;
 	struct sighted sighted;
-	uint32_t blocker_tid; /* for the search for deadlocks */
+	uint32_t blocker_tid;	       /* for the search for deadlocks */
+	subject_id deadlocked_monitor; /* it outlasts the wait, as the runtime wakes a thread to
+					  look again */
 	uint64_t waker_time;
 	stack_id waker_stack;
 

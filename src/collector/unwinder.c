@@ -1,5 +1,6 @@
 #include "collector/unwinder.h"
 
+#include "engines/memory.h"
 #include "unwind/frame_size.h"
 #include "unwind/guess.h"
 
@@ -102,6 +103,10 @@ static enum walk_end push_user_frames(struct unwinder *unwinder, const struct li
 		   snapshot, &walk);
 	unwinder->frames.count += walk.depth;
 	unwinder->guessed_samples += walk.guessed;
+	if (walk.end == WALK_STACK_UNREADABLE && !snapshot->stack.has_page)
+		memory_fill_holes(snapshot->tid,
+				  snapshot->stack.start.v + snapshot->stack.bytes.size,
+				  walk.missing.v);
 	if (!walk.depth)
 		push_frame(unwinder, objects_unknown(&unwinder->objects), 0);
 	return walk.end;

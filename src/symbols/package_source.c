@@ -24,7 +24,8 @@ static void add_matches(struct source_archives *archives, const char *folder, co
 	globfree(&found);
 }
 
-#define PROJECT_SOURCES "{,/src,/src/*/{java,kotlin,scala,groovy}}"
+#define SOURCE_SETS "/src/*/{java,kotlin,scala,groovy}"
+#define PROJECT_SOURCES "{,/src," SOURCE_SETS "}"
 
 static const char *folder_of(struct source_archives *archives, const char *path)
 {
@@ -81,7 +82,7 @@ static const text_list *places_of(struct source_archives *archives,
 	}
 	if (*method->path == '/')
 		add_places_of_module(archives, module, places);
-	add_matches(archives, ".", "{,/*}" PROJECT_SOURCES, places);
+	add_matches(archives, ".", "{" PROJECT_SOURCES ",/*" SOURCE_SETS "}", places);
 	return places;
 }
 
@@ -148,7 +149,8 @@ static bool read_from(struct source_archives *archives, const char *place,
 				   arena, source));
 	}
 	/* A program that is run from its source has that file for a module. */
-	bool is_source = text_equal(path_base_name(place), path_base_name(path));
+	bool is_source = text_ends_with(place, method->path) &&
+			 text_equal(path_base_name(place), path_base_name(path));
 	source->found_at =
 		is_source ? arena_strdup(arena, place) : arena_format(arena, "%s/%s", place, path);
 	if (!source_read_text(file_open_regular(source->found_at), method, arena, source))

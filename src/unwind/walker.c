@@ -185,8 +185,10 @@ static enum walk_end walk_from(const struct code_map *code, struct frame_state *
 		if (lacks_frame_pointer(state, rule) && !recover_frame_pointer(code, state, &site))
 			return WALK_NO_FRAME_POINTER;
 		struct value pc = step_to_caller(state, rule);
-		if (pc.status != VALUE_KNOWN)
+		if (pc.status != VALUE_KNOWN) {
+			walk->missing.v = pc.v;
 			return explain(pc, state, rule, after_signal);
+		}
 
 		after_signal = rule->is_signal_frame;
 		bool is_vouched_for = rule->origin == RULE_FROM_TABLE;

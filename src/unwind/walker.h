@@ -47,7 +47,8 @@ struct walk {
 	size_t capacity;
 	size_t depth;
 	enum walk_end end;
-	bool guessed; /* some step rested on a frame pointer or another assumption */
+	bool guessed;		 /* some step rested on a frame pointer or another assumption */
+	struct run_addr missing; /* with WALK_STACK_UNREADABLE, the word that was wanted */
 };
 
 struct code_map {

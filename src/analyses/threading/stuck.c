@@ -6,6 +6,7 @@ enum {
 	LONGEST_FAREWELL = 100 * NS_PER_MS,
 	SHORTEST_HANG = 300 * NS_PER_MS,
 	MOST_STACKS_SHOWN = 8,
+	LONGEST_RETRY = NS_PER_MS,
 };
 
 typedef VECTOR(struct finding_stack) finding_stack_list;
@@ -30,12 +31,31 @@ static const struct segment *deadlocked_wait(const struct study *study, thread_i
 	return wait && (wait->flags & EVENT_DEADLOCKED) ? wait : NULL;
 }
 
+/* A runtime may wake a thread now and then, only for it to wait on. */
+static uint64_t length_with_retries(const struct profile *profile, thread_id id,
+				    const struct segment *wait)
+{
+	const struct segment *first = wait;
+	for (const struct segment *before = wait;
+	     before-- > profile->timeline->threads.items[id].segments.items &&
+	     profile->subjects.items[wait->subject].sync_kind == SYNC_MONITOR;) {
+		if (before->activity == ACTIVITY_WAITING &&
+		    (before->subject != wait->subject || before->peer != wait->peer))
+			break;
+		if (before->activity == ACTIVITY_WAITING)
+			first = before;
+		else if (first->start - before->start > LONGEST_RETRY)
+			break;
+	}
+	return segment_end(wait) - first->start;
+}
+
 static void describe_wait(const struct study *study, thread_id id, const struct segment *wait,
 			  struct buffer *detail, finding_stack_list *stacks)
 {
 	const struct profile *profile = study->profile;
 	put_format(detail, "%s%s has waited %.3f s in %s for %s", detail->count ? " " : "",
-		   thread_label(study, id), ns_to_seconds(segment_length(wait)),
+		   thread_label(study, id), ns_to_seconds(length_with_retries(profile, id, wait)),
 		   owner_name(study, wait->stack), profile->subjects.items[wait->subject].name);
 	AUTO_VECTOR text_list frames = {0};
 	for (struct stack_climb climb = {profile, wait->stack}; stack_climb_next(&climb);)

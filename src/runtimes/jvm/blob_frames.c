@@ -130,7 +130,10 @@ bool blob_step(struct climb *climb)
 	 */
 	if (!climb->is_exact && blob->kind == BLOB_STUB && step_by_size(climb))
 		return true;
-	return step_by(climb, *shape_at(climb->vm, blob, pc)) || step_by_size(climb) ||
-	       (climb->is_exact && !blob->frame_size &&
-		climb_through(climb, climb->at.sp, climb->at.sp + WORD, true));
+	struct frame_shape shape = *shape_at(climb->vm, blob, pc);
+	if (step_by(climb, shape) || step_by_size(climb))
+		return true;
+	/* A stub without a frame may pop its return address on its way out. */
+	shape.return_address.offset -= WORD;
+	return !blob->frame_size && shape.return_address.offset >= 0 && step_by(climb, shape);
 }

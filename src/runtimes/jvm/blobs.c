@@ -47,6 +47,7 @@ static void retire(struct blob *blob)
 	blob->is_gone = true;
 	vector_free(&blob->pcs);
 	map_deinit(&blob->shape_by_pc);
+	map_deinit(&blob->other_calls);
 }
 
 void blobs_deinit(struct blobs *blobs)
@@ -142,6 +143,7 @@ static void read_compilation(struct vm *vm, struct blob *blob, struct bytes head
 	blob->metadata = address_in(header, layout->metadata, changing);
 	blob->deopt_handlers[0] = address_in(header, layout->deopt_handler, blob->address);
 	blob->deopt_handlers[1] = address_in(header, layout->deopt_handle_handler, blob->address);
+	blob->own_stubs = address_in(header, layout->own_stubs, blob->address);
 	blob->original_pc_at = field_in(header, layout->original_pc);
 	blob->safepoints = field_at(vm->memory, field_in(header, layout->blob_oop_maps),
 				    layout->oop_map_count);

@@ -25,9 +25,11 @@ struct blob {
 	uint64_t sure_from; /* a sample before this may be of the blob that had its place */
 	bool is_gone;
 	struct map shape_by_pc;
+	struct map other_calls; /* return addresses that it does not describe */
 
 	/* Of a method's. */
 	uint64_t method, scopes, metadata;
+	uint64_t own_stubs; /* where they start, after its code */
 	uint64_t deopt_handlers[2], original_pc_at;
 	uint32_t level, safepoints;
 	VECTOR(struct described_pc) pcs;

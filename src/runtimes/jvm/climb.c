@@ -25,12 +25,19 @@ uint64_t climb_register(const struct climb *climb, enum dwarf_register number)
 								       : 0;
 }
 
-static bool follows_call(struct vm *vm, uint64_t pc)
+/* The answer is kept, also for when the process has ended. */
+static bool follows_call(struct vm *vm, const struct position *caller)
 {
 	uint8_t code[sizeof(uint64_t)];
-	return remote_read(vm->memory, pc - sizeof(code), code, sizeof(code)) &&
-	       (code[sizeof(code) - DIRECT_CALL_SIZE] == 0xe8 ||
-		x86_ends_with_indirect_call(bytes_of(code, sizeof(code))));
+	struct map *known = caller->blob ? &caller->blob->other_calls : &vm->native_calls;
+	if (map_get(known, caller->pc))
+		return true;
+	bool is_call = remote_read(vm->memory, caller->pc - sizeof(code), code, sizeof(code)) &&
+		       (code[sizeof(code) - DIRECT_CALL_SIZE] == 0xe8 ||
+			x86_ends_with_indirect_call(bytes_of(code, sizeof(code))));
+	if (is_call)
+		map_put(known, caller->pc, true);
+	return is_call;
 }
 
 /* A frame that is to be deoptimised returns to a handler, and keeps its true pc in a slot. */
@@ -63,10 +70,9 @@ static bool could_call(struct climb *climb, struct position *caller, bool is_fro
 	struct vm *vm = climb->vm;
 	if (vm_interprets_at(vm, caller->pc))
 		return true;
-	/* The walker checks a native caller against its file. */
+
 	if (!runtime_has_code_at(vm->runtime, (struct run_addr){caller->pc}))
-		return !is_from_method && caller->pc &&
-		       (!climb->is_exact || follows_call(vm, caller->pc));
+		return !is_from_method && follows_call(vm, caller);
 	struct blob *blob = caller->blob =
 		blobs_find(climb->blobs, address_of_call(caller->pc, true), true);
 	if (!blob) {
@@ -85,7 +91,7 @@ static bool could_call(struct climb *climb, struct position *caller, bool is_fro
 			climb->failure = WALK_FRAMES_ON_HEAP;
 		return false;
 	}
-	return follows_call(vm, caller->pc);
+	return follows_call(vm, caller);
 }
 
 bool climb_to(struct climb *climb, struct position caller, bool is_from_method)

@@ -201,6 +201,7 @@ static void jvm_close(struct runtime *runtime)
 	heap_deinit(&jvm->heap);
 	pauses_deinit(&jvm->pauses);
 	counters_deinit(&jvm->counters);
+	map_deinit(&jvm->vm.native_calls);
 	vm_symbols_deinit(&jvm->vm.symbols);
 	arena_deinit(&jvm->vm.arena);
 }

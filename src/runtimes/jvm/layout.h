@@ -32,6 +32,7 @@
 	X(compile_level, "nmethod::_comp_level")                                                \
 	X(deopt_handler, "CompiledMethod::_deopt_handler_begin nmethod::_deopt_handler_offset " \
 			 "nmethod::_deoptimize_offset nmethod::_deopt_handler_entry_offset")    \
+	X(own_stubs, "nmethod::_stub_offset")                                                   \
 	X(original_pc, "nmethod::_orig_pc_offset")                                              \
 	X(pcs, "nmethod::_scopes_pcs_offset")                                                   \
 	X(pcs_end, "nmethod::_dependencies_offset nmethod::_scopes_data_offset")                \

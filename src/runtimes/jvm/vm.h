@@ -9,6 +9,7 @@ struct vm {
 	struct arena arena;
 	struct vm_symbols symbols;
 	struct layout layout;
+	struct map native_calls; /* return addresses that have been checked */
 	uint64_t interpreter_start, interpreter_end;
 	uint64_t call_stub_return; /* where Java code returns to native code that called it */
 	uint64_t now;		   /* of the latest update */

@@ -29,6 +29,11 @@ static bool step_from_blob(struct compilations *compilations, struct climb *clim
 		return false;
 	}
 	bool has_caller = blob_step(climb);
+	/* A method calls the interpreter through a stub of its own, which is no second frame of it.
+	 */
+	if (has_caller && blob->kind == BLOB_COMPILED && climb->at.blob == blob &&
+	    pc >= blob->own_stubs)
+		return true;
 	if (has_caller || !is_stale || climb->failure == WALK_FRAMES_ON_HEAP ||
 	    climb->failure == WALK_PAST_COPY)
 		*frame = found;

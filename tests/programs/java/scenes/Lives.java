@@ -1,0 +1,116 @@
+package scenes;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
+
+/** The first argument names a scene. */
+public class Lives {
+    static void brief() {
+        for (long end = System.nanoTime() + 150_000_000; System.nanoTime() < end; ) {
+            Work.sink += Split.compiled(20000);
+        }
+    }
+
+    static void serve() throws Exception {
+        do {
+            Work.spin(0.4);
+            System.out.println("ready");
+        } while (System.in.read() >= 0);
+    }
+
+    static void tellOfFlag() throws Exception {
+        HotSpotDiagnosticMXBean bean = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+        do {
+            System.out.println(bean.getVMOption("DebugNonSafepoints").getValue());
+        } while (System.in.read() >= 0);
+    }
+
+    static void mostlyAsleep() throws Exception {
+        for (int i = 0; i < 8; i++) {
+            Work.start("sleeper", () -> Thread.sleep(100000));
+        }
+        Work.spin(0.1);
+        Work.start("fifth", () -> {
+            for (int round = 0; round < 15; round++) {
+                Work.spin(0.02);
+                Thread.sleep(80);
+            }
+            Work.tell("fifth", Work.cpuTime());
+        }).join();
+    }
+
+    static long descend(int depth) {
+        if (depth == 0) {
+            Work.spin(0.4);
+            return 0;
+        }
+        return descend(depth - 1) + 1;
+    }
+
+    static void garbage() {
+        Object[] kept = new Object[200000];
+        for (int i = 0; i < 6000000; i++) {
+            kept[i % kept.length] = new long[8];
+            if (i % 2000000 == 0) {
+                System.gc();
+            }
+        }
+        double pauses = 0;
+        double time = 0;
+        for (GarbageCollectorMXBean bean : ManagementFactory.getGarbageCollectorMXBeans()) {
+            if (!bean.getName().endsWith("Cycles")) {
+                pauses += bean.getCollectionCount();
+                time += bean.getCollectionTime() / 1e3;
+            }
+        }
+        Work.tell("pauses", pauses);
+        Work.tell("time", time);
+    }
+
+    static class Names {
+        Names() {
+            Runnable lambda = () -> größe𝒳();
+            lambda.run();
+        }
+
+        static void größe𝒳() {
+            Work.spin(0.2);
+        }
+    }
+
+    static void virtualRoot(boolean yields) {
+        for (int round = 0; round < 20; round++) {
+            virtualStep(yields);
+        }
+    }
+
+    static void virtualStep(boolean yields) {
+        if (yields) {
+            Thread.yield();
+        }
+        for (long end = System.nanoTime() + 20_000_000; System.nanoTime() < end; ) {
+            Work.sink += Split.compiled(20000);
+        }
+    }
+
+    static void virtual(boolean yields) throws Exception {
+        Runnable task = () -> virtualRoot(yields);
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task)).join();
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        switch (arguments[0]) {
+            case "brief": brief(); break;
+            case "serve": serve(); break;
+            case "flag": tellOfFlag(); break;
+            case "asleep": mostlyAsleep(); break;
+            case "deep": descend(3000); break;
+            case "garbage": garbage(); break;
+            case "names": new Names(); break;
+            case "steady": virtual(false); break;
+            case "yielding": virtual(true); break;
+            default: throw new IllegalArgumentException(arguments[0]);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+"""JDKs, and the scenes of tests/programs/java."""
+
+import re
+import shutil
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from support.programs import SOURCES, run_tool
+
+DEBIAN_VERSION = 17
+DEBIAN_HOME = Path("/usr/lib/jvm/java-17-openjdk-amd64")
+OTHER_VERSIONS = (8, 11, 21, 25)
+SCENES = SOURCES / "java"
+CALLS_OF_THE_COMPILER = re.compile(
+    r"[<$]|^(iterator|hasNext|next|valueOf|\w+Value|append|toString|ordinal|values|clone|close"
+    r"|hashCode|equals|getClass|requireNonNull|desiredAssertionStatus|link\w+|invoke\w*)$"
+)
+
+
+@dataclass(frozen=True)
+class Jdk:
+    version: int
+    home: Path
+    classes: Path
+
+    def command(self, scene, *arguments, options=()):
+        return [
+            self.home / "bin/java",
+            *options,
+            "-cp",
+            self.classes,
+            f"scenes.{scene}",
+            *arguments,
+        ]
+
+    def split(self, seconds=1.5, options=()):
+        """Only so that one method stays interpreted, which the split needs and attune does not."""
+        exclusion = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,*Split.interpreted"]
+        library = self.classes.parent / "libsplit.so"
+        return self.command("Split", str(seconds), library, options=[*exclusion, *options])
+
+    @property
+    def library(self):
+        return next(self.home.glob("**/server/libjvm.so"))
+
+    @cache
+    def source_lines(self, path):
+        with zipfile.ZipFile(next(self.home.glob("**/src.zip"))) as archive:
+            names = [name for name in archive.namelist() if path in (name, name.split("/", 1)[-1])]
+            return archive.read(names[0]).decode("latin-1").split("\n") if names else None
+
+
+def compile_with_jni(source, output, *flags):
+    include = DEBIAN_HOME / "include"
+    run_tool("gcc", "-O2", "-g", f"-I{include}", f"-I{include}/linux", *flags, source, "-o", output)
+    return output
+
+
+@cache
+def build_scenes(workspace):
+    """Laid out as a Maven project."""
+    project = workspace / "project"
+    sources = shutil.copytree(SCENES / "scenes", project / "src/main/java/scenes")
+    classes = project / "target/classes"
+    classes.mkdir(parents=True)
+    options = ["-source", "8", "-target", "8", "-Xlint:-options", "-encoding", "UTF-8"]
+    run_tool(DEBIAN_HOME / "bin/javac", *options, "-d", classes, *sources.glob("*.java"))
+    compile_with_jni(SCENES / "split_jni.c", project / "target/libsplit.so", "-shared", "-fPIC")
+    return classes
+
+
+@cache
+def install(workspace, version):
+    """Debian has one version, and conda-forge the others."""
+    if version == DEBIAN_VERSION:
+        return Jdk(version, DEBIAN_HOME, build_scenes(workspace))
+    assert shutil.which("micromamba"), "this rig takes JDKs from conda-forge: install micromamba"
+    prefix = workspace / f"jdk{version}"
+    place = ["--root-prefix", workspace / "conda", "-p", prefix]  # where any user can read it
+    run_tool("micromamba", "create", "-qy", *place, "-c", "conda-forge", f"openjdk={version}")
+    return Jdk(version, prefix if version == 8 else prefix / "lib/jvm", build_scenes(workspace))
+
+
+def calls_in(result):
+    """Each call from method to method, as two rows of the call tree."""
+    path = []
+    for row in result.rows("--group-by", "function,source_line", report="top-down"):
+        depth = row["depth"]
+        path[depth:] = [row]
+        if depth and all(frame["source_file"].endswith(".java") for frame in path[-2:]):
+            yield path[-2], row
+
+
+def is_in_source(lines, caller, callee):
+    """Whether the statement at the caller's line could make that call."""
+    own, name = (row["function"].rsplit(".", 1)[1] for row in (caller, callee))
+    is_made_up = CALLS_OF_THE_COMPILER.search(name) or own == name or "access$" in own
+    first, last = max(0, caller["source_line"] - 4), caller["source_line"] + 4
+    return bool(is_made_up or "invoke" in own or name in " ".join(lines[first:last]))
