@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bench.engines import measure_depth, measure_slowdown
 from bench.hotspots import measure_hotspots
+from bench.java import measure_java
 from bench.profilers import Attune
 from bench.switches import measure_switches
 from bench.system import measure_system
@@ -23,6 +24,7 @@ PARTS = {
     "system": measure_system,
     "switches": measure_switches,
     "waits": measure_waits,
+    "java": measure_java,
 }
 NEED_ROOT = set(PARTS) - {"hotspots"}
 

@@ -8,7 +8,7 @@ _attune_subjects() {
 	case $1 in
 	collect) echo hotspots threading ;;
 	report) echo summary hotspots bottom-up top-down caller-callee source assembly concurrency \
-		critical-path ;;
+		critical-path gc-pauses ;;
 	export) echo folded ;;
 	control) echo pause resume mark status stop ;;
 	esac
@@ -18,13 +18,13 @@ _attune_subjects() {
 _attune_options() {
 	local search="--search-dir= --source-search-dir="
 	local selection="-o= --output= --filter= --time-filter= --focus= --inline-mode=
-		--call-stack-mode= --fold-recursion"
+		--call-stack-mode= --managed-mode= --fold-recursion"
 	echo -h --help
 	[[ $1 == doctor ]] || echo " -r= --result-dir="
 	case $1 in
 	collect) echo "-d= --duration= --interval= --engine= --no-source -q --quiet $search
 		--target-pid= --target-process= --system --cgroup= --stack-limit= --start-paused
-		--resume-after= --data-limit= --ring-buffer=" ;;
+		--resume-after= --precise-lines= --data-limit= --ring-buffer=" ;;
 	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
 		--metric= $selection" ;;
 	export) echo "--metric= --threads $selection" ;;
@@ -43,7 +43,7 @@ _attune_offer_paths() {
 }
 
 _attune_offer_values() {
-	local keys="function module source_file source_line thread process cpu host rank
+	local keys="function module source_file source_line tier thread process role cpu host rank
 		sync_object sync_kind waker state"
 	local metrics="cpu_time effective_time spin_time overhead_time wait_time wait_count
 		longest_wait preempted_time wall_time critical_time caused_wait_time"
@@ -55,6 +55,8 @@ _attune_offer_values() {
 	--format) _attune_offer -W "text json $([[ $verb == doctor ]] || echo csv)" ;;
 	--inline-mode) _attune_offer -W "on off" ;;
 	--call-stack-mode) _attune_offer -W "all user-plus-one user-only" ;;
+	--managed-mode) _attune_offer -W "auto native managed mixed" ;;
+	--precise-lines) _attune_offer -W "auto on off" ;;
 	--metric) _attune_offer -W "$metrics" ;;
 	--sort) _attune_offer -W "$metrics cpu_time_total samples $keys" ;;
 	--filter)

@@ -15,6 +15,7 @@ unit_tests = [
   'unwind_cfi',
   'unwind_expression',
   'unwind_guess',
+  'unwind_lookahead',
   'unwind_stepping',
   'unwind_walker',
 ]

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from support.attune import Result
-from support.capture import EVENT, FRAME, HEADER, Capture, encode_record
+from support.capture import CODE, EVENT, FRAME, HEADER, JIT, OBJECT, Capture, encode_record
 
 
 @pytest.mark.parametrize(
@@ -155,6 +155,14 @@ def test_disk_that_is_full_from_the_start(attune, folder):
         (b"", "ended without warning"),
         (encode_record(EVENT, 1, 0, 1, 1, 99), "makes no sense"),
         (encode_record(FRAME, 99, 0), "makes no sense"),
+        (encode_record(CODE, 1, 0, b"\xc3"), "makes no sense"),
+        *(
+            (
+                encode_record(OBJECT, 2, JIT, "app.jar", "f") + encode_record(FRAME, 2, 0, lines),
+                "makes no sense",
+            )
+            for lines in (b"", b"\x01\x07", b"\x02", b"\x00\x00")
+        ),
         (b"\x09" + b"\xff" * 30, "impossible size"),
     ],
 )

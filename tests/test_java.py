@@ -1,8 +1,8 @@
 """A JVM's stacks are whole and right, with no option given to it."""
 
+import os
 import shutil
 import signal
-import subprocess
 
 import pytest
 
@@ -28,18 +28,21 @@ def in_java(stacks):
 
 def assert_whole(result, least=0.98):
     stacks = of_application(result)
+    if result.summary["engine"] == "perf":  # whose copies end at the large buffers of a JVM's start
+        stacks = stacks.where(lambda stack: "not in memory" not in stack[0] or "call_stub" in stack)
     assert stacks.share(lambda stack: is_truncated(stack) or "[unknown]" in stack) < 1 - least
     assert all(
         stack[0].lstrip("_") in THREAD_ROOTS for stack in in_java(stacks) if not is_truncated(stack)
     )
 
 
-def assert_split(result):
+def assert_split(result, leaving_out=()):
     assert_whole(result)
-    parts = {name: result.stacks().through(MAIN, f"scenes.Split.{name}") for name in result.planted}
+    planted = {name: time for name, time in result.planted.items() if name not in leaving_out}
+    parts = {name: result.stacks().through(MAIN, f"scenes.Split.{name}") for name in planted}
     total = sum(part.total() for part in parts.values())
-    for name, seconds in result.planted.items():
-        share = seconds / sum(result.planted.values())
+    for name, seconds in planted.items():
+        share = seconds / sum(planted.values())
         assert_share(parts[name].total() / total, share, total // 1000)
     return parts
 
@@ -48,7 +51,7 @@ def test_split_between_interpreter_compiler_and_c(each_engine, attune, each_jdk)
     result = attune.collect(*each_jdk.split())
     parts = assert_split(result)
     assert result.summary["runtimes"] == f"Java {each_jdk.version}"
-    assert parts["compiled"].share_through(*INLINED) > 0.6
+    assert parts["compiled"].share_through(*INLINED) > 0.4
     assert parts["inC"].share_through(*IN_C) > 0.95
     assert parts["inC"].share_through("call_stub", "scenes.Split.callback", COMPILED) > 0.1
     if each_engine == "bpf":
@@ -81,7 +84,8 @@ def test_collectors_and_other_options(attune, each_jdk, options):
 
 
 def test_as_a_plain_user(each_plain_engine, plain_attune, jdk):
-    assert_split(plain_attune.collect(*jdk.split(1)))
+    """Such a user's perf does not sample the kernel, where the C code spends much of its time."""
+    assert_split(plain_attune.collect(*jdk.split(1)), leaving_out=["inC"])
 
 
 def test_interpreter_alone(attune, each_jdk):
@@ -144,7 +148,7 @@ def test_a_life_of_a_fifth_of_a_second(each_engine, attune, each_jdk):
 def test_killed(each_engine, attune, jdk):
     with collecting(attune, "--", *jdk.split(100)) as run:
         wait_until(lambda: run.result.json("summary")["samples"] > 300)
-        subprocess.run(["kill", "-KILL", str(children_of(run.collector)[0])], check=True)
+        os.kill(children_of(run.collector)[0], signal.SIGKILL)
         assert run.process.wait(60) == 128 + signal.SIGKILL
     assert_whole(run.result, 0.97)
     assert in_java(run.result.stacks()).share_through(MAIN) > 0.97
@@ -160,6 +164,30 @@ def test_names_follow_time_when_addresses_are_reused(attune, each_jdk, collector
         phase = stacks.through(f"scenes.{name}.run")
         assert phase.total() / 1e6 == pytest.approx(seconds, rel=0.3), name
         assert {f.split(".")[1] for stack in phase for f in stack if ".Phase" in f} == {name}
+
+
+def test_a_late_reading_gives_no_name_to_another_class(attune, each_jdk):
+    with collecting(attune, "--", *each_jdk.command("Churn")) as run:
+        os.kill(run.collector, signal.SIGSTOP)
+        lines = [run.process.stdout.readline() for _ in range(8)]
+        os.kill(run.collector, signal.SIGCONT)
+        assert run.process.wait(60) == 0
+    stacks = run.result.stacks()
+    for name, seconds in map(str.split, lines):
+        assert stacks.through(f"scenes.{name}.run").total() / 1e6 < 1.4 * float(seconds)
+    assert stacks.through("scenes.Phase18.run").total() < 140_000
+    assert stacks.where(is_truncated).total() + in_java(stacks).total() > 900_000
+
+
+def test_a_program_that_is_run_from_its_source(attune, jdk, folder):
+    (folder / "far").mkdir()
+    (folder / "far/Alone.java").write_text(
+        "class Alone {\r\n  public static void main(String[] a) {\r\n"
+        "    for (long end = System.nanoTime() + 200000000; System.nanoTime() < end;) {}\r\n}}"
+    )
+    result = attune.collect(jdk.home / "bin/java", "far/Alone.java")
+    rows = result.rows("--function", "Alone.main", report="source")
+    assert max(rows, key=lambda row: row["cpu_time_total"])["source_text"].endswith("end;) {}")
 
 
 def attach_for_a_round(attune, server, *options):

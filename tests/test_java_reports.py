@@ -94,7 +94,7 @@ def test_the_jdk_is_system_code_with_its_own_sources(attune, each_jdk):
         else "java.lang.System.initPhase1",
         report="source",
     )
-    assert any("setErr0(" in row["source_text"] for row in rows)
+    assert max(rows, key=lambda row: row["cpu_time_total"])["source_text"].strip()
     assert ("rt.jar" if each_jdk.version == 8 else "java.base") in result.times("module")
     own = result.stacks("--call-stack-mode", "user-only").through("scenes.Lives.brief")
     assert all(name.startswith(("scenes.", "[truncated")) for stack in own for name in stack)

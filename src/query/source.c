@@ -96,7 +96,7 @@ static uint32_t closing_line(struct source_lines text, uint32_t first, uint32_t 
 static uint32_t heading_line(struct source_lines text, uint32_t first_statement)
 {
 	enum {
-		LONGEST_PREAMBLE = 20
+		LONGEST_PREAMBLE = 60
 	};
 	const char *first = source_line_text(text, first_statement);
 	for (uint32_t line = first_statement - 1; line && line + LONGEST_PREAMBLE > first_statement;

@@ -71,17 +71,18 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	const struct subject *subject = &part->part->subjects.items[segment->subject];
 	*kind = subject->type ? subject->sync_kind
 			      : stack_sync_kind(profile, segment->stack, subject->sync_kind);
-	uint32_t variable = variable_of(profile, part, subject);
-	const char *name = variable		   ? profile->functions.items[variable].name
-			   : *kind == SYNC_UNKNOWN ? sync_kind_title(*kind)
-						   : subject->name;
+	bool is_one_of_a_kind = *kind == SYNC_UNKNOWN || *kind == SYNC_SAFEPOINT;
+	uint32_t variable = is_one_of_a_kind ? 0 : variable_of(profile, part, subject);
+	const char *name = variable	      ? profile->functions.items[variable].name
+			   : is_one_of_a_kind ? sync_kind_title(*kind)
+					      : subject->name;
 	uint32_t call = call_of(profile, segment->stack, *kind);
 	struct buffer *key = &namer->key;
 	key->count = 0;
 	put_cstr(key, name);
 	put_cstr(key, subject->type);
 	put_uleb(key, name && !subject->type ? variable : *kind);
-	if (!name && subject->identity && *kind != SYNC_JOIN && *kind != SYNC_SAFEPOINT) {
+	if (!name && subject->identity && *kind != SYNC_JOIN) {
 		put_uleb(key, pack_pair(thread->part + 1, sync_kind_is_futex(*kind) || subject->type
 								  ? thread->process
 								  : 0));

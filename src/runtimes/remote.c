@@ -3,11 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/map.h"
 #include "base/memory.h"
 
 enum {
 	LONGEST_TEXT = 255,
-	LOWEST_ADDRESS = 4096
+	LOWEST_ADDRESS = 4096,
+	LINE_SIZE = 1024,
+	LINE_COUNT = 128,
+};
+
+struct cached_line {
+	uint64_t address;
+	uint8_t bytes[LINE_SIZE];
 };
 
 int remote_open(struct remote *remote, uint32_t tid, bool may_write)
@@ -20,17 +28,48 @@ int remote_open(struct remote *remote, uint32_t tid, bool may_write)
 
 void remote_close(struct remote *remote)
 {
-	close_descriptor(&remote->fd);
+	if (remote->source)
+		free(remote->lines);
+	else
+		close_descriptor(&remote->fd);
+}
+
+void remote_open_cached(struct remote *view, struct remote *source)
+{
+	*view = (struct remote){.source = source,
+				.lines = must_calloc(LINE_COUNT, sizeof(*view->lines))};
+}
+
+void remote_forget(struct remote *view)
+{
+	for (size_t i = 0; i < LINE_COUNT; i++)
+		view->lines[i].address = 0;
 }
 
 /* An address that is not mapped is an error, and only a memory that has gone reads as empty. */
-static size_t read_some(struct remote *remote, uint64_t address, void *out, size_t size)
+static size_t read_directly(struct remote *remote, uint64_t address, void *out, size_t size)
 {
 	if (remote->has_ended || !size || address < LOWEST_ADDRESS)
 		return 0;
 	ssize_t got = pread(remote->fd, out, size, (off_t)address);
 	remote->has_ended = got == 0;
 	return MAX(got, 0);
+}
+
+static size_t read_some(struct remote *remote, uint64_t address, void *out, size_t size)
+{
+	uint64_t offset = address % LINE_SIZE, start = address - offset;
+	if (!remote->source || !size || !start || size > LINE_SIZE - offset)
+		return read_directly(remote->source ?: remote, address, out, size);
+	struct cached_line *line = &remote->lines[hash_integer(start) % LINE_COUNT];
+	if (line->address != start)
+		line->address =
+			read_directly(remote->source, start, line->bytes, LINE_SIZE) == LINE_SIZE
+				? start
+				: 0;
+	if (line->address)
+		memcpy(out, line->bytes + offset, size);
+	return line->address ? size : 0;
 }
 
 bool remote_read(struct remote *remote, uint64_t address, void *out, size_t size)

@@ -6,11 +6,21 @@
 struct remote {
 	int fd;
 	bool has_ended;
+	/* In a view that caches. */
+	struct remote *source;
+	struct cached_line *lines;
 };
 
 /* Returns 0 or an errno value. */
 int remote_open(struct remote *remote, uint32_t tid, bool may_write);
 void remote_close(struct remote *remote);
+
+/*
+ * A view for small reads of what does not change. It reads the neighbourhood at once, and keeps
+ * that until it is told to forget. Only its source knows of the end.
+ */
+void remote_open_cached(struct remote *view, struct remote *source);
+void remote_forget(struct remote *view);
 
 bool remote_read(struct remote *remote, uint64_t address, void *out, size_t size);
 /* Replaces the buffer's contents with as many of the bytes as there are. */

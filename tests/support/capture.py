@@ -7,7 +7,8 @@ from pathlib import Path
 from support.attune import Attune, Result
 
 FACT, PROCESS, THREAD, OBJECT, FRAME, STACK, SERIES, SUBJECT, EVENT, FAILURE = range(1, 11)
-JIT, TRUNCATION = 5, 8
+CODE = 13
+JIT, UNKNOWN, TRUNCATION = 5, 7, 8
 SAMPLE, INTERVAL = 1, 2
 HEADER = b"attune capture\n\x01"
 MILLISECOND = 1_000_000
@@ -58,7 +59,7 @@ class Capture:
                 code = self._intern(OBJECT, TRUNCATION, "", frame)
             else:
                 function, module = frame.rsplit("@", 1) if "@/" in frame else (frame, "/work/app")
-                code = self._intern(OBJECT, JIT, module, function)
+                code = self._intern(OBJECT, UNKNOWN, module, function)
             stack = self._intern(STACK, stack, self._intern(FRAME, code, 0))
         return stack
 

@@ -132,6 +132,7 @@ static void read_compilation(struct vm *vm, struct blob *blob, struct bytes head
 {
 	const struct layout *layout = &vm->layout;
 	blob->method = field_in(header, layout->compiled_method);
+	blob->compile_id = field_in(header, layout->compile_id);
 	if (blob->kind != BLOB_COMPILED)
 		return;
 	uint64_t fixed = field_in(header, layout->immutable_data) ?: blob->address;
@@ -231,6 +232,18 @@ static struct blob *look_up(struct blobs *blobs, const struct code_heap *heap, u
 	return blob;
 }
 
+/* Code that is newer than all that was known in time, in a place that was in use, may postdate it.
+ */
+static bool could_be_sampled(struct blobs *blobs, struct code_heap *heap, const struct blob *blob)
+{
+	if (vm_sample_is_stale(blobs->vm))
+		return blob->compile_id <= blobs->newest_compile_id ||
+		       blob->address > heap->highest_blob;
+	blobs->newest_compile_id = MAX(blobs->newest_compile_id, blob->compile_id);
+	heap->highest_blob = MAX(heap->highest_blob, blob->address);
+	return true;
+}
+
 struct blob *blobs_find(struct blobs *blobs, uint64_t pc, bool is_call)
 {
 	vector_each(heap, &blobs->heaps) {
@@ -238,7 +251,8 @@ struct blob *blobs_find(struct blobs *blobs, uint64_t pc, bool is_call)
 					    ? look_up(blobs, heap, pc, is_call)
 					    : NULL;
 		if (blob && pc >= blob->code_start && pc < blob->code_end &&
-		    blobs->vm->sample_time >= blob->sure_from)
+		    blobs->vm->sample_time >= blob->sure_from &&
+		    could_be_sampled(blobs, heap, blob))
 			return blob;
 	}
 	return NULL;

@@ -31,7 +31,7 @@ struct blob {
 	uint64_t method, scopes, metadata;
 	uint64_t own_stubs; /* where they start, after its code */
 	uint64_t deopt_handlers[2], original_pc_at;
-	uint32_t level, safepoints;
+	uint32_t compile_id, level, safepoints;
 	VECTOR(struct described_pc) pcs;
 	object_id object; /* 0 until the host has been told of it */
 	uint64_t allowance;
@@ -41,12 +41,14 @@ struct blob {
 struct code_heap {
 	uint64_t start, end, segment_map;
 	uint32_t segment_shift;
+	uint64_t highest_blob; /* that a fresh sample has met */
 };
 
 struct blobs {
 	struct vm *vm;
 	VECTOR(struct code_heap) heaps;
 	struct map by_segment, by_address;
+	uint32_t newest_compile_id; /* the same */
 };
 
 /* Sets the runtime's range of code. */

@@ -27,9 +27,9 @@ static const char *name_of(struct arena *arena, struct bytes internal_name)
 static const char *source_file_of(struct vm *vm, const struct java_class *class)
 {
 	const struct layout *layout = &vm->layout;
-	uint64_t pool = field_at(vm->memory, class->address, layout->class_pool);
-	uint64_t index = field_at(vm->memory, pool, layout->pool_source)
-				 ?: field_at(vm->memory, class->address, layout->class_source);
+	uint64_t pool = field_at(vm->metadata, class->address, layout->class_pool);
+	uint64_t index = field_at(vm->metadata, pool, layout->pool_source)
+				 ?: field_at(vm->metadata, class->address, layout->class_source);
 	AUTO(buffer) struct buffer file = {0}, path = {0};
 	if (!vm_read_constant(vm, pool, index, &file).size)
 		return NULL;
@@ -113,7 +113,7 @@ const struct java_class *classes_find(struct classes *classes, uint64_t address)
 		return class;
 	AUTO(buffer) struct buffer text = {0};
 	struct bytes name =
-		vm_read_symbol(vm, field_at(vm->memory, address, vm->layout.class_name), &text);
+		vm_read_symbol(vm, field_at(vm->metadata, address, vm->layout.class_name), &text);
 	if (!name.size || memchr(name.data, 0, name.size))
 		return vm->memory->has_ended ? class : NULL;
 	if (!class || !bytes_equal(name, class->internal_name)) {
@@ -136,8 +136,8 @@ bool class_extends(struct classes *classes, const struct java_class *class, cons
 	for (int depth = 0; class && depth < DEEPEST_HIERARCHY; depth++) {
 		if (text_equal(class->name, name))
 			return true;
-		class = classes_find(classes,
-				     field_at(vm->memory, class->address, vm->layout.class_super));
+		class = classes_find(
+			classes, field_at(vm->metadata, class->address, vm->layout.class_super));
 	}
 	return false;
 }

@@ -17,7 +17,7 @@ static bool read_scope(struct compilations *compilations, const struct blob *blo
 {
 	struct vm *vm = compilations->blobs->vm;
 	uint8_t bytes[SCOPE_HEAD_SIZE];
-	if (!remote_read(vm->memory, blob->scopes + *scope, bytes, sizeof(bytes)))
+	if (!remote_read(vm->metadata, blob->scopes + *scope, bytes, sizeof(bytes)))
 		return false;
 	struct cursor head = cursor_over(bytes_of(bytes, sizeof(bytes)));
 	*scope = take_packed(&vm->layout, &head);
@@ -26,7 +26,7 @@ static bool read_scope(struct compilations *compilations, const struct blob *blo
 	uint32_t offset = take_packed(&vm->layout, &head);
 	const struct method *method =
 		methods_find(compilations->methods,
-			     remote_word(vm->memory, blob->metadata + index * sizeof(uint64_t)));
+			     remote_word(vm->metadata, blob->metadata + index * sizeof(uint64_t)));
 	if (method)
 		*place = method_line_at(method, offset ? offset - 1 : 0);
 	return method;
@@ -139,6 +139,8 @@ void compilations_reward(struct compilations *compilations, struct blob *blob, b
 	AUTO(code_listing) struct code_listing listing = {{blob->code_start}};
 	remote_read_some(vm->memory, blob->code_start, size, &listing.code);
 	list_lines(compilations, blob, &listing);
+	/* A call may have been patched since, to lead to new code. */
+	remote_forget(vm->metadata);
 	list_calls(compilations, &listing);
 	if (listing.code.count == size && blob_is_alive(compilations->blobs, blob))
 		vm->runtime->host.add_listing(vm->runtime->host.context, blob->object, &listing);

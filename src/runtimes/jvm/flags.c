@@ -24,7 +24,7 @@ void flags_read(struct flags *flags, struct vm *vm)
 		&table));
 	for (struct bytes entry; (entry = take_bytes(&entries, layout->flag_size)).size;) {
 		const char *name =
-			remote_text(vm->memory, field_in(entry, layout->flag_name), &text);
+			remote_text(vm->metadata, field_in(entry, layout->flag_name), &text);
 		uint64_t address = field_in(entry, layout->flag_value);
 		array_each(known, wanted)
 			if (text_equal(name, known->name))

@@ -18,19 +18,21 @@ enum {
 	LARGEST_NATIVE_FRAME = 4096,
 };
 
-bool interpreter_init(struct interpreter *interpreter, struct vm *vm, struct methods *methods)
+bool interpreter_refresh(struct interpreter *interpreter, struct vm *vm)
 {
 	const struct layout *layout = &vm->layout;
-	uint64_t queue = static_field(vm->memory, layout->interpreter);
-	uint64_t start = field_at(vm->memory, queue, layout->queue_buffer);
-	uint64_t size =
-		MIN(field_at(vm->memory, queue, layout->queue_end), (uint64_t)LARGEST_INTERPRETER);
+	interpreter->queue = interpreter->queue ?: static_field(vm->memory, layout->interpreter);
+	uint64_t size = MIN(field_at(vm->memory, interpreter->queue, layout->queue_end),
+			    (uint64_t)LARGEST_INTERPRETER);
+	if (!size || size == interpreter->code.count)
+		return interpreter->entries.count;
+	uint64_t start = field_at(vm->memory, interpreter->queue, layout->queue_buffer);
 	struct cursor rest =
 		cursor_over(remote_read_some(vm->memory, start, size, &interpreter->code));
 	AUTO(buffer) struct buffer text = {0};
-	interpreter->methods = methods;
+
 	interpreter->entries.count = 0;
-	bool is_whole = false;
+
 	while (cursor_left(&rest)) {
 		uint64_t address = start + rest.offset;
 		struct bytes head = bytes_of(rest.bytes.data + rest.offset, cursor_left(&rest));
@@ -38,8 +40,6 @@ bool interpreter_init(struct interpreter *interpreter, struct vm *vm, struct met
 			take_bytes(&rest, field_in(head, layout->codelet_size) ?: SIZE_MAX);
 		const char *description = remote_text(
 			vm->memory, field_in(codelet, layout->codelet_description), &text);
-		/* It is the last to be generated, and shrinks to its size when it is done. */
-		is_whole |= strstr(description, "deoptimization entry") && codelet.size < size / 4;
 		if (!strstr(description, "method entry point"))
 			continue;
 		const uint8_t *push =
@@ -51,7 +51,7 @@ bool interpreter_init(struct interpreter *interpreter, struct vm *vm, struct met
 	}
 	vm->interpreter_start = start;
 	vm->interpreter_end = start + size;
-	return is_whole;
+	return interpreter->entries.count;
 }
 
 void interpreter_deinit(struct interpreter *interpreter)

@@ -10,14 +10,16 @@ struct method_entry {
 	uint64_t push_at; /* where it pushes the frame pointer; `end` if it needs no frame */
 };
 
+/* Zeroed but for its methods, it is empty. */
 struct interpreter {
 	struct methods *methods;
+	uint64_t queue;
 	VECTOR(struct method_entry) entries;
 	struct buffer code;
 };
 
-/* Sets the vm's range of the interpreter. Fails until that has been generated. */
-bool interpreter_init(struct interpreter *interpreter, struct vm *vm, struct methods *methods);
+/* Follows its generation, and sets the vm's range of it. Returns whether it can enter a method. */
+bool interpreter_refresh(struct interpreter *interpreter, struct vm *vm);
 void interpreter_deinit(struct interpreter *interpreter);
 /* Sets `frame` if there is one, and returns whether it got to the caller. */
 bool interpreter_step(struct interpreter *interpreter, struct climb *climb, struct frame *frame);

@@ -13,11 +13,15 @@ enum {
 	/* A redefined method is freed without a trace in the counters. */
 	CLASS_CHECK_PERIOD_MS = 5000,
 	BLIND_CLASS_CHECK_PERIOD_MS = 50,
+	/* A JVM that is starting cannot be told from one that will never make sense. */
+	USUAL_START_MS = 300,
+	LONGEST_START_MS = 10000,
 };
 
 enum stage {
 	STAGE_NEW,
-	STAGE_LOADING, /* the library is being relocated and its constructors run */
+	STAGE_LOADING, /* the library is being relocated */
+	STAGE_LOADED,
 	STAGE_STARTING,
 	STAGE_RUNNING,
 	STAGE_UNKNOWN,
@@ -27,6 +31,7 @@ struct jvm {
 	struct runtime base;
 	enum stage stage;
 	struct vm vm;
+	struct remote metadata;
 	struct flags flags;
 	struct counters counters;
 	struct pauses pauses;
@@ -39,6 +44,7 @@ struct jvm {
 	struct interpreter interpreter;
 	struct threads threads;
 	uint64_t unloaded_classes;
+	uint64_t puzzled_since;
 	bool has_set_flag;
 };
 
@@ -47,18 +53,42 @@ static bool jvm_recognises(const char *path)
 	return text_equal(path_base_name(path), "libjvm.so");
 }
 
-static enum stage give_up(struct jvm *jvm, const char *reason)
+static void complain(struct jvm *jvm, const char *reason)
 {
 	jvm->base.problem =
-		arena_format(&jvm->vm.arena, "has only native stacks, as %s; " SUPPORTED, reason);
+		jvm->base.problem
+			?: arena_format(&jvm->vm.arena, "has only native stacks, as %s; " SUPPORTED,
+					reason);
+}
+
+static enum stage give_up(struct jvm *jvm, const char *reason)
+{
+	complain(jvm, reason);
 	jvm->base.memory.has_ended = true; /* as there is nothing to read */
 	return STAGE_UNKNOWN;
+}
+
+static enum stage try_later(struct jvm *jvm, const char *reason)
+{
+	jvm->puzzled_since = jvm->puzzled_since ?: jvm->vm.now;
+	uint64_t waited = (jvm->vm.now - jvm->puzzled_since) / NS_PER_MS;
+	if (waited > USUAL_START_MS)
+		complain(jvm, reason);
+	return waited > LONGEST_START_MS ? give_up(jvm, reason) : jvm->stage;
+}
+
+static enum stage go_on_to(struct jvm *jvm, enum stage stage)
+{
+	jvm->puzzled_since = 0;
+	jvm->base.problem = NULL;
+	return stage;
 }
 
 static enum stage find_tables(struct jvm *jvm)
 {
 	struct vm *vm = &jvm->vm;
-	*vm = (struct vm){&jvm->base, &jvm->base.memory};
+	*vm = (struct vm){&jvm->base, &jvm->base.memory, &jvm->metadata};
+	remote_open_cached(vm->metadata, vm->memory);
 	vm_symbols_add(&vm->symbols, &jvm->base, SHT_DYNSYM,
 		       (const char *const[]){"gHotSpotVM", NULL});
 	if (jvm->base.library->machine != EM_X86_64 ||
@@ -82,26 +112,34 @@ static void ask_for_precise_lines(struct jvm *jvm)
 			       !counter_value(&jvm->counters, "sun.ci.totalCompiles"));
 }
 
+/* Returns what is missing, or NULL. */
+static const char *read_layout(struct vm *vm)
+{
+	AUTO(vm_structs) struct vm_structs structs = {0};
+	remote_forget(vm->metadata);
+	vm_structs_read(&structs, vm->metadata, &vm->symbols);
+	return layout_init(&vm->layout, &structs, vm->memory);
+}
+
+static enum stage find_first_stub(struct jvm *jvm)
+{
+	read_layout(&jvm->vm);
+	return jvm->vm.layout.call_stub_return.at > jvm->base.bias
+		       ? go_on_to(jvm, STAGE_LOADED)
+		       : try_later(jvm, "the tables of its JVM cannot be read");
+}
+
 /* Once the JVM has made its first stub, its tables are whole and its options are read. */
-static enum stage read_layout(struct jvm *jvm)
+static enum stage learn_layout(struct jvm *jvm)
 {
 	struct vm *vm = &jvm->vm;
-	if (vm->layout.call_stub_return.at &&
-	    !static_field(vm->memory, vm->layout.call_stub_return))
-		return STAGE_LOADING;
-	AUTO(vm_structs) struct vm_structs structs = {0};
-	bool has_begun = vm->layout.call_stub_return.at;
-	vm_structs_read(&structs, vm->memory, &vm->symbols);
-	const char *missing = layout_init(&vm->layout, &structs, vm->memory);
-	if (vm->memory->has_ended || !structs.fields.count)
-		return STAGE_LOADING;
-	if (!has_begun && vm->layout.call_stub_return.at)
-		return read_layout(jvm);
-	if (missing && (has_begun || !vm->layout.call_stub_return.size))
+	vm->call_stub_return = static_field(vm->memory, vm->layout.call_stub_return);
+	const char *missing = vm->call_stub_return ? read_layout(vm) : NULL;
+	if (!vm->call_stub_return || vm->memory->has_ended)
+		return STAGE_LOADED;
+	if (missing)
 		return give_up(jvm, arena_format(&vm->arena, "its JVM lacks %.*s",
 						 (int)strcspn(missing, " "), missing));
-	if (!has_begun)
-		return STAGE_LOADING;
 	jvm->base.version = arena_format(&vm->arena, "%u", vm->layout.java_version);
 	jvm->counters.vm = vm;
 	flags_read(&jvm->flags, vm);
@@ -112,13 +150,13 @@ static enum stage read_layout(struct jvm *jvm)
 static enum stage begin(struct jvm *jvm)
 {
 	struct vm *vm = &jvm->vm;
-	if (!interpreter_init(&jvm->interpreter, vm, &jvm->methods))
-		return STAGE_STARTING;
-	vm->call_stub_return = static_field(vm->memory, vm->layout.call_stub_return);
+	if (!interpreter_refresh(&jvm->interpreter, vm))
+		return try_later(jvm, "the interpreter of its JVM is of another kind");
+
 	heap_init(&jvm->heap, vm, &jvm->flags);
 	blobs_init(&jvm->blobs, vm);
-	counters_refresh(&jvm->counters);
-	pauses_init(&jvm->pauses, &jvm->counters);
+	jvm->interpreter.methods = &jvm->methods;
+	jvm->pauses.counters = &jvm->counters;
 	jvm->classes.heap = &jvm->heap;
 	jvm->methods.classes = jvm->threads.classes = &jvm->classes;
 	jvm->stubs.vm = vm;
@@ -126,10 +164,11 @@ static enum stage begin(struct jvm *jvm)
 		(struct compilations){&jvm->blobs, &jvm->methods, &jvm->stubs,
 				      jvm->flags.UseJVMCICompiler.is_on ? "Graal" : "C2",
 				      jvm->compilations.all_have_precise_lines};
+	enum stage stage = go_on_to(jvm, STAGE_RUNNING);
 	if (!jvm->counters.names.keys.count && !vm->memory->has_ended)
 		jvm->base.problem = "has no GC pauses, as its JVM keeps no counters; leave out "
 				    "-XX:-UsePerfData";
-	return STAGE_RUNNING;
+	return stage;
 }
 
 static void notice_unloading(struct jvm *jvm)
@@ -139,8 +178,11 @@ static void notice_unloading(struct jvm *jvm)
 	uint64_t unloaded = remote_word(vm->memory, counter);
 	uint64_t period =
 		(counter ? CLASS_CHECK_PERIOD_MS : BLIND_CLASS_CHECK_PERIOD_MS) * NS_PER_MS;
-	if (vm->memory->has_ended ||
-	    (unloaded <= jvm->unloaded_classes && vm->now < vm->classes_stable_since + period))
+	if (vm->memory->has_ended)
+		return;
+	if (!counter || unloaded > jvm->unloaded_classes)
+		vm->unloading_noticed_at = counter ? vm->now : vm->now - period;
+	if (unloaded <= jvm->unloaded_classes && vm->now < vm->classes_stable_since + period)
 		return;
 	jvm->unloaded_classes = unloaded;
 	vm->classes_stable_since = vm->now;
@@ -153,12 +195,16 @@ static void jvm_update(struct runtime *runtime, uint64_t now)
 	if (jvm->stage == STAGE_NEW)
 		jvm->stage = find_tables(jvm);
 	jvm->vm.now = now;
+	remote_forget(&jvm->metadata);
 	if (jvm->stage == STAGE_LOADING)
-		jvm->stage = read_layout(jvm);
+		jvm->stage = find_first_stub(jvm);
+	if (jvm->stage == STAGE_LOADED)
+		jvm->stage = learn_layout(jvm);
 	if (jvm->stage == STAGE_STARTING)
 		jvm->stage = begin(jvm);
 	if (jvm->stage != STAGE_RUNNING)
 		return;
+	interpreter_refresh(&jvm->interpreter, &jvm->vm);
 	counters_refresh(&jvm->counters);
 	notice_unloading(jvm);
 	pauses_report(&jvm->pauses);
@@ -172,7 +218,11 @@ static bool jvm_walk_frames(struct runtime *runtime, const struct snapshot *snap
 	if (runtime->host.set_recipe && snapshot->time != jvm->vm.sample_time)
 		threads_notice(&jvm->threads, snapshot->tid, state);
 	jvm->vm.sample_time = snapshot->time;
-	jvm->vm.now = MAX(jvm->vm.now, snapshot->time);
+	/* A blocked thread is looked at between batches. */
+	if (snapshot->time > jvm->vm.now) {
+		jvm->vm.now = snapshot->time;
+		remote_forget(&jvm->metadata);
+	}
 	return jvm_walk(&jvm->compilations, &jvm->interpreter, state, is_exact, walk);
 }
 
@@ -201,6 +251,8 @@ static void jvm_close(struct runtime *runtime)
 	heap_deinit(&jvm->heap);
 	pauses_deinit(&jvm->pauses);
 	counters_deinit(&jvm->counters);
+	if (jvm->stage != STAGE_NEW)
+		remote_close(&jvm->metadata);
 	map_deinit(&jvm->vm.native_calls);
 	vm_symbols_deinit(&jvm->vm.symbols);
 	arena_deinit(&jvm->vm.arena);

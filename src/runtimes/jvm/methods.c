@@ -1,13 +1,11 @@
 #include "runtimes/jvm/methods.h"
 
-#include "base/clock.h"
 #include "runtimes/jvm/unicode.h"
 
 enum {
 	HAS_LINES = 1,
 	LONG_ENTRY = 0xff,
 	LARGEST_LINE_TABLE = 256 << 10,
-	RECENT_USE = 100 * NS_PER_MS,
 };
 
 static int32_t take_packed_signed(const struct layout *layout, struct cursor *cursor)
@@ -32,7 +30,7 @@ static uint32_t read_lines(struct vm *vm, struct method *method, struct bytes bo
 		return 0;
 	AUTO(buffer) struct buffer table = {0};
 	struct cursor cursor = cursor_over(remote_read_some(
-		vm->memory, start, MIN(end - start, (uint64_t)LARGEST_LINE_TABLE), &table));
+		vm->metadata, start, MIN(end - start, (uint64_t)LARGEST_LINE_TABLE), &table));
 	AUTO_VECTOR VECTOR(struct bytecode_line) lines = {0};
 	struct bytecode_line last = {0};
 	uint32_t first = 0;
@@ -89,10 +87,10 @@ static struct method *describe(struct vm *vm, struct method found, struct bytes 
 static const struct java_class *class_of_pool(struct methods *methods, uint64_t pool)
 {
 	struct vm *vm = methods->classes->heap->vm;
-	uint64_t class = field_at(vm->memory, pool, vm->layout.pool_class);
-	uint64_t current = field_at(vm->memory, class, vm->layout.class_pool);
+	uint64_t class = field_at(vm->metadata, pool, vm->layout.pool_class);
+	uint64_t current = field_at(vm->metadata, class, vm->layout.class_pool);
 	return current && (current == pool ||
-			   field_at(vm->memory, current, vm->layout.pool_class) == class)
+			   field_at(vm->metadata, current, vm->layout.pool_class) == class)
 		       ? classes_find(methods->classes, class)
 		       : NULL;
 }
@@ -102,8 +100,8 @@ static struct method *read_method(struct methods *methods, uint64_t address, str
 	struct vm *vm = methods->classes->heap->vm;
 	const struct layout *layout = &vm->layout;
 	AUTO(buffer) struct buffer bytes = {0};
-	struct method found = {.body = field_at(vm->memory, address, layout->method_body)};
-	struct bytes body = remote_read_some(vm->memory, found.body, layout->body_size, &bytes);
+	struct method found = {.body = field_at(vm->metadata, address, layout->method_body)};
+	struct bytes body = remote_read_some(vm->metadata, found.body, layout->body_size, &bytes);
 	found.class = class_of_pool(methods, field_in(body, layout->body_pool));
 	found.fingerprint = hash_integer(field_in(body, layout->body_pool)) +
 			    pack_pair(field_in(body, layout->body_name),
@@ -113,9 +111,9 @@ static struct method *read_method(struct methods *methods, uint64_t address, str
 	if (known && known->class == found.class && known->body == found.body &&
 	    known->fingerprint == found.fingerprint)
 		return known;
-	found.sure_from = known && known->used_at + RECENT_USE > vm->classes_stable_since
-				  ? vm->classes_stable_since
-				  : 0;
+	found.sure_from = known			   ? vm->classes_stable_since
+			  : found.class->is_system ? 0
+						   : vm->unloading_noticed_at;
 	return describe(vm, found, body);
 }
 
@@ -132,7 +130,7 @@ const struct method *methods_find(struct methods *methods, uint64_t address)
 		method->checked_at = vm->sample_time;
 		map_put_pointer(&methods->by_address, address, method);
 	}
-	method->used_at = vm->sample_time;
+
 	return vm->sample_time >= method->sure_from ? method : NULL;
 }
 

@@ -18,7 +18,7 @@ struct method {
 		struct bytecode_line *items;
 		size_t count;
 	} lines;
-	uint64_t checked_at, used_at;
+	uint64_t checked_at;
 	uint64_t sure_from; /* a sample before this may be of the method that had its address */
 };
 

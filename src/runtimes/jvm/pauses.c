@@ -39,16 +39,28 @@ static uint64_t estimate_origin(const struct counters *counters)
 	return start ? clock_now() - (timespec_ns(day) - start) : 0;
 }
 
-void pauses_init(struct pauses *pauses, const struct counters *counters)
+static void find_origin(struct pauses *pauses)
 {
+	struct vm *vm = pauses->counters->vm;
+	pauses->origin = remote_word(vm->memory, vm_symbol(&vm->symbols, SYMBOL_OF_CLOCK_ORIGIN));
+	pauses->is_origin_estimated = !pauses->origin;
+	pauses->origin = pauses->origin ?: estimate_origin(pauses->counters);
+}
+
+/* Some collectors are set up late. */
+static void find_sources(struct pauses *pauses)
+{
+	const struct counters *counters = pauses->counters;
 	struct vm *vm = counters->vm;
-	uint64_t origin = remote_word(vm->memory, vm_symbol(&vm->symbols, SYMBOL_OF_CLOCK_ORIGIN));
-	*pauses = (struct pauses){counters, .origin = origin, .is_origin_estimated = !origin};
+	pauses->counters_seen = counters->addresses.count;
 	AUTO(buffer) struct buffer text = {0};
 	for (int i = 0; i < MOST_COLLECTORS; i++) {
+		if ((pauses->collectors_seen >> i & 1) || !address_of(counters, i, "lastExitTime"))
+			continue;
+		pauses->collectors_seen |= 1 << i;
 		const char *name = remote_text(vm->memory, address_of(counters, i, "name"), &text);
 		/* That one counts the phases in which the program runs on. */
-		if (!*name || text_equal(name, "Shenandoah partial"))
+		if (text_equal(name, "Shenandoah partial"))
 			continue;
 		struct pause_source source = {arena_strdup(&vm->arena, name),
 					      {address_of(counters, i, "invocations"),
@@ -87,6 +99,8 @@ static void report(struct pauses *pauses, struct pause_source *source, struct pa
 void pauses_report(struct pauses *pauses)
 {
 	struct vm *vm = pauses->counters->vm;
+	if (pauses->counters_seen != pauses->counters->addresses.count)
+		find_sources(pauses);
 	vector_each(source, &pauses->sources) {
 		struct pause_counts counts = read_counts(vm, source);
 		bool has_news = counts.count > source->told.count;
@@ -95,7 +109,8 @@ void pauses_report(struct pauses *pauses)
 				  counts.last_end > source->told.last_end &&
 				  counts.total > source->told.total;
 		if (has_news && is_settled) {
-			pauses->origin = pauses->origin ?: estimate_origin(pauses->counters);
+			if (!pauses->origin)
+				find_origin(pauses);
 			report(pauses, source, counts);
 		}
 		if (!has_news || is_settled)

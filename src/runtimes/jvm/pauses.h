@@ -13,15 +13,16 @@ struct pause_source {
 	uint64_t told_until;
 };
 
+/* Zeroed but for its counters, it is ready. */
 struct pauses {
 	const struct counters *counters;
 	VECTOR(struct pause_source) sources;
-	uint64_t origin; /* of the JVM's clock */
+	size_t counters_seen;
+	uint32_t collectors_seen; /* a bit for each */
+	uint64_t origin;	  /* of the JVM's clock */
 	bool is_origin_estimated;
 };
 
-/* Pauses that have ended by now are left out. */
-void pauses_init(struct pauses *pauses, const struct counters *counters);
-/* Tells the host of those that have ended since the last call. */
+/* Tells the host of those that have ended since the last call; the first tells of none. */
 void pauses_report(struct pauses *pauses);
 void pauses_deinit(struct pauses *pauses);

@@ -12,6 +12,7 @@ enum {
 enum {
 	WORD = 8,
 	HANDLE_TAG_BITS = 3,
+	LARGEST_STACK = 1 << 30,
 	FIRST_VERSION_WITH_HANDLES = 16,
 };
 
@@ -89,7 +90,8 @@ static struct java_thread *meet(struct threads *threads, uint32_t tid, uint64_t 
 	const struct runtime_host *host = &vm->runtime->host;
 	uint64_t end = field_at(vm->memory, address, vm->layout.thread_stack_end);
 	uint64_t size = field_at(vm->memory, address, vm->layout.thread_stack_size);
-	if (end - sp > size)
+	/* Native code that calls a stub may have anything in r15. */
+	if (end - sp > size || size > LARGEST_STACK || (end | size) % STACK_PAGE_SIZE)
 		return NULL;
 	if (!threads->recipe.count)
 		make_recipe(threads, address);

@@ -1,12 +1,6 @@
 #include "runtimes/jvm/walk.h"
 
-#include "base/clock.h"
 #include "runtimes/jvm/blob_frames.h"
-
-/* By then the code of a sample may have been replaced unnoticed. */
-enum {
-	STALE_AGE = 100 * NS_PER_MS
-};
 
 /* Sets `frame` if there is one, and returns whether it got to the caller. */
 static bool step_from_blob(struct compilations *compilations, struct climb *climb,
@@ -14,15 +8,11 @@ static bool step_from_blob(struct compilations *compilations, struct climb *clim
 {
 	struct blob *blob = climb->at.blob;
 	uint64_t pc = address_of_call(climb->at.pc, !climb->is_exact);
-	bool is_innermost = climb->is_first,
-	     is_stale = climb->vm->sample_time + STALE_AGE < climb->vm->now;
-	/* Then a caller must bear a frame out, or the description of its call. */
-	bool is_doubtful = is_stale && blob->kind == BLOB_COMPILED && !climb->is_exact &&
-			   !blob_describes_call(blob, climb->at.pc);
+	bool is_innermost = climb->is_first;
 	struct frame found;
 	if (!blob_is_method(blob)) {
 		found = stubs_frame(compilations->stubs, blob, pc);
-	} else if (!is_doubtful && compilations_frame(compilations, blob, pc, &found)) {
+	} else if (compilations_frame(compilations, blob, pc, &found)) {
 		compilations_reward(compilations, blob, is_innermost);
 	} else {
 		climb->failure = WALK_CODE_GONE;
@@ -34,7 +24,8 @@ static bool step_from_blob(struct compilations *compilations, struct climb *clim
 	if (has_caller && blob->kind == BLOB_COMPILED && climb->at.blob == blob &&
 	    pc >= blob->own_stubs)
 		return true;
-	if (has_caller || !is_stale || climb->failure == WALK_FRAMES_ON_HEAP ||
+	/* The frame of a stale sample counts only if its caller bears it out. */
+	if (has_caller || !vm_sample_is_stale(climb->vm) || climb->failure == WALK_FRAMES_ON_HEAP ||
 	    climb->failure == WALK_PAST_COPY)
 		*frame = found;
 	else
