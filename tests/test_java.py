@@ -179,14 +179,16 @@ def test_a_late_reading_gives_no_name_to_another_class(attune, each_jdk):
     assert stacks.where(is_truncated).total() + in_java(stacks).total() > 900_000
 
 
-def test_a_program_that_is_run_from_its_source(attune, jdk, folder):
+def test_a_program_that_is_run_from_its_source_with_any_letters(attune, jdk, folder):
     (folder / "far").mkdir()
+    name = r"gr\u00f6\u00dfe\ud835\udcb3"
     (folder / "far/Alone.java").write_text(
-        "class Alone {\r\n  public static void main(String[] a) {\r\n"
+        f"class Alone {{\r\n  public static void main(String[] a) {{ {name}(); }}\r\n"
+        f"  static void {name}() {{\r\n"
         "    for (long end = System.nanoTime() + 200000000; System.nanoTime() < end;) {}\r\n}}"
     )
     result = attune.collect(jdk.home / "bin/java", "far/Alone.java")
-    rows = result.rows("--function", "Alone.main", report="source")
+    rows = result.rows("--function", "Alone.größe𝒳", report="source")
     assert max(rows, key=lambda row: row["cpu_time_total"])["source_text"].endswith("end;) {}")
 
 
@@ -264,13 +266,13 @@ def test_a_deep_stack(each_engine, attune, jdk):
         assert stacks.share(lambda stack: stack.count("scenes.Lives.descend") == 3001) > 0.95
 
 
-def test_names_of_constructors_lambdas_and_other_scripts(attune, each_jdk):
+def test_names_of_constructors_and_lambdas(attune, each_jdk):
     stacks = attune.collect(*each_jdk.command("Lives", "names")).stacks()
     stack = max(stacks.through("scenes.Work.spin"), key=stacks.get)
     first = stack.index("scenes.Lives$Names.<init>")
     _, proxy, body, method = stack[first:][:4]
     assert proxy.startswith("scenes.Lives$Names$$Lambda") and "0x" not in proxy
-    assert (body, method) == ("scenes.Lives$Names.lambda$new$0", "scenes.Lives$Names.größe𝒳")
+    assert (body, method) == ("scenes.Lives$Names.lambda$new$0", "scenes.Work.spin")
 
 
 @pytest.mark.heavy

@@ -27,7 +27,7 @@ struct x86_instruction {
 	int64_t immediate;
 };
 
-struct x86_instruction x86_decode(struct bytes code);
+struct x86_instruction x86_decode(struct bytes bytes);
 /* Whether some instruction that ends where `code` does is a call through a pointer. */
 bool x86_ends_with_indirect_call(struct bytes code);
 

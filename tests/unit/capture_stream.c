@@ -12,7 +12,7 @@ static const struct record one_of_each[] = {
 	{RECORD_THREAD, .thread = {1, 2, UINT32_MAX, "na\xffme", 4, 5}},
 	{RECORD_OBJECT,
 	 .object = {{1, 2, "path", "function", "problem", {(const uint8_t *)"a\0b", 3}, {3, 4}}}},
-	{RECORD_FRAME, .frame = {1, {0xffffffff81000000}}},
+	{RECORD_FRAME, .frame = {{1, {0xffffffff81000000}}, {(const uint8_t *)"\1\7", 2}}},
 	{RECORD_STACK, .stack = {0, 1}},
 	{RECORD_SERIES, .series = {1, 2, "key", "title", "unit"}},
 	{RECORD_SUBJECT, .subject = {1, "kind", "name"}},

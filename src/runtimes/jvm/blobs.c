@@ -63,7 +63,7 @@ void blobs_deinit(struct blobs *blobs)
 /* Each byte of the map says how many segments to go back towards the start of the block. */
 static uint64_t find_address(struct vm *vm, const struct code_heap *heap, uint64_t segment)
 {
-	uint8_t window[MAP_WINDOW];
+	uint8_t window[MAP_WINDOW] = {0};
 	for (uint64_t first = UINT64_MAX;;) {
 		if (segment < first) {
 			first = segment - MIN(segment, sizeof(window) - 1);

@@ -3,11 +3,11 @@
 
 #include "runtimes/jvm/vm.h"
 
-#define JVM_FLAGS(X)                                                                        \
-	X(DebugNonSafepoints)                                                               \
-	X(UseCompressedOops)                                                                \
-	X(UseCompressedClassPointers) X(UseCompactObjectHeaders) X(UseZGC) X(ZGenerational) \
-		X(UseJVMCICompiler)
+/* clang-format off */
+#define JVM_FLAGS(X) \
+	X(DebugNonSafepoints) X(UseCompressedOops) X(UseCompressedClassPointers) \
+	X(UseCompactObjectHeaders) X(UseZGC) X(ZGenerational) X(UseJVMCICompiler)
+/* clang-format on */
 
 struct flag {
 	uint64_t address; /* 0 if this JVM does not have it */

@@ -40,7 +40,7 @@ bool interpreter_refresh(struct interpreter *interpreter, struct vm *vm)
 			take_bytes(&rest, field_in(head, layout->codelet_size) ?: SIZE_MAX);
 		const char *description = remote_text(
 			vm->memory, field_in(codelet, layout->codelet_description), &text);
-		if (!strstr(description, "method entry point"))
+		if (!codelet.data || !strstr(description, "method entry point"))
 			continue;
 		const uint8_t *push =
 			memmem(codelet.data, codelet.size, START_FRAME.data, START_FRAME.size);

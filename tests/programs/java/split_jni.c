@@ -22,6 +22,8 @@ static __attribute__((noinline)) long read_zeros(void)
 	return total;
 }
 
+JNIEXPORT jlong JNICALL Java_scenes_Split_inC(JNIEnv *java, jclass class, jint count);
+
 JNIEXPORT jlong JNICALL Java_scenes_Split_inC(JNIEnv *java, jclass class, jint count)
 {
 	jmethodID callback = (*java)->GetStaticMethodID(java, class, "callback", "(I)J");

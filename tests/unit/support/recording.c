@@ -55,8 +55,8 @@ static void keep(struct recording *recording, struct record *record)
 		STORE_BY_ID(&recording->objects, *object);
 		break;
 	case RECORD_FRAME:
-		assert_in_range(record->frame.object, 1, recording->objects.count);
-		vector_push(&recording->frames, record->frame);
+		assert_in_range(record->frame.frame.object, 1, recording->objects.count);
+		vector_push(&recording->frames, record->frame.frame);
 		break;
 	case RECORD_STACK:
 		assert_in_range(record->stack.frame, 1, recording->frames.count);

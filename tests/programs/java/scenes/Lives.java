@@ -70,12 +70,8 @@ public class Lives {
 
     static class Names {
         Names() {
-            Runnable lambda = () -> größe𝒳();
+            Runnable lambda = () -> Work.spin(0.2);
             lambda.run();
-        }
-
-        static void größe𝒳() {
-            Work.spin(0.2);
         }
     }
 
