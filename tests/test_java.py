@@ -69,7 +69,7 @@ def test_split_between_interpreter_compiler_and_c(each_engine, attune, each_jdk)
     "options",
     [
         "-XX:+UseSerialGC",
-        "-XX:+UseG1GC",
+        pytest.param("-XX:+UseG1GC", marks=pytest.mark.heavy),
         "-XX:+UseZGC",
         pytest.param("-XX:+UseParallelGC -XX:-UseCompressedOops", marks=pytest.mark.heavy),
         pytest.param("-XX:+PreserveFramePointer -XX:-TieredCompilation", marks=pytest.mark.heavy),
@@ -100,16 +100,22 @@ def test_callers_in_javac_match_its_source(attune, each_jdk, folder, collector):
     options = [f"-J-XX:+Use{collector if each_jdk.version >= 17 else 'Serial'}GC", "-d", folder]
     sources = ["-encoding", "UTF-8", *(java.SCENES / "scenes").glob("*.java")]
     result = attune.collect(
-        each_jdk.home / "bin/javac", *options, *sources, options=["--interval", "0.25"]
+        each_jdk.home / "bin/javac", *options, *sources, options=["--interval", "0.5"]
     )
     assert_whole(result)
-    calls = [
-        (lines, caller, callee)
-        for caller, callee in java.calls_in(result)
-        if (lines := each_jdk.source_lines(caller["source_file"]))
-    ]
+    found = list(java.calls_in(result))
+    texts = each_jdk.read_sources({caller["source_file"] for caller, _ in found})
+    calls = [(texts[a["source_file"]], a, b) for a, b in found if a["source_file"] in texts]
     wrong = [call[1:] for call in calls if not java.is_in_source(*call)]
     assert len(calls) > 3000 and len(wrong) < len(calls) / 1000, wrong
+
+
+def test_stubs_of_the_library_and_exceptions(attune, each_jdk):
+    result = attune.collect(*each_jdk.command("Lives", "library"))
+    assert_whole(result)
+    stacks = result.stacks("--filter", "tier=stub")
+    assert stacks.total() > 400_000 and stacks.share_through("scenes.Lives.library") > 0.97
+    assert any("arraycopy" in stack[-1] for stack in stacks)
 
 
 def test_through_a_script_with_output_and_environment_untouched(attune, jdk):
@@ -251,6 +257,7 @@ def test_system_wide_with_a_container(each_engine, root_attune, cgroup, jdk, own
     assert stacks.through("scenes.Lives.main", "scenes.Lives.serve").total() > 300_000
 
 
+@pytest.mark.heavy
 def test_sleeping_threads_use_no_time(each_engine, attune, jdk):
     result = attune.collect(*jdk.command("Lives", "asleep"))
     times = result.times("thread")
@@ -299,6 +306,7 @@ def test_a_jvm_of_another_kind(attune, programs, folder):
     assert any("only native stacks, as its JVM is of another" in n for n in result.summary["notes"])
 
 
+@pytest.mark.heavy
 def test_a_jvm_without_symbols_or_counters(attune, jdk, folder):
     home = shutil.copytree(
         jdk.home,

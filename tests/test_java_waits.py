@@ -47,6 +47,7 @@ def test_locks_by_class_with_their_holders(threading, each_jdk):
 @pytest.mark.parametrize(
     "options", ["-XX:+UseSerialGC", "-XX:+UseZGC", "-XX:+UseG1GC -XX:-UseCompressedOops"]
 )
+@pytest.mark.heavy
 def test_locks_under_each_collector(attune, jdk, options):
     attune.analysis = "threading"
     assert_locks(attune.collect(*jdk.command("Locks", "contend", options=options.split())))
@@ -70,6 +71,7 @@ def test_locks_in_other_layouts_of_the_heap(attune, workspace, version, options)
     assert_locks(attune.collect(*command))
 
 
+@pytest.mark.heavy
 def test_an_attach_finds_a_deadlock(threading, each_jdk, own_processes):
     wrapper = [] if threading.engine == "bpf" else AS_PLAIN_USER
     program = own_processes(*wrapper, *each_jdk.command("Locks", "deadlock")).wait_until_ready()

@@ -25,7 +25,10 @@ def start_as_user_of(attune, own_processes, *command):
     return own_processes(*wrapper, *command).wait_until_ready()
 
 
-@pytest.mark.parametrize("compiler, level", [("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O0")])
+@pytest.mark.parametrize(
+    "compiler, level",
+    [("gcc", "-O0"), ("gcc", "-O2"), pytest.param("clang", "-O0", marks=pytest.mark.heavy)],
+)
 def test_planted_waits_by_stack(threading, programs, compiler, level):
     result = threading.collect(programs.build("waits.c", level, "-g", compiler=compiler), "naps")
     stacks = result.stacks("--metric", "wait_time")

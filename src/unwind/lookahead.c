@@ -9,11 +9,22 @@ enum {
 	WORD = 8
 };
 
+struct frame_pointer {
+	struct stack_place value;
+	struct stack_place loaded_from; /* a slot that was filled before the start */
+};
+
+struct stored_frame_pointer {
+	struct stack_place slot;
+	struct frame_pointer fp;
+};
+
 struct course {
 	uint64_t pc;
-	struct stack_place sp, fp;	/* their values */
-	struct stack_place fp_from;	/* where the frame pointer was popped from, if it was */
-	struct stack_place first_fp_at; /* where the one at the start was stored, if it was */
+	struct stack_place sp;
+	struct frame_pointer fp;
+	struct stored_frame_pointer stores[2]; /* the first on this course, and the latest other */
+	struct stack_place links[MOST_LINKS];
 };
 
 enum outcome {
@@ -23,8 +34,6 @@ enum outcome {
 	RETURNS
 };
 
-static const struct stack_place first_fp = {0, true, true};
-
 static struct stack_place moved(struct stack_place place, int64_t distance)
 {
 	place.offset = (int32_t)((uint64_t)place.offset + distance);
@@ -33,28 +42,46 @@ static struct stack_place moved(struct stack_place place, int64_t distance)
 
 static bool is_same_place(struct stack_place a, struct stack_place b)
 {
-	return a.is_known && b.is_known && a.offset == b.offset &&
-	       a.is_from_frame_pointer == b.is_from_frame_pointer;
+	return a.base && a.base == b.base && a.offset == b.offset;
 }
 
 static void store_frame_pointer(struct course *course, struct stack_place slot)
 {
-	if (!course->first_fp_at.is_known && is_same_place(course->fp, first_fp))
-		course->first_fp_at = slot;
+	course->stores[course->stores[0].slot.base != PLACE_UNKNOWN] =
+		(struct stored_frame_pointer){slot, course->fp};
+}
+
+/* A slot that is unknown lies below an alignment, so the same value went there on this course. */
+static void load_frame_pointer(struct course *course, struct stack_place slot)
+{
+	if (slot.base)
+		course->fp = (struct frame_pointer){.loaded_from = slot};
+	array_each(store, course->stores)
+		if (is_same_place(slot, store->slot))
+			course->fp = store->fp;
 }
 
 static void pop_frame_pointer(struct course *course)
 {
-	bool is_restored = is_same_place(course->sp, course->first_fp_at);
-	course->fp = is_restored ? first_fp : (struct stack_place){0};
-	course->fp_from = is_restored ? (struct stack_place){0} : course->sp;
+	load_frame_pointer(course, course->sp);
 	course->sp = moved(course->sp, WORD);
+}
+
+static struct stack_place link_through(struct course *course, struct stack_place slot)
+{
+	for (uint32_t i = 0; slot.base && i < MOST_LINKS; i++) {
+		if (!course->links[i].base) {
+			course->links[i] = slot;
+			return (struct stack_place){0, PLACE_FROM_LINK + i};
+		}
+	}
+	return (struct stack_place){0};
 }
 
 static struct stack_place value_of(const struct course *course, uint8_t number)
 {
 	return number == X86_SP	  ? course->sp
-	       : number == X86_FP ? course->fp
+	       : number == X86_FP ? course->fp.value
 				  : (struct stack_place){0};
 }
 
@@ -63,8 +90,8 @@ static void assign(struct course *course, uint8_t number, struct stack_place val
 {
 	if (number == X86_SP)
 		course->sp = value;
-	else if (number == X86_FP && value.is_known)
-		course->fp = value;
+	else if (number == X86_FP && value.base)
+		course->fp = (struct frame_pointer){value};
 }
 
 static void follow_arithmetic(struct course *course, struct x86_instruction instruction)
@@ -74,7 +101,7 @@ static void follow_arithmetic(struct course *course, struct x86_instruction inst
 		SUBTRACT = 5,
 		COMPARISON = 7
 	};
-	const struct stack_place unknown = {0};
+	const struct stack_place unknown = {0}, slot = moved(course->sp, instruction.displacement);
 	switch (instruction.opcode) {
 	case 0x81:
 	case 0x83:
@@ -90,12 +117,17 @@ static void follow_arithmetic(struct course *course, struct x86_instruction inst
 		       moved(value_of(course, instruction.base), instruction.displacement));
 		break;
 	case 0x8b: /* mov, in its two directions */
-		assign(course, instruction.reg, value_of(course, instruction.operand));
+		if (instruction.base == X86_SP && instruction.reg == X86_FP)
+			load_frame_pointer(course, slot);
+		else if (instruction.base == X86_SP && instruction.reg == X86_SP)
+			course->sp = link_through(course, slot);
+		else
+			assign(course, instruction.reg, value_of(course, instruction.operand));
 		break;
 	case 0x89:
 		assign(course, instruction.operand, value_of(course, instruction.reg));
 		if (instruction.reg == X86_FP && instruction.base == X86_SP)
-			store_frame_pointer(course, moved(course->sp, instruction.displacement));
+			store_frame_pointer(course, slot);
 		break;
 	case 0x03: /* add and sub, in theirs */
 	case 0x2b:
@@ -119,7 +151,8 @@ static void follow_stack(struct course *course, struct x86_instruction instructi
 		if (x86_is_push(instruction) && instruction.reg == X86_FP)
 			store_frame_pointer(course, course->sp);
 	} else if (opcode == 0xc9) { /* leave */
-		course->sp = course->fp;
+		course->sp = course->fp.value.base ? course->fp.value
+						   : link_through(course, course->fp.loaded_from);
 		pop_frame_pointer(course);
 	} else if (x86_is_pop(instruction) && instruction.reg == X86_FP) {
 		pop_frame_pointer(course);
@@ -152,14 +185,15 @@ static enum outcome follow(const struct generated_code *code, struct course *cou
 		return DEAD_END;
 	if (instruction.opcode == 0xc3)
 		return RETURNS;
-	if (x86_is_indirect_jump(instruction))
-		return code->has_jump_tables ? DEAD_END : TAIL_CALL;
+	if (x86_is_indirect_jump(instruction) && !code->frame_size_at_switch)
+		return TAIL_CALL;
 	if (x86_is_direct_jump(instruction))
 		return is_inside(code, course->pc = target) ? GOES_ON : TAIL_CALL;
 	if (x86_is_conditional_jump(instruction) && is_inside(code, target))
 		*branch = target;
-	uint64_t size =
-		x86_is_call(instruction) ? code->frame_size_at(code->context, course->pc) : 0;
+	uint64_t size = x86_is_call(instruction) ? code->frame_size_at(code->context, course->pc)
+			: x86_is_indirect_jump(instruction) ? code->frame_size_at_switch
+							    : 0;
 	if (size) {
 		course->sp = moved(course->sp, (int64_t)size - WORD - WORD);
 		pop_frame_pointer(course);
@@ -174,7 +208,7 @@ struct frame_shape lookahead_frame(const struct generated_code *code, uint64_t p
 	struct frame_shape at_tail_call = {0};
 	AUTO(map) struct map visited = {0};
 	AUTO_VECTOR VECTOR(struct course) courses = {0};
-	vector_push(&courses, (struct course){pc, {0, true}, first_fp});
+	vector_push(&courses, (struct course){pc, {0, PLACE_FROM_SP}, {{0, PLACE_FROM_FP}}});
 	while (courses.count && visited.count < MOST_INSTRUCTIONS) {
 		struct course course = courses.items[--courses.count];
 		enum outcome outcome = GOES_ON;
@@ -185,10 +219,11 @@ struct frame_shape lookahead_frame(const struct generated_code *code, uint64_t p
 			if (branch)
 				vector_push(&courses, course)->pc = branch;
 		}
-		struct frame_shape shape = {course.sp, course.fp_from};
-		if (outcome == RETURNS && course.sp.is_known)
+		struct frame_shape shape = {
+			course.sp, course.fp.loaded_from, {course.links[0], course.links[1]}};
+		if (outcome == RETURNS && course.sp.base)
 			return shape;
-		if (outcome == TAIL_CALL && !at_tail_call.return_address.is_known)
+		if (outcome == TAIL_CALL && !at_tail_call.return_address.base)
 			at_tail_call = shape;
 	}
 	return at_tail_call;

@@ -7,15 +7,26 @@
 
 #include "model/snapshot.h"
 
-/* An address, from the value that a register has at the start. */
+enum place_base {
+	PLACE_UNKNOWN,
+	PLACE_FROM_SP, /* as these two are at the start */
+	PLACE_FROM_FP,
+	PLACE_FROM_LINK, /* the first; the others follow */
+};
+
+enum {
+	MOST_LINKS = 2
+};
+
 struct stack_place {
 	int32_t offset;
-	bool is_known, is_from_frame_pointer;
+	uint32_t base;
 };
 
 struct frame_shape {
 	struct stack_place return_address;
-	struct stack_place saved_frame_pointer; /* not known while the register still has it */
+	struct stack_place saved_frame_pointer; /* unknown while the register still has it */
+	struct stack_place links[MOST_LINKS];	/* slots that hold addresses in the stack */
 };
 
 struct generated_code {
@@ -28,8 +39,8 @@ struct generated_code {
 	 * return address and the frame pointer; else 0.
 	 */
 	uint64_t (*frame_size_at)(void *context, uint64_t return_address);
-	bool has_jump_tables; /* so an indirect jump is no tail call */
+	uint64_t frame_size_at_switch; /* the same for an indirect jump; 0 if that is a tail call */
 };
 
-/* Its return address is not known if no path leads anywhere. */
+/* Its return address is unknown if no path leads anywhere. */
 struct frame_shape lookahead_frame(const struct generated_code *code, uint64_t pc);

@@ -1,6 +1,8 @@
 """JDKs, and the scenes of tests/programs/java."""
 
+import csv
 import re
+
 import shutil
 import zipfile
 from dataclasses import dataclass
@@ -45,11 +47,17 @@ class Jdk:
     def library(self):
         return next(self.home.glob("**/server/libjvm.so"))
 
-    @cache
-    def source_lines(self, path):
+    def read_sources(self, paths):
+        """The lines of those that the JDK has."""
         with zipfile.ZipFile(next(self.home.glob("**/src.zip"))) as archive:
-            names = [name for name in archive.namelist() if path in (name, name.split("/", 1)[-1])]
-            return archive.read(names[0]).decode("latin-1").split("\n") if names else None
+            names = {
+                name.split("/", 1)[-1] if self.version > 8 else name: name
+                for name in archive.namelist()
+            }
+            return {
+                path: archive.read(names[path]).decode("latin-1").split("\n")
+                for path in paths & names.keys()
+            }
 
 
 def compile_with_jni(source, output, *flags):
@@ -86,8 +94,16 @@ def install(workspace, version):
 def calls_in(result):
     """Each call from method to method, as two rows of the call tree."""
     path = []
-    for row in result.rows("--group-by", "function,source_line", report="top-down"):
-        depth = row["depth"]
+    options = [
+        "--group-by",
+        "function,source_line",
+        "--filter",
+        "role=application",
+        "--format",
+        "csv",
+    ]
+    for row in csv.DictReader(result.text("top-down", *options).splitlines()):
+        depth, row["source_line"] = int(row["depth"]), int(row["source_line"])
         path[depth:] = [row]
         if depth and all(frame["source_file"].endswith(".java") for frame in path[-2:]):
             yield path[-2], row

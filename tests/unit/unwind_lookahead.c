@@ -10,6 +10,7 @@ enum {
 	IN_REGISTER = -1,
 	UNKNOWN = -2,
 	FROM_FP = 1000,
+	FROM_SECOND_LINK = 3000,
 };
 
 /* These have code for every vector extension. */
@@ -39,7 +40,7 @@ TEST(lengths_agree_with_zydis)
 struct routine {
 	struct bytes code;
 	uint64_t described_call, frame_size;
-	bool has_jump_tables;
+	uint64_t frame_size_at_switch;
 };
 
 static struct bytes fetch(void *context, uint64_t address)
@@ -58,13 +59,13 @@ static struct frame_shape shape_of(struct routine routine, uint64_t offset)
 {
 	return lookahead_frame(&(struct generated_code){&routine, START, START + routine.code.size,
 							fetch, frame_size_at,
-							routine.has_jump_tables},
+							routine.frame_size_at_switch},
 			       START + offset);
 }
 
 static int number_of(struct stack_place place, int otherwise)
 {
-	return place.is_known ? place.offset + FROM_FP * place.is_from_frame_pointer : otherwise;
+	return place.base ? place.offset + FROM_FP * (int)(place.base - PLACE_FROM_SP) : otherwise;
 }
 
 #define assert_frame(routine, offset, return_at, fp_at)                                     \
@@ -108,14 +109,23 @@ TEST(a_stub_that_aligns_its_stack)
 	assert_frame(stub, 8, FROM_FP + 8, FROM_FP);
 }
 
+/* mov rsp, [rsp + 64]; pop rbx; pop rbp; leave; ret */
+TEST(a_stub_that_needs_every_register)
+{
+	struct routine stub = {BYTES_LITERAL("\x48\x8b\x64\x24\x40\x5b\x5d\xc9\xc3")};
+	assert_frame(stub, 0, FROM_SECOND_LINK + 8, FROM_SECOND_LINK);
+	assert_int_equal(shape_of(stub, 0).links[0].offset, 64);
+	assert_int_equal(shape_of(stub, 0).links[1].offset, 8);
+}
+
 /* jz L; jmp rax; L: pop rbp; ret */
 TEST(a_return_goes_before_a_tail_call)
 {
 	struct routine stub = {BYTES_LITERAL("\x74\x02\xff\xe0\x5d\xc3")};
 	assert_frame(stub, 0, 8, 0);
 	assert_frame(stub, 2, 0, IN_REGISTER);
-	stub.has_jump_tables = true;
-	assert_frame(stub, 2, UNKNOWN, IN_REGISTER);
+	stub.frame_size_at_switch = 32;
+	assert_frame(stub, 2, 24, 16);
 }
 
 TEST(what_leads_nowhere_is_unknown)
@@ -126,7 +136,7 @@ TEST(what_leads_nowhere_is_unknown)
 	assert_frame(new_stack, 0, UNKNOWN, IN_REGISTER);
 }
 
-TEST(any_bytes_end)
+TEST(no_bytes_make_a_cycle_of_links)
 {
 	uint64_t seed = 1;
 	uint8_t code[256];
@@ -135,8 +145,8 @@ TEST(any_bytes_end)
 			*byte = random_below(&seed, 256);
 		struct frame_shape shape =
 			shape_of((struct routine){bytes_of(code, sizeof(code))}, 0);
-		require(!shape.return_address.is_from_frame_pointer ||
-			shape.return_address.is_known);
+		for (uint32_t i = 0; i < MOST_LINKS; i++)
+			require(shape.links[i].base < PLACE_FROM_LINK + i);
 	}
 }
 
@@ -145,4 +155,6 @@ RUN_TESTS(cmocka_unit_test(lengths_agree_with_zydis),
 	  cmocka_unit_test(a_frame_pointer_that_is_stored),
 	  cmocka_unit_test(a_stub_that_aligns_its_stack),
 	  cmocka_unit_test(a_return_goes_before_a_tail_call),
-	  cmocka_unit_test(what_leads_nowhere_is_unknown), cmocka_unit_test(any_bytes_end))
+	  cmocka_unit_test(what_leads_nowhere_is_unknown),
+	  cmocka_unit_test(no_bytes_make_a_cycle_of_links),
+	  cmocka_unit_test(a_stub_that_needs_every_register))

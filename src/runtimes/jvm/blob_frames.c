@@ -47,7 +47,8 @@ static const struct frame_shape *shape_at(struct vm *vm, struct blob *blob, uint
 	struct window window = {vm, blob};
 	struct frame_shape shape = lookahead_frame(
 		&(struct generated_code){&window, blob->code_start, blob->code_end, fetch,
-					 frame_size_at, blob->kind == BLOB_COMPILED},
+					 frame_size_at,
+					 blob->kind == BLOB_COMPILED ? blob->frame_size : 0},
 		pc);
 	buffer_deinit(&window.bytes);
 	known = arena_copy(&vm->arena, &shape, sizeof(shape));
@@ -55,22 +56,29 @@ static const struct frame_shape *shape_at(struct vm *vm, struct blob *blob, uint
 	return known;
 }
 
-static bool find_place(const struct position *at, struct stack_place place, uint64_t *address)
+static bool find_place(struct climb *climb, const struct frame_shape *shape,
+		       struct stack_place place, uint64_t *address)
 {
-	*address = (place.is_from_frame_pointer ? at->fp : at->sp) + (int64_t)place.offset;
-	return place.is_known && (at->has_fp || !place.is_from_frame_pointer);
+	uint64_t slot;
+	*address = place.base == PLACE_FROM_FP ? climb->at.fp : climb->at.sp;
+	if (place.base >= PLACE_FROM_LINK &&
+	    !(find_place(climb, shape, shape->links[place.base - PLACE_FROM_LINK], &slot) &&
+	      climb_load(climb, slot, address)))
+		return false;
+	*address += (int64_t)place.offset;
+	return place.base && (place.base != PLACE_FROM_FP || climb->at.has_fp);
 }
 
 static bool step_by(struct climb *climb, struct frame_shape shape)
 {
 	struct position caller = climb->at;
 	uint64_t slot, saved;
-	if (!find_place(&climb->at, shape.return_address, &slot) ||
+	if (!find_place(climb, &shape, shape.return_address, &slot) ||
 	    !climb_load(climb, slot, &caller.pc))
 		return false;
 	caller.sp = slot + WORD;
-	if (shape.saved_frame_pointer.is_known)
-		caller.has_fp = find_place(&climb->at, shape.saved_frame_pointer, &saved) &&
+	if (shape.saved_frame_pointer.base)
+		caller.has_fp = find_place(climb, &shape, shape.saved_frame_pointer, &saved) &&
 				climb_load(climb, saved, &caller.fp);
 	return climb_to(climb, caller, blob_is_method(climb->at.blob));
 }
@@ -79,7 +87,8 @@ static bool step_by_size(struct climb *climb)
 {
 	int32_t size = (int32_t)climb->at.blob->frame_size;
 	return size >= 2 * WORD &&
-	       step_by(climb, (struct frame_shape){{size - WORD, true}, {size - 2 * WORD, true}});
+	       step_by(climb, (struct frame_shape){{size - WORD, PLACE_FROM_SP},
+						   {size - 2 * WORD, PLACE_FROM_SP}});
 }
 
 /* The end of the blob if it is not there. */

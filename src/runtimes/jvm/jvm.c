@@ -16,6 +16,7 @@ enum {
 	/* A JVM that is starting cannot be told from one that will never make sense. */
 	USUAL_START_MS = 300,
 	LONGEST_START_MS = 10000,
+	LONGEST_BATCH_MS = 10,
 };
 
 enum stage {
@@ -45,6 +46,7 @@ struct jvm {
 	struct threads threads;
 	uint64_t unloaded_classes;
 	uint64_t puzzled_since;
+	uint64_t updated_at;
 	bool has_set_flag;
 };
 
@@ -194,7 +196,7 @@ static void jvm_update(struct runtime *runtime, uint64_t now)
 	struct jvm *jvm = (struct jvm *)runtime;
 	if (jvm->stage == STAGE_NEW)
 		jvm->stage = find_tables(jvm);
-	jvm->vm.now = now;
+	jvm->vm.now = jvm->updated_at = now;
 	remote_forget(&jvm->metadata);
 	if (jvm->stage == STAGE_LOADING)
 		jvm->stage = find_first_stub(jvm);
@@ -214,6 +216,9 @@ static bool jvm_walk_frames(struct runtime *runtime, const struct snapshot *snap
 			    struct frame_state *state, bool is_exact, struct walk *walk)
 {
 	struct jvm *jvm = (struct jvm *)runtime;
+	uint64_t now = clock_now();
+	if (now > jvm->updated_at + LONGEST_BATCH_MS * NS_PER_MS)
+		jvm_update(runtime, now);
 	/* Only the innermost of its runs of Java frames tells where the thread is. */
 	if (runtime->host.set_recipe && snapshot->time != jvm->vm.sample_time)
 		threads_notice(&jvm->threads, snapshot->tid, state);

@@ -3,6 +3,11 @@ package scenes;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.security.MessageDigest;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32;
+import javax.crypto.Cipher;
+import javax.crypto.spec.SecretKeySpec;
 
 /** The first argument names a scene. */
 public class Lives {
@@ -75,6 +80,41 @@ public class Lives {
         }
     }
 
+    static long fail(int depth) {
+        if (depth == 0) {
+            throw new IllegalStateException();
+        }
+        return fail(depth - 1) + 1;
+    }
+
+    /** Each of these has hand-written stubs, or leaves frames in some unusual way. */
+    static void library() throws Exception {
+        byte[] bytes = new byte[1 << 14];
+        Cipher cipher = Cipher.getInstance("AES/CBC/NoPadding");
+        cipher.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(new byte[16], "AES"));
+        Work.Task[] tasks = {
+            () -> MessageDigest.getInstance("SHA-256").digest(bytes),
+            () -> MessageDigest.getInstance("SHA-512").digest(bytes),
+            () -> cipher.doFinal(bytes),
+            () -> new CRC32().update(bytes),
+            () -> System.arraycopy(bytes, 0, bytes, 1, bytes.length - 1),
+            () -> Work.sink += Math.sin(Work.sink) + Math.pow(Work.sink, 0.3),
+            () -> IntStream.range(0, 100).mapToObj(i -> "k" + i).sorted().toArray(),
+            () -> {
+                try {
+                    fail(20);
+                } catch (IllegalStateException expected) {
+                    Work.sink++;
+                }
+            },
+        };
+        for (Work.Task task : tasks) {
+            for (double end = Work.now() + 0.4; Work.now() < end; ) {
+                task.run();
+            }
+        }
+    }
+
     static void virtualRoot(boolean yields) {
         for (int round = 0; round < 20; round++) {
             virtualStep(yields);
@@ -103,6 +143,7 @@ public class Lives {
             case "asleep": mostlyAsleep(); break;
             case "deep": descend(3000); break;
             case "garbage": garbage(); break;
+            case "library": library(); break;
             case "names": new Names(); break;
             case "steady": virtual(false); break;
             case "yielding": virtual(true); break;
