@@ -307,7 +307,7 @@ def test_a_jvm_of_another_kind(attune, programs, folder):
 
 
 @pytest.mark.heavy
-def test_a_jvm_without_symbols_or_counters(attune, jdk, folder):
+def test_a_jvm_without_symbols_or_counters_or_a_field(attune, jdk, folder):
     home = shutil.copytree(
         jdk.home,
         folder / "jdk",
@@ -322,3 +322,8 @@ def test_a_jvm_without_symbols_or_counters(attune, jdk, folder):
     result = attune.collect(*stripped.split(1, ["-XX:-UsePerfData"]))
     assert_split(result)
     assert any("-XX:-UsePerfData" in note for note in result.summary["notes"])
+    library = stripped.library.read_bytes()
+    stripped.library.write_bytes(library.replace(b"_scope_decode_offset", b"_scope_decode_OFFSET"))
+    result = attune.collect(*stripped.command("Lives", "brief"))
+    assert not in_java(result.stacks()) and result.stacks().share_through("JNI_CreateJavaVM") > 0
+    assert any("lacks PcDesc::_scope_decode_offset" in note for note in result.summary["notes"])

@@ -16,6 +16,7 @@ enum {
 	/* A JVM that is starting cannot be told from one that will never make sense. */
 	USUAL_START_MS = 300,
 	LONGEST_START_MS = 10000,
+	/* So that a collector that was held up does not go by what it knew before. */
 	LONGEST_BATCH_MS = 10,
 };
 
@@ -101,8 +102,7 @@ static enum stage find_tables(struct jvm *jvm)
 	return STAGE_LOADING;
 }
 
-/* The JIT compilers then describe all instructions, and not only safepoints. The code is the same.
- */
+/* The JIT compilers then describe all instructions, and not only safepoints.  */
 static void ask_for_precise_lines(struct jvm *jvm)
 {
 	struct flag flag = jvm->flags.DebugNonSafepoints;
@@ -245,7 +245,9 @@ static void jvm_forget_thread(struct runtime *runtime, uint32_t tid)
 static void jvm_close(struct runtime *runtime)
 {
 	struct jvm *jvm = (struct jvm *)runtime;
-	if (jvm->has_set_flag)
+	/* Unless the library has been unloaded, and something else has its addresses. */
+	if (jvm->has_set_flag && static_field(&runtime->memory, jvm->vm.layout.call_stub_return) ==
+					 jvm->vm.call_stub_return)
 		remote_write_byte(&runtime->memory, jvm->flags.DebugNonSafepoints.address, false);
 	threads_deinit(&jvm->threads);
 	interpreter_deinit(&jvm->interpreter);
