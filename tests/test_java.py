@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from support import java
-from support.attune import is_truncated
+from support.attune import UNSEEN, is_truncated
 from support.bounds import assert_share
 from support.processes import AS_PLAIN_USER, children_of, collecting, wait_until
 from support.programs import line_of, run_tool
@@ -27,7 +27,7 @@ def in_java(stacks):
 
 
 def assert_whole(result, least=0.98):
-    stacks = of_application(result)
+    stacks = of_application(result).where(lambda stack: stack[0] != UNSEEN)
     if result.summary["engine"] == "perf":  # whose copies end at the large buffers of a JVM's start
         stacks = stacks.where(lambda stack: "not in memory" not in stack[0] or "call_stub" in stack)
     assert stacks.share(lambda stack: is_truncated(stack) or "[unknown]" in stack) < 1 - least

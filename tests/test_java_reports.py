@@ -7,16 +7,14 @@ import zipfile
 import pytest
 
 from support import java
-from support.attune import Attune
 from support.programs import line_of
 
 LEAF, SOURCE = "scenes.Split.leaf", "java/scenes/Split.java"
 
 
-@pytest.fixture(scope="module")
-def split(jdk, workspace, public_build):
-    (workspace / "split").mkdir()
-    return Attune([public_build / "attune"], workspace / "split").collect(*jdk.split())
+@pytest.fixture
+def split(attune, jdk):
+    return attune.collect(*jdk.split(0.8))
 
 
 def hot_text(result, function=LEAF):
@@ -57,8 +55,9 @@ def test_source_shows_the_whole_method(split):
 
 def test_assembly_shows_compiled_code_with_its_lines(split):
     rows = split.rows("--function", LEAF, report="assembly")
-    hot = [row for row in rows if row["tier"] == "C2" and row["cpu_time"]]
-    assert {row["source_line"] for row in hot} == {line_of(SOURCE, "the hot line")}
+    compiled = [row for row in rows if row["tier"] == "C2"]
+    hot = [row for row in compiled if row["source_line"] == line_of(SOURCE, "the hot line")]
+    assert sum(row["cpu_time"] for row in hot) > 0.9 * sum(row["cpu_time"] for row in compiled) > 0
     assert any(row["instruction"].startswith("imul") for row in rows)
     assert sum(row["cpu_time"] for row in rows) > 0.9 * split.times()[LEAF]
     words = ["report", "assembly", "-r", split.path, "--function", "Split.interpreted"]

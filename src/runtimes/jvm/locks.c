@@ -154,7 +154,14 @@ bool locks_name_wait(struct threads *threads, uint32_t tid, const struct reading
 			return false;
 		readings = &late;
 	}
-	return name_monitor(threads, readings, threads->entering, SYNC_MONITOR, wait) ||
-	       name_monitor(threads, readings, threads->awaiting, SYNC_MONITOR_WAIT, wait) ||
-	       name_blocker(threads, readings, wait);
+	struct managed_wait found;
+	bool is_named =
+		name_monitor(threads, readings, threads->entering, SYNC_MONITOR, &found) ||
+		name_monitor(threads, readings, threads->awaiting, SYNC_MONITOR_WAIT, &found) ||
+		name_blocker(threads, readings, &found);
+	/* One that has just got its monitor may be stopped at a safepoint before it says so. */
+	if (!is_named || (found.kind == SYNC_MONITOR && found.holder_tid == tid))
+		return false;
+	*wait = found;
+	return true;
 }
