@@ -26,8 +26,14 @@ static bool is_standard_source(const char *path)
 
 bool is_runtime_module(const char *path)
 {
-	static const char *const names[] = {"libjvm.so", "libjli.so", "libjava.so", "libjimage.so",
-					    "libnet.so", "libnio.so", "libzip.so",  "libverify.so"};
+	static const char *const names[] = {"libjvm.so",	"libjli.so",
+					    "libjava.so",	"libjimage.so",
+					    "libnet.so",	"libnio.so",
+					    "libzip.so",	"libverify.so",
+					    "libmanagement.so", "libmanagement_ext.so",
+					    "libinstrument.so", "libextnet.so",
+					    "libsunec.so",	"libjsvml.so",
+					    "libsimdsort.so",	"libsyslookup.so"};
 	array_each(name, names)
 		if (text_equal(path_base_name(path), *name))
 			return true;
