@@ -26,6 +26,7 @@ collector_libraries = [
   dependency('libbpf', static: is_static),
   dependency('libelf', static: is_static),
   dependency('threads'),
+  dependency('zlib', static: is_static),
 ]
 host_libraries = [
   dependency('jansson'),

@@ -258,6 +258,21 @@ const char *symbol_level_description(enum symbol_level level)
 	return descriptions[level];
 }
 
+static const char *remedy_for_dotnet(const struct profile_module *module, const char *folder,
+				     struct arena *arena)
+{
+	if (text_equal(module->path, UNNAMED_JIT_MODULE))
+		return "let the process's diagnostics stay on, and let it end by itself or outlive "
+		       "the collection";
+	if (!module->symbols.problem ||
+	    (module->symbols.level == SYMBOLS_NAMES && is_of_dotnet(module->kind, module->path)))
+		return NULL;
+	return arena_format(arena,
+			    "build it with a portable PDB, or name the folder of its own files: "
+			    "attune resolve -r %s --search-dir DIR",
+			    folder);
+}
+
 /* NULL if the module has all that attune can use. */
 static const char *remedy_for(const struct profile_module *module, const char *folder,
 			      struct arena *arena)
@@ -268,6 +283,12 @@ static const char *remedy_for(const struct profile_module *module, const char *f
 	if (module->kind == OBJECT_UNREADABLE)
 		return "keep the file whole, readable and in place while the program runs, and "
 		       "collect again";
+	if (module->kind == OBJECT_ASSEMBLY || module->kind == OBJECT_JIT_OF_IL)
+		return remedy_for_dotnet(module, folder, arena);
+	/* They come stripped, and the roles say what their time is for. */
+	if (is_of_dotnet(module->kind, module->path) ||
+	    (module->is_runtime && !is_runtime_module(module->path)))
+		return NULL;
 	if (module->kind != OBJECT_NATIVE ||
 	    (is_runtime_module(module->path) && module->symbols.level == SYMBOLS_NAMES) ||
 	    (module->symbols.level == SYMBOLS_LINES && !module->symbols.problem))

@@ -226,7 +226,7 @@ static void name_wait(struct accountant *accountant, struct live_thread *thread,
 	struct sighted *sighted = &thread->life.sighted;
 	struct runtime *runtime = thread->process->runtime;
 	struct managed_wait wait = {.holder_tid = wait_site_holder(sighting->site)};
-	if (runtime && wait_site_is_on_futex(sighting->site) &&
+	if (runtime && runtime->ops->name_wait && wait_site_is_on_futex(sighting->site) &&
 	    runtime->ops->name_wait(runtime, thread->record.tid, &sighting->readings, &wait))
 		sighted->subject = sync_objects_find_managed(&accountant->sync_objects,
 							     thread->process, &wait);

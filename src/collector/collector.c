@@ -351,7 +351,7 @@ static struct error *serve(struct collection *collection)
 	TRY(send_progress(collection, now));
 	/* What was written to a runtime is undone before anyone hears that the collection is over.
 	 */
-	managed_deinit(&collection->recorder.managed);
+	managed_finish(&collection->recorder.managed);
 	return finish(collection);
 }
 

@@ -1,5 +1,6 @@
 #include "collector/deadlocks.h"
 
+#include "collector/own_ids.h"
 #include "engines/prober.h"
 
 static struct live_thread *blocker_of(const struct tasks *tasks, const struct live_thread *thread)
@@ -22,25 +23,6 @@ static void flag_cycle_from(const struct tasks *tasks, struct live_thread *slow)
 		life->deadlocked_monitor =
 			life->sighted.managed_kind == SYNC_MONITOR ? life->sighted.subject : 0;
 	}
-}
-
-/* A mutex has its owner's id in the process's own PID namespace. */
-static uint32_t translate(const struct live_process *process, uint32_t own_tid,
-			  struct map *tid_by_own)
-{
-	if (!map_get(tid_by_own, pack_pair(process->record.pid, 0))) {
-		map_put(tid_by_own, pack_pair(process->record.pid, 0), true);
-		struct task_status status;
-		bool is_nested = procfs_read_status(process->record.pid, &status) &&
-				 status.own_tid && status.own_tid != process->record.pid;
-		vector_each(thread, &process->threads) {
-			uint32_t tid = status.own_tid = (*thread)->record.tid;
-			if (!is_nested || procfs_read_status(tid, &status))
-				map_put(tid_by_own, pack_pair(process->record.pid, status.own_tid),
-					tid);
-		}
-	}
-	return map_get(tid_by_own, pack_pair(process->record.pid, own_tid));
 }
 
 static bool has_waited_since(const struct life *life, uint64_t begun_by)
@@ -67,7 +49,7 @@ static uint32_t read_holder(struct live_thread *thread, struct map *tid_by_own)
 		return 0;
 	wait_site_read_futex(&life->site, thread->record.tid);
 	uint32_t holder = wait_site_holder(&life->site);
-	return holder ? translate(thread->process, holder, tid_by_own) : 0;
+	return holder ? own_ids_translate(tid_by_own, thread->process, holder) : 0;
 }
 
 void deadlocks_search(struct tasks *tasks, uint64_t begun_by)

@@ -17,6 +17,23 @@ static object_id add_code(void *context, const struct code_object *code)
 	return object->local_id;
 }
 
+static void describe_code(void *context, object_id id, const struct code_object *code)
+{
+	const struct generated *generated = context;
+	struct code_object record = *code;
+	record.id = object_of(generated, id)->record.id;
+	if (code->assembly) {
+		struct mapped_object *assembly = object_of(generated, code->assembly);
+		if (!assembly->record.id)
+			stacks_announce_object(&generated->unwinder->stacks, assembly);
+		record.assembly = assembly->record.id;
+		record.path = assembly->record.path;
+	}
+	if (record.il_map.size >= CAPTURE_RECORD_LIMIT / 2)
+		record.il_map.size = 0;
+	capture_write_object(generated->unwinder->stacks.writer, &record, -1);
+}
+
 static bool has_frame(void *generated, struct frame frame)
 {
 	return map_get(&object_of(generated, frame.object)->frame_by_address, frame.address.v);
@@ -62,5 +79,6 @@ static void add_listing(void *context, object_id code, const struct code_listing
 
 struct runtime_host generated_host(struct generated *generated)
 {
-	return (struct runtime_host){generated, add_code, has_frame, add_frame, add_listing};
+	return (struct runtime_host){generated, add_code,    has_frame,
+				     add_frame, add_listing, .describe_code = describe_code};
 }

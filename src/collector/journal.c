@@ -8,6 +8,8 @@ static const struct series descriptions[JOURNAL_SERIES_COUNT] = {
 	[JOURNAL_MARKS] = {0, EVENT_MARKER, SERIES_MARKS, "Marks", "marks"},
 	[JOURNAL_PAUSES] = {0, EVENT_MARKER, SERIES_PAUSES, "Pauses", "pauses"},
 	[JOURNAL_GC_PAUSES] = {0, EVENT_MARKER, SERIES_GC_PAUSES, "GC pauses", "pauses"},
+	[JOURNAL_ROLES] = {0, EVENT_MARKER, SERIES_ROLES, "Roles", "spans"},
+	[JOURNAL_LOCK_WAITS] = {0, EVENT_MARKER, SERIES_LOCK_WAITS, "Waits for locks", "waits"},
 };
 
 series_id journal_declare(struct journal *journal, enum journal_series series)

@@ -3,7 +3,8 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "collector/generated.h"
+#include "collector/hosted_runtime.h"
+#include "collector/own_ids.h"
 #include "engines/procfs.h"
 
 /*
@@ -16,72 +17,58 @@ enum {
 	LONGEST_PERIOD = 20 * NS_PER_MS,
 };
 
-struct hosted_runtime {
-	struct generated generated; /* first, as it is the context of its own calls */
-	struct managed *managed;
-	struct runtime *runtime;
-	struct live_process *process; /* valid while it is that of `pid`, and has this runtime */
-	uint32_t pid;
-	uint64_t found_at;
-	const char *told_version, *told_problem;
-	bool has_ended;
-};
-
-static void add_pause(void *context, const struct gc_pause *pause)
-{
-	struct hosted_runtime *hosted = context;
-	struct managed *managed = hosted->managed;
-	if (managed->is_paused)
-		return;
-	bool added;
-	uint32_t index =
-		interner_add(&managed->pause_names, bytes_of_text(pause->name), &added) - 1;
-	if (added)
-		vector_push(&managed->pause_subjects,
-			    journal_add_subject(managed->journal,
-						(struct subject){0, "gc_pause", pause->name}));
-	const struct live_thread *thread =
-		tasks_thread_of_event(managed->tasks, hosted->pid,
-				      hosted->process->threads.items[0]->record.tid, pause->start);
-	journal_add_event(managed->journal, JOURNAL_GC_PAUSES,
-			  (struct event){.time = pause->start,
-					 .duration = pause->duration,
-					 .thread = thread->record.id,
-					 .subject = managed->pause_subjects.items[index],
-					 .flags = pause->is_estimated ? EVENT_ESTIMATED : 0});
-}
-
-static void set_recipe(void *context, uint32_t tid, const struct recipe *recipe)
-{
-	engine_set_recipe(((struct hosted_runtime *)context)->managed->engine, tid, recipe);
-}
-
 static void describe(struct hosted_runtime *hosted)
 {
 	const struct runtime *runtime = hosted->runtime;
-	struct process *record = &hosted->process->record;
+	struct live_process *process = hosted_process(hosted);
+	if (!process || (process->record.runtime && runtime->version == hosted->told_version &&
+			 runtime->problem == hosted->told_problem))
+		return;
 	hosted->told_version = runtime->version;
 	hosted->told_problem = runtime->problem;
-	record->runtime = runtime->version ? arena_format(&hosted->process->texts, "%s %s",
-							  runtime->ops->name, runtime->version)
-					   : runtime->ops->name;
-	record->runtime_problem = arena_strdup(&hosted->process->texts, runtime->problem);
-	tasks_send_process(hosted->managed->tasks, hosted->process);
+	process->record.runtime = runtime->version
+					  ? arena_format(&process->texts, "%s %s",
+							 runtime->ops->name, runtime->version)
+					  : runtime->ops->name;
+	process->record.runtime_problem = arena_strdup(&process->texts, runtime->problem);
+	tasks_send_process(hosted->managed->tasks, process);
 }
 
 static void update(struct hosted_runtime *hosted)
 {
 	struct runtime *runtime = hosted->runtime;
+	const struct live_process *process = hosted_process(hosted);
+	runtime->is_sampled |= process && process->record.id;
+	/* While its new threads are alive, and /proc still knows them. */
+	if (process && runtime->ops->finish)
+		own_ids_translate(&hosted->own_ids, process, 0);
 	runtime->ops->update(runtime, clock_now());
-	if (runtime->version != hosted->told_version || runtime->problem != hosted->told_problem)
-		describe(hosted);
+	describe(hosted);
+}
+
+static void wind_down(struct hosted_runtime *hosted)
+{
+	struct runtime *runtime = hosted->runtime;
+	const struct live_process *process = hosted_process(hosted);
+	runtime->is_sampled |= process && process->record.id;
+	if (runtime->ops->wind_down && runtime->is_readable)
+		runtime->ops->wind_down(runtime);
 }
 
 static void close_runtime(struct hosted_runtime *hosted)
 {
-	hosted->runtime->ops->close(hosted->runtime);
-	remote_close(&hosted->runtime->memory);
-	free(hosted->runtime);
+	struct runtime *runtime = hosted->runtime;
+	struct live_process *process = hosted_process(hosted);
+	if (runtime->ops->finish && runtime->is_readable)
+		runtime->ops->finish(runtime);
+	describe(hosted);
+	if (process)
+		process->runtime = NULL;
+	runtime->ops->close(runtime);
+	remote_close(&runtime->memory);
+	map_deinit(&hosted->own_ids);
+	map_deinit(&hosted->subject_by_lock);
+	free(runtime);
 	free(hosted);
 }
 
@@ -96,14 +83,17 @@ static void open_runtime(struct managed *managed, struct live_process *process,
 	*hosted = (struct hosted_runtime){{managed->unwinder, library->record.root, status.uid},
 					  managed,
 					  runtime,
-					  process,
 					  news->pid,
 					  clock_now()};
-	*runtime = (struct runtime){ops, generated_host(&hosted->generated),
-				    .may_write = managed->may_write, &library->file,
-				    library->record.path};
-	runtime->host.add_pause = add_pause;
-	runtime->host.set_recipe = managed->records_waits ? set_recipe : NULL;
+	*runtime = (struct runtime){ops,
+				    hosted_runtime_host(hosted),
+				    .pid = news->pid,
+				    .may_write = managed->may_write,
+				    .records_waits = managed->records_waits,
+				    .is_starting = !process->was_found,
+				    .library = &library->file,
+				    .library_path = library->record.path};
+	library->record.flags |= OBJECT_IS_SYSTEM | OBJECT_IS_RUNTIME;
 	process->role_of = ops->role_of;
 	vector_each(thread, &process->threads)
 		tasks_send_thread(managed->tasks, *thread);
@@ -122,17 +112,20 @@ static void open_runtime(struct managed *managed, struct live_process *process,
 			      &runtime->bias))
 		runtime->problem = "has only native stacks, as the file of its runtime could not "
 				   "be read; collect with sudo";
-	else
+	runtime->is_readable = !runtime->problem;
+	runtime->memory.has_ended |= !runtime->is_readable;
+	if (runtime->is_readable)
 		update(hosted);
-	runtime->memory.has_ended |= !runtime->bias;
 	describe(hosted);
 }
 
 void managed_hear_of_mapping(struct managed *managed, const struct mapping_news *news,
 			     struct mapped_object *object)
 {
-	const struct runtime_ops *ops =
-		object->record.path ? runtime_of_file(object->record.path) : NULL;
+	if (!object->is_examined && object->record.path)
+		object->runtime = runtime_of_file(object->record.path, object->fd);
+	object->is_examined = true;
+	const struct runtime_ops *ops = object->runtime;
 	struct live_process *process =
 		ops ? map_get_pointer(&managed->tasks->process_by_pid, news->pid) : NULL;
 	if (process && !process->runtime)
@@ -143,7 +136,11 @@ void managed_hear_of_task(struct managed *managed, const struct task_news *news)
 {
 	const struct live_thread *thread = tasks_find_thread(managed->tasks, news->tid);
 	struct runtime *runtime = thread ? thread->process->runtime : NULL;
-	if (!runtime || !managed->records_waits ||
+	if (news->change == TASK_STARTED)
+		vector_each(hosted, &managed->runtimes)
+			if ((*hosted)->pid == news->pid && hosted_process(*hosted))
+				own_ids_forget(&(*hosted)->own_ids, hosted_process(*hosted));
+	if (!runtime || !runtime->ops->forget_thread || !managed->records_waits ||
 	    (news->change != TASK_ENDED && news->change != TASK_EXECUTED))
 		return;
 	runtime->ops->forget_thread(runtime, news->tid);
@@ -151,17 +148,11 @@ void managed_hear_of_task(struct managed *managed, const struct task_news *news)
 }
 
 /* One that had ended before the last drain has no samples to come. */
-static bool is_done(const struct managed *managed, struct hosted_runtime *hosted)
+static bool is_done(struct hosted_runtime *hosted)
 {
-	struct live_process *process =
-		map_get_pointer(&managed->tasks->process_by_pid, hosted->pid);
-	if (!process || process->runtime != hosted->runtime)
-		return true;
 	bool was_drained = hosted->has_ended;
 	hosted->has_ended = hosted->runtime->memory.has_ended;
-	if (was_drained)
-		process->runtime = NULL;
-	return was_drained;
+	return was_drained || !hosted_process(hosted);
 }
 
 uint64_t managed_update(struct managed *managed)
@@ -170,7 +161,8 @@ uint64_t managed_update(struct managed *managed)
 	size_t kept = 0;
 	vector_each(item, &managed->runtimes) {
 		struct hosted_runtime *hosted = *item;
-		if (is_done(managed, hosted)) {
+		if (is_done(hosted)) {
+			wind_down(hosted);
 			close_runtime(hosted);
 			continue;
 		}
@@ -186,10 +178,18 @@ uint64_t managed_update(struct managed *managed)
 	return next;
 }
 
-void managed_deinit(struct managed *managed)
+void managed_finish(struct managed *managed)
 {
 	vector_each(hosted, &managed->runtimes)
+		wind_down(*hosted);
+	vector_each(hosted, &managed->runtimes)
 		close_runtime(*hosted);
+	managed->runtimes.count = 0;
+}
+
+void managed_deinit(struct managed *managed)
+{
+	managed_finish(managed);
 	vector_free(&managed->runtimes);
 	vector_free(&managed->pause_subjects);
 	interner_deinit(&managed->pause_names);

@@ -10,13 +10,16 @@ struct managed {
 	struct tasks *tasks;
 	struct unwinder *unwinder;
 	struct engine *engine;
-	bool records_waits, may_write, is_paused;
+	bool records_waits, may_write;
+	uint64_t resumed_at, paused_at; /* what a runtime tells of other times is dropped */
 	VECTOR(struct hosted_runtime *) runtimes;
 	struct interner pause_names;
 	VECTOR(subject_id) pause_subjects;
 };
 
 void managed_deinit(struct managed *managed);
+/* After the last drain: has the runtimes tell the rest, and undo what they have written. */
+void managed_finish(struct managed *managed);
 /* After the tasks have. */
 void managed_hear_of_mapping(struct managed *managed, const struct mapping_news *news,
 			     struct mapped_object *object);

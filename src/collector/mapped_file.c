@@ -81,10 +81,12 @@ const char *mapped_file_root(struct arena *arena, struct map *pid_by_namespace,
 	return arena_format(arena, "/proc/%" PRIu64 "/root", map_get(pid_by_namespace, mounts));
 }
 
-static int file_of_bytes(const void *bytes, size_t size)
+int mapped_file_of_bytes(struct bytes bytes)
 {
-	AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
-	return fd >= 0 && write(fd, bytes, size) == (ssize_t)size ? take_descriptor(&fd) : -1;
+	AUTO_CLOSE int fd = memfd_create("image", MFD_CLOEXEC);
+	return fd >= 0 && write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size
+		       ? take_descriptor(&fd)
+		       : -1;
 }
 
 int mapped_file_of_32_bit_vdso(const struct mapping_news *news)
@@ -93,8 +95,9 @@ int mapped_file_of_32_bit_vdso(const struct mapping_news *news)
 	size_t size = MIN(news->size, sizeof(image));
 	ssize_t got = process_vm_readv((pid_t)news->tid, &(struct iovec){image, size}, 1,
 				       &(struct iovec){(void *)news->start.v, size}, 1, 0);
-	return got >= SELFMAG && memcmp(image, ELFMAG, SELFMAG) == 0 ? file_of_bytes(image, got)
-								     : -1;
+	return got >= SELFMAG && memcmp(image, ELFMAG, SELFMAG) == 0
+		       ? mapped_file_of_bytes(bytes_of(image, got))
+		       : -1;
 }
 
 int mapped_file_of_vdso(void)
@@ -103,5 +106,6 @@ int mapped_file_of_vdso(void)
 	if (!image)
 		return -1;
 	/* The section headers end the image. */
-	return file_of_bytes(image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
+	return mapped_file_of_bytes(
+		bytes_of(image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize));
 }

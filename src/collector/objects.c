@@ -12,6 +12,10 @@ void objects_deinit(struct objects *objects)
 		unwind_table_deinit(&object->table);
 		elf_file_deinit(&object->file);
 		map_deinit(&object->frame_by_address);
+		if (object->precompiled)
+			pe_table_deinit(object->precompiled);
+		free(object->precompiled);
+		vector_free(&object->bundled);
 		close_descriptor(&object->fd);
 	}
 	vector_free(&objects->all);
@@ -126,9 +130,24 @@ struct mapped_object *objects_of_mapping(struct objects *objects, const struct m
 		return object_of_vdso(objects, news);
 	if (*news->path != '/' || text_starts_with(news->path, "//") ||
 	    text_starts_with(news->path, "/dev/zero") ||
+	    text_starts_with(news->path, "/memfd:doublemapper") ||
 	    text_starts_with(news->path, "/anon_hugepage"))
 		return objects_unknown(objects);
 	return object_of_file(objects, news);
+}
+
+static bool load_assembly(struct mapped_object *object)
+{
+	struct pe_table table = {0};
+	if (!pe_file_open(&table.file, object->fd) || !table.file.directories[PE_CLI_HEADER].size) {
+		pe_table_deinit(&table);
+		return false;
+	}
+	object->precompiled = memcpy(must_calloc(1, sizeof(table)), &table, sizeof(table));
+	object->record.kind = OBJECT_ASSEMBLY;
+	object->record.tier = "ReadyToRun";
+	object->record.build_id = table.file.build_id;
+	return true;
 }
 
 static void load(struct mapped_object *object)
@@ -142,6 +161,8 @@ static void load(struct mapped_object *object)
 		record->problem = "it was overwritten while the program ran";
 		return;
 	}
+	if (load_assembly(object))
+		return;
 	error_free(elf_file_open(&object->file, object->fd));
 	if (!object->file.elf) {
 		record->kind = OBJECT_UNREADABLE;

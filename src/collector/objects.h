@@ -1,9 +1,11 @@
 /* The code objects that the target has mapped. Each file is held open from its first mapping on. */
 #pragma once
 
+#include "binary/dotnet/bundle.h"
 #include "collector/address_space.h"
 #include "engines/engine.h"
 #include "model/records.h"
+#include "unwind/pe_table.h"
 #include "unwind/table.h"
 #include "unwind/walker.h"
 
@@ -15,6 +17,11 @@ struct mapped_object {
 	struct elf_file file;
 	struct unwind_table table;
 	struct map frame_by_address;
+	struct pe_table *precompiled; /* of an assembly */
+	bool is_examined;	      /* for a runtime */
+	const struct runtime_ops *runtime;
+	bool has_listed_bundle;
+	bundle bundled;
 };
 
 /* A zeroed set is empty. */
@@ -40,7 +47,7 @@ static inline struct mapped_object *objects_get(const struct objects *objects, o
 	return objects->all.items[local_id - 1];
 }
 
-/* Reads the file's tables at first need. NULL for an object that has no readable file. */
+/* Reads the file's tables at first need. NULL unless it is an ELF file that can be read. */
 struct unwind_table *object_unwind_table(struct mapped_object *object);
 /* What is added to a loaded file's addresses, if `mapping` is of its code. */
 bool object_bias(const struct mapped_object *object, const struct mapping *mapping, uint64_t *bias);

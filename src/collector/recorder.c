@@ -113,7 +113,10 @@ void recorder_add_pause(struct recorder *recorder, uint64_t start, uint64_t end)
 
 void recorder_set_paused(struct recorder *recorder, bool is_paused, uint64_t now)
 {
-	recorder->managed.is_paused = is_paused;
+	struct managed *managed = &recorder->managed;
+	if (!is_paused)
+		managed->resumed_at = now;
+	managed->paused_at = is_paused ? MIN(managed->paused_at, now) : UINT64_MAX;
 	if (!recorder->records_waits || is_paused == !recorder->accountant.resumed_at)
 		return;
 	accountant_set_paused(&recorder->accountant, is_paused, now);

@@ -185,7 +185,8 @@ static void apply_find(struct tasks *tasks, const struct task_news *news)
 {
 	end_thread(tasks, news->tid, news->time);
 	if (news->pid == news->tid || !map_get(&tasks->process_by_pid, news->pid))
-		start_process(tasks, news->pid, news->parent_pid, news->name, news->time);
+		start_process(tasks, news->pid, news->parent_pid, news->name, news->time)
+			->was_found = true;
 	apply_name(tasks, news);
 }
 

@@ -20,6 +20,7 @@ struct live_process {
 	struct address_space space;
 	VECTOR(struct live_thread *) threads;
 	bool is_in_exec; /* its user registers may still be those of the image before */
+	bool was_found;	 /* it was there before the collection */
 	size_t futexes;	 /* how many are told apart */
 
 	/* If it has a managed runtime. The first is borrowed, and NULL again after its last sample.

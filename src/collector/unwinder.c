@@ -1,5 +1,6 @@
 #include "collector/unwinder.h"
 
+#include "collector/assemblies.h"
 #include "engines/memory.h"
 #include "unwind/frame_size.h"
 #include "unwind/guess.h"
@@ -10,6 +11,28 @@ struct process_code {
 	struct runtime *runtime;
 	const struct snapshot *snapshot;
 };
+
+static bool locate_precompiled(struct mapped_object *assembly, uint64_t file_offset, bool is_exact,
+			       struct code_site *site)
+{
+	*site = (struct code_site){.frame.object = assembly ? assembly->local_id : 0,
+				   .is_checked = true};
+	if (!assembly || !assembly->precompiled ||
+	    !pe_address_of(&assembly->precompiled->file, file_offset, &site->frame.address))
+		return false;
+	site->rule = pe_table_rule(assembly->precompiled, site->frame.address, is_exact);
+	return true;
+}
+
+/* A runtime maps its code a little at a time. */
+static struct run_addr start_of_region(const struct address_space *space,
+				       const struct mapping *mapping)
+{
+	while (mapping > space->items && mapping[-1].end.v == mapping->start.v &&
+	       mapping[-1].object == mapping->object)
+		mapping--;
+	return mapping->start;
+}
 
 static bool locate(void *context, const struct frame_state *state, struct run_addr pc,
 		   bool is_exact, struct code_site *site)
@@ -27,14 +50,22 @@ static bool locate(void *context, const struct frame_state *state, struct run_ad
 	struct unwind_table *table = object_unwind_table(object);
 	uint64_t file_offset = pc.v - mapping->start.v + mapping->file_offset;
 	*site = (struct code_site){.frame.object = object->local_id};
-	if (object->record.kind == OBJECT_UNKNOWN) {
+	struct runtime *runtime = code->runtime;
+	if (object->record.kind == OBJECT_UNKNOWN && runtime && runtime->ops->locate &&
+	    runtime->is_readable) {
+		*site = runtime->ops->locate(runtime, code->snapshot, pc, is_exact,
+					     start_of_region(code->space, mapping));
+	} else if (object->record.kind == OBJECT_UNKNOWN) {
 		site->rule = guess_rule_blindly();
+	} else if (object->precompiled) {
+		return locate_precompiled(object, file_offset, is_exact, site);
 	} else if (!table) {
 		site->frame.address.v = file_offset;
-	} else {
-		if (!elf_code_address(&object->file, file_offset, &site->frame.address))
-			return false;
+	} else if (elf_code_address(&object->file, file_offset, &site->frame.address)) {
 		site->rule = unwind_table_rule(table, site->frame.address, is_exact);
+	} else {
+		object = assemblies_in_bundle_at(code->objects, object, &file_offset);
+		return locate_precompiled(object, file_offset, is_exact, site);
 	}
 	return true;
 }
@@ -49,8 +80,9 @@ static struct code_place place_of(const struct process_code *code, const struct 
 static bool confirm_call(void *context, const struct code_site *caller,
 			 const struct code_site *callee)
 {
-	if (caller->is_managed)
-		return callee->rule->origin != RULE_ASSUMED_FRAMELESS;
+	if (caller->is_managed || caller->is_checked)
+		return (caller->is_managed || caller->rule) &&
+		       callee->rule->origin != RULE_ASSUMED_FRAMELESS;
 	/* The kernel, and no call, leads to a signal trampoline and from there to the handler. */
 	if (callee->rule->is_signal_frame || (caller->rule && caller->rule->is_signal_frame))
 		return true;

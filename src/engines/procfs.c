@@ -188,6 +188,19 @@ uint64_t procfs_report_mappings(uint32_t pid, uint32_t tid, const struct engine_
 	return stack_end;
 }
 
+void procfs_visit_mappings(uint32_t pid,
+			   void (*visit)(void *context, const struct mapping_news *news),
+			   void *context)
+{
+	AUTO(buffer) struct buffer contents = {0};
+	char *rest = (char *)procfs_read(pid, "maps", &contents);
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		struct mapping_news news = {.pid = pid, .tid = pid};
+		parse_mapping(line, &news);
+		visit(context, &news);
+	}
+}
+
 void procfs_report_process(uint32_t pid, const struct engine_sink *sink)
 {
 	struct task_status status;

@@ -52,5 +52,9 @@ struct task_stat procfs_read_stat(uint32_t tid);
 /* Reports the executable mappings. Returns the end of the main stack; 0 if there are no mappings.
  */
 uint64_t procfs_report_mappings(uint32_t pid, uint32_t tid, const struct engine_sink *sink);
+/* All of them, also those of data. */
+void procfs_visit_mappings(uint32_t pid,
+			   void (*visit)(void *context, const struct mapping_news *news),
+			   void *context);
 /* Reports a process that is already running, with its threads and mappings. */
 void procfs_report_process(uint32_t pid, const struct engine_sink *sink);

@@ -41,8 +41,8 @@ bool generated_add_frame(struct generated_objects *objects, struct store *store,
 	return !lines.failed;
 }
 
-bool generated_add_code(struct generated_objects *objects, struct store *store,
-			const struct code_record *code)
+bool generated_read_code(const struct generated_objects *objects, const struct code_record *code,
+			 struct arena *arena, struct code_range *range)
 {
 	AUTO_VECTOR VECTOR(struct line_run) runs = {0};
 	AUTO_VECTOR VECTOR(struct branch_target) targets = {0};
@@ -57,14 +57,15 @@ bool generated_add_code(struct generated_objects *objects, struct store *store,
 		vector_push(&targets, (struct branch_target){offset, take_cstr(&names)});
 	}
 	struct image_range whole = {code->start, {code->start.v + code->code.size}};
-	if (lines.failed || names.failed || whole.end.v <= whole.start.v ||
-	    !generated_has(objects, code->object))
-		return false;
-	store_put_code(store, code->object,
-		       &(struct code_range){code->start, code->code, runs.items, runs.count,
-					    targets.items, targets.count, whole},
-		       1);
-	return true;
+	*range = (struct code_range){
+		code->start,
+		code->code,
+		arena_copy(arena, runs.items, runs.count * sizeof(*runs.items)),
+		runs.count,
+		arena_copy(arena, targets.items, targets.count * sizeof(*targets.items)),
+		targets.count,
+		whole};
+	return !lines.failed && !names.failed && whole.end.v > whole.start.v;
 }
 
 void generated_objects_deinit(struct generated_objects *objects)

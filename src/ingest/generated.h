@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "capture/record.h"
+#include "model/names.h"
 #include "store/store.h"
 
 /* A zeroed set is empty. */
@@ -17,8 +18,8 @@ void generated_add_object(struct generated_objects *objects, struct store *store
 /* Both fail if the record is malformed, or speaks of other objects. */
 bool generated_add_frame(struct generated_objects *objects, struct store *store, frame_id id,
 			 const struct frame_record *frame);
-bool generated_add_code(struct generated_objects *objects, struct store *store,
-			const struct code_record *code);
+bool generated_read_code(const struct generated_objects *objects, const struct code_record *code,
+			 struct arena *arena, struct code_range *range);
 void generated_objects_deinit(struct generated_objects *objects);
 
 static inline bool generated_has(const struct generated_objects *objects, object_id id)

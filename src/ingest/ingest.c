@@ -17,6 +17,7 @@ void ingest_deinit(struct ingest *ingest)
 	ingest->namer = NULL;
 	worklist_deinit(&ingest->worklist);
 	generated_objects_deinit(&ingest->generated);
+	latecomers_deinit(&ingest->latecomers);
 }
 
 static bool is_known(uint32_t id, uint32_t count)
@@ -59,14 +60,32 @@ static bool accept_thread(struct ingest *ingest, const struct thread *thread)
 	return true;
 }
 
+static bool accept_description(struct ingest *ingest, struct latecomer *latecomer,
+			       const struct code_object *object)
+{
+	if (latecomer->is_described || object->source_file ||
+	    (object->kind != OBJECT_JIT_OF_IL && object->kind != OBJECT_STUB))
+		return false;
+	store_put_object(ingest->store, object);
+	latecomer_describe(latecomer, ingest->namer, object);
+	return true;
+}
+
 static bool accept_object(struct ingest *ingest, const struct code_object *object, int *fd)
 {
-	if (!code_object_is_sound(object) || !take_next_id(object->id, &ingest->objects))
+	struct latecomer *latecomer = latecomers_find(&ingest->latecomers, object->id);
+	if (!code_object_is_sound(object) || object->assembly > ingest->objects)
+		return false;
+	if (latecomer)
+		return accept_description(ingest, latecomer, object);
+	if (!take_next_id(object->id, &ingest->objects))
 		return false;
 	store_put_object(ingest->store, object);
 	if (object_is_generated(object->kind)) {
 		generated_add_object(&ingest->generated, ingest->store, object);
 		namer_add_source(ingest->namer, object);
+	} else if (object->kind == OBJECT_JIT_OF_IL) {
+		latecomers_add(&ingest->latecomers, object->id);
 	} else {
 		namer_add_object(ingest->namer, object, take_descriptor(fd),
 				 (struct saved_code){0});
@@ -83,7 +102,25 @@ static bool accept_frame(struct ingest *ingest, const struct frame_record *recor
 	     !generated_add_frame(&ingest->generated, ingest->store, ingest->frames + 1, record)))
 		return false;
 	store_put_frame(ingest->store, ++ingest->frames, frame);
-	worklist_add_frame(&ingest->worklist, *frame, !is_named);
+	struct latecomer *latecomer = latecomers_find(&ingest->latecomers, frame->object);
+	worklist_add_frame(&ingest->worklist, *frame, !is_named && !latecomer);
+	if (latecomer)
+		latecomer_add_frame(latecomer, ingest->namer, ingest->frames, *frame);
+	return true;
+}
+
+static bool accept_code(struct ingest *ingest, const struct code_record *code)
+{
+	AUTO(arena) struct arena scratch = {0};
+	struct code_range range;
+	const struct latecomer *latecomer = latecomers_find(&ingest->latecomers, code->object);
+	if (!generated_read_code(&ingest->generated, code, &scratch, &range) ||
+	    !(latecomer ? latecomer->is_method : generated_has(&ingest->generated, code->object)))
+		return false;
+	if (latecomer)
+		namer_add_code(ingest->namer, code->object, &range);
+	else
+		store_put_code(ingest->store, code->object, &range, 1);
 	return true;
 }
 
@@ -141,7 +178,7 @@ static bool accept_record(struct ingest *ingest, const struct record *record, in
 	case RECORD_FRAME:
 		return accept_frame(ingest, &record->frame);
 	case RECORD_CODE:
-		return generated_add_code(&ingest->generated, ingest->store, &record->code);
+		return accept_code(ingest, &record->code);
 	case RECORD_STACK:
 		return accept_stack(ingest, &record->stack);
 	case RECORD_SERIES:

@@ -6,6 +6,7 @@
 
 #include "capture/record.h"
 #include "ingest/generated.h"
+#include "ingest/latecomers.h"
 #include "ingest/worklist.h"
 #include "store/store.h"
 
@@ -14,6 +15,7 @@ struct ingest {
 	struct namer *namer;
 	struct worklist worklist;
 	struct generated_objects generated;
+	struct latecomers latecomers;
 	uint32_t processes, threads, objects, frames, stacks, series, subjects;
 	uint64_t samples;
 	uint64_t numbers[FACT_COUNT]; /* the latest value of each fact */

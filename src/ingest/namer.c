@@ -20,6 +20,7 @@ struct named_object {
 	struct code_object record;
 	int fd;
 	struct saved_code saved;
+	struct named_object *assembly;
 	struct module *module;
 };
 
@@ -28,6 +29,7 @@ struct request {
 	struct image_addr address;
 	frame_id frame;
 	uint64_t allowance;
+	const struct code_range *code; /* may be NULL */
 };
 
 typedef VECTOR(struct request) request_list;
@@ -89,6 +91,8 @@ static void serve(struct namer *namer, const struct request *request, struct nam
 {
 	if (request->frame)
 		name_frame(namer, request, naming);
+	if (request->code)
+		module_set_code(request->object->module, (struct saved_code){request->code, 1});
 	struct code_range range;
 	if (module_take_code(request->object->module, request->address, request->allowance,
 			     &naming->arena, &range))
@@ -112,6 +116,19 @@ static void seek_package_source(struct namer *namer, const struct code_object *m
 	hand_over(namer, naming);
 }
 
+static struct module *module_of(struct namer *namer, struct named_object *object)
+{
+	if (object && !object->module && object->record.kind == OBJECT_JIT_OF_IL) {
+		object->module = module_open_compilation(
+			&object->record, module_of(namer, object->assembly), &namer->search);
+		module_set_code(object->module, object->saved);
+	} else if (object && !object->module) {
+		object->module = module_open(&object->record, take_descriptor(&object->fd),
+					     &namer->search, object->saved);
+	}
+	return object ? object->module : NULL;
+}
+
 /* Returns the first request for another object. */
 static const struct request *name_object(struct namer *namer, const struct request *request,
 					 const struct request *end)
@@ -121,11 +138,8 @@ static const struct request *name_object(struct namer *namer, const struct reque
 		seek_package_source(namer, &object->record);
 		return request + 1;
 	}
-	if (!object->module)
-		object->module = module_open(&object->record, take_descriptor(&object->fd),
-					     &namer->search, object->saved);
 	struct naming naming = {.object = object->record.id,
-				.has_binary = module_has_binary(object->module)};
+				.has_binary = module_has_binary(module_of(namer, object))};
 	for (; request < end && request->object == object && !namer->cancelled; request++)
 		serve(namer, request, &naming);
 	naming.status = module_status(object->module);
@@ -243,8 +257,30 @@ void namer_add_object(struct namer *namer, const struct code_object *record, int
 	object->record.source_file =
 		object_is_generated(record->kind) ? arena_strdup(arena, record->source_file) : NULL;
 	object->record.build_id = arena_copy_bytes(arena, record->build_id);
-	vector_extend_to(&namer->objects, record->id + 1);
+	object->record.il_map = arena_copy_bytes(arena, record->il_map);
+	vector_extend_to(&namer->objects, MAX(record->id, record->assembly) + 1);
 	namer->objects.items[record->id] = object;
+	struct named_object *assembly = namer->objects.items[record->assembly];
+	/* An assembly that has no frames of its own gets its status so. */
+	if (assembly && assembly->record.kind == OBJECT_ASSEMBLY) {
+		object->assembly = assembly;
+		namer_add_frame(namer, 0, (struct frame){record->assembly}, 0);
+	}
+}
+
+void namer_add_code(struct namer *namer, object_id object, const struct code_range *code)
+{
+	struct arena *arena = &namer->arena;
+	struct branch_target *targets =
+		arena_copy(arena, code->targets, code->target_count * sizeof(*targets));
+	for (size_t i = 0; i < code->target_count; i++)
+		targets[i].name = arena_strdup(arena, targets[i].name);
+	struct code_range copy = {code->start, arena_copy_bytes(arena, code->code),
+				  .targets = targets, .target_count = code->target_count,
+				  .function = code->function};
+	vector_push(&namer->added,
+		    (struct request){namer->objects.items[object], code->start,
+				     .code = arena_copy(arena, &copy, sizeof(copy))});
 }
 
 void namer_add_source(struct namer *namer, const struct code_object *method)

@@ -31,9 +31,14 @@ MUST_CHECK struct error *namer_start(const struct symbol_search *search, bool in
 /* Stops at once; what is not named yet stays so. */
 void namer_destroy(struct namer *namer);
 
-/* Copies the object and takes over `fd`, which may be -1. `saved` is borrowed. */
+/*
+ * Copies the object and takes over `fd`, which may be -1. `saved` is borrowed. A compilation comes
+ * after its assembly.
+ */
 void namer_add_object(struct namer *namer, const struct code_object *record, int fd,
 		      struct saved_code saved);
+/* Copies the instructions of a compilation, and has their lines found. */
+void namer_add_code(struct namer *namer, object_id object, const struct code_range *code);
 /* Has the source file of a method looked for, if it has one. */
 void namer_add_source(struct namer *namer, const struct code_object *method);
 /* `allowance` is as for module_take_code. With an `id` of 0, the frame has been named before. */

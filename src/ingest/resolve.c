@@ -55,14 +55,21 @@ static void accept_naming(void *context, const struct naming *naming)
 		store_put_source(part->store, source);
 }
 
-static struct error *add_object(struct resolver *resolver, struct namer *namer, object_id object)
+static struct error *add_object(struct resolver *resolver, struct namer *namer, object_id object,
+				bool *is_added)
 {
+	const struct code_object *record = &resolver->part.objects.items[object].record;
+	if (is_added[object])
+		return NULL;
+	is_added[object] = true;
+	if (record->assembly)
+		TRY(add_object(resolver, namer, record->assembly, is_added));
 	AUTO_VECTOR code_range_list code = {0};
 	TRY(part_read_code(&resolver->part, object, &resolver->arena, &code));
 	struct saved_code saved = {
 		arena_copy(&resolver->arena, code.items, code.count * sizeof(*code.items)),
 		code.count};
-	namer_add_object(namer, &resolver->part.objects.items[object].record, -1, saved);
+	namer_add_object(namer, record, -1, saved);
 	return NULL;
 }
 
@@ -80,11 +87,11 @@ static struct error *submit_frames(struct resolver *resolver, struct namer *name
 	for (frame_id id = 1; id < part->frames.count; id++) {
 		struct frame frame = part->frames.items[id].frame;
 		bool is_wanted =
-			(resolver->is_thorough || !part->frames.items[id].depth) &&
-			!object_is_generated(part->objects.items[frame.object].record.kind);
-		if (is_wanted && !is_added[frame.object])
-			TRY(add_object(resolver, namer, frame.object));
-		is_added[frame.object] |= is_wanted;
+			!part->frames.items[id].depth ||
+			(resolver->is_thorough &&
+			 !object_is_generated(part->objects.items[frame.object].record.kind));
+		if (is_wanted)
+			TRY(add_object(resolver, namer, frame.object, is_added));
 		worklist_add_frame(&worklist, frame, is_wanted);
 	}
 	for (stack_id id = 1; id < part->stacks.count; id++)

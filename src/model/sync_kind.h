@@ -23,7 +23,13 @@
 	X(MONITOR, "monitor", "Monitor")                         \
 	X(MONITOR_WAIT, "monitor_wait", "Monitor wait")          \
 	X(PARK, "park", "Park")                                  \
-	X(SAFEPOINT, "safepoint", "Safepoint")
+	X(SAFEPOINT, "safepoint", "Safepoint")                   \
+	X(LOCK, "lock", "Lock")                                  \
+	X(TASK, "task", "Task")                                  \
+	X(PARALLEL_LOOP, "parallel_loop", "Parallel loop")       \
+	X(WAIT_HANDLE, "wait_handle", "Wait handle")             \
+	X(EVENT, "event", "Event")                               \
+	X(WORK_QUEUE, "work_queue", "Wait for work")
 
 enum sync_kind {
 #define X(kind, name, title) SYNC_##kind,
@@ -57,7 +63,15 @@ static inline _Bool sync_kind_is_futex(enum sync_kind kind)
 	return kind >= SYNC_MUTEX && kind <= SYNC_FUTEX;
 }
 
+/* Only a thread of the same process ends such a wait. */
+static inline _Bool sync_kind_is_within_process(enum sync_kind kind)
+{
+	return sync_kind_is_futex(kind) ||
+	       (kind >= SYNC_MONITOR && kind <= SYNC_WORK_QUEUE && kind != SYNC_SAFEPOINT);
+}
+
 static inline _Bool sync_kind_is_lock(enum sync_kind kind)
 {
-	return kind == SYNC_MUTEX || kind == SYNC_RWLOCK || kind == SYNC_MONITOR;
+	return kind == SYNC_MUTEX || kind == SYNC_RWLOCK || kind == SYNC_MONITOR ||
+	       kind == SYNC_LOCK;
 }

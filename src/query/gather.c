@@ -81,14 +81,6 @@ static void add_cpu_time(const struct profile *profile, struct bucket *bucket, u
 		bucket->values[KNOWN_wall_time] += time;
 }
 
-static enum thread_role role_at(const struct profile *profile, thread_id id, uint64_t instant)
-{
-	const struct profile_thread *thread = &profile->threads.items[id];
-	if (thread->role != THREAD_OF_RUNTIME_OR_GC)
-		return thread->role;
-	return gc_has_paused(profile, thread->process, instant) ? THREAD_OF_GC : THREAD_OF_RUNTIME;
-}
-
 /* An interval that is partly in the range counts in proportion. */
 static void add_event(struct scan *scan, uint32_t metric, const struct event *event)
 {
@@ -97,7 +89,8 @@ static void add_event(struct scan *scan, uint32_t metric, const struct event *ev
 	uint64_t inside = overlap(scan, start, start + (event->duration ?: 1));
 	struct context context = {scan->part, part_thread(part, event->thread), event->cpu,
 				  part->subjects[event->subject]};
-	context.role = role_at(scan->profile, context.thread, start);
+	context.role =
+		role_at(scan->profile, context.thread, start, part_stack(part, event->stack));
 	struct bucket *bucket =
 		inside ? bucket_of(scan, context, part_stack(part, event->stack)) : NULL;
 	if (!bucket)
@@ -138,7 +131,7 @@ static struct context context_of(const struct scan *scan, thread_id thread,
 				segment->subject,
 				state,
 				segment->flags & SEGMENT_PEER_INFERRED ? 0 : segment->peer,
-				role_at(scan->profile, thread, segment->start)};
+				role_at(scan->profile, thread, segment->start, segment->stack)};
 }
 
 static void add_absence(struct scan *scan, thread_id thread, const struct segment *segment)
@@ -157,7 +150,8 @@ static void add_absence(struct scan *scan, thread_id thread, const struct segmen
 			is_wait && (segment->flags & EVENT_ESTIMATED) ? time : 0;
 	}
 	context.thread = context.waker;
-	context.role = role_at(scan->profile, context.thread, segment_wake_time(segment));
+	context.role = role_at(scan->profile, context.thread, segment_wake_time(segment),
+			       segment->peer_stack);
 	bucket = time && context.thread && context.state == EVENT_STATE_WAITING
 			 ? bucket_of(scan, context, segment->peer_stack)
 			 : NULL;

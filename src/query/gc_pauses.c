@@ -74,9 +74,9 @@ struct error *view_gc_pauses(const struct selection *selection, struct table *ta
 	};
 	const struct profile *profile = selection->profile;
 	if (!profile->gc_pauses.count)
-		return error_remedy(
-			error_new("this result has no GC pauses"),
-			"they are recorded for a JVM that collects garbage during the run");
+		return error_remedy(error_new("this result has no GC pauses"),
+				    "they are recorded for a JVM or .NET process that collects "
+				    "garbage during the run");
 	array_each(column, columns)
 		table_add_column(table, *column);
 	table->lead = 1;

@@ -42,6 +42,8 @@ static uint32_t merge_module(struct merger *merger, const struct stored_object *
 			.kind = object->record.kind,
 			.symbols = {object->symbols.level, clean(profile, object->symbols.problem)},
 			.has_build_id = object->record.build_id.size > 0,
+			.is_runtime = (object->record.flags & OBJECT_IS_RUNTIME) ||
+				      is_runtime_module(path),
 		};
 	}
 	return id;
@@ -287,12 +289,15 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 		profile->place_of_native_code = add_stand_in(profile, "[native code]", false);
 	}
 	TRY(gc_pauses_read(profile, &profile->gc_pauses));
+	TRY(roles_read(profile));
 	TRY(stack_traits_create(profile, &profile->traits));
 	return have_waits(parts, count) ? timeline_create(profile, &profile->timeline) : NULL;
 }
 
 void profile_deinit(struct profile *profile)
 {
+	vector_each(thread, &profile->threads)
+		vector_free(&thread->other_roles);
 #define X(list) vector_free(&profile->list);
 	EACH_LIST(X)
 #undef X

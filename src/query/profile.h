@@ -10,6 +10,7 @@
 #include "base/interner.h"
 #include "query/gc_pauses.h"
 #include "query/metrics.h"
+#include "query/roles.h"
 #include "store/part.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -19,6 +20,7 @@ struct profile_module {
 	enum object_kind kind;
 	struct symbol_status symbols; /* of the object at this path that has the fewest */
 	bool has_build_id;
+	bool is_runtime; /* its native code */
 };
 
 struct profile_file {
@@ -60,6 +62,7 @@ struct profile_thread {
 	process_id process;
 	uint32_t part; /* an index */
 	enum thread_role role;
+	role_span_list other_roles;
 };
 
 struct profile_process {

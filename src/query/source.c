@@ -162,6 +162,11 @@ static struct error *explain_no_lines(const struct listing *listing, struct func
 		&profile->modules
 			 .items[profile->functions.items[listing->lines.items[0].function].module];
 	struct error *error = error_new("no source lines are known for '%s'", functions.name);
+	if (module->kind == OBJECT_ASSEMBLY || module->kind == OBJECT_JIT_OF_IL)
+		return error_remedy(error,
+				    "'attune report assembly' works without them; for lines, name "
+				    "the folder of the PDB of %s: attune resolve --search-dir DIR",
+				    module->name);
 	if (object_is_method(module->kind))
 		return error_remedy(
 			error,

@@ -1,5 +1,6 @@
 #include "query/stack_traits.h"
 
+#include "base/text.h"
 #include "query/known_frames.h"
 #include "query/system_code.h"
 
@@ -15,6 +16,7 @@ struct stack_traits {
 	struct function_traits *functions;
 	uint8_t *cpu_uses;
 	uint32_t *owners;
+	bool *is_compiling; /* by stack; NULL if none is */
 };
 
 static struct frame_meaning *meaning_of(const struct profile *profile, struct stack_traits *traits,
@@ -61,6 +63,31 @@ static struct error *find_pauses(const struct profile *profile, struct stack_tra
 	return NULL;
 }
 
+/* A stack comes after that of its callers. */
+static bool *find_compiling_stacks(const struct profile *profile)
+{
+	bool *is_compiling = NULL;
+	AUTO_FREE bool *is_compiler = must_calloc(profile->modules.count, sizeof(*is_compiler));
+	vector_each(module, &profile->modules)
+		if ((is_compiler[module - profile->modules.items] =
+			     text_equal(module->name, "libclrjit.so")) &&
+		    !is_compiling)
+			is_compiling = must_calloc(profile->stacks.count, sizeof(*is_compiling));
+	for (stack_id id = 1; is_compiling && id < profile->stacks.count; id++) {
+		struct profile_stack stack = profile->stacks.items[id];
+		const struct profile_function *function = profile_function_at(
+			profile, profile->frames.items[stack.frame].first_place);
+		is_compiling[id] = is_compiler[function->module] ||
+				   (is_compiling[stack.callers] && !function->is_managed);
+	}
+	return is_compiling;
+}
+
+bool stack_is_compiling(const struct profile *profile, stack_id stack)
+{
+	return profile->traits->is_compiling && profile->traits->is_compiling[stack];
+}
+
 struct error *stack_traits_create(const struct profile *profile, struct stack_traits **created)
 {
 	struct stack_traits *traits = *created = must_calloc(1, sizeof(*traits));
@@ -68,6 +95,7 @@ struct error *stack_traits_create(const struct profile *profile, struct stack_tr
 	traits->functions = must_calloc(profile->functions.count, sizeof(*traits->functions));
 	traits->cpu_uses = must_calloc(profile->stacks.count, sizeof(*traits->cpu_uses));
 	traits->owners = must_calloc(profile->stacks.count, sizeof(*traits->owners));
+	traits->is_compiling = find_compiling_stacks(profile);
 	vector_each(part, &profile->parts) {
 		vector_each(object, &part->part->objects) {
 			const char *module = path_base_name(object->record.path ?: "");
@@ -86,6 +114,7 @@ void stack_traits_destroy(struct stack_traits *traits)
 	free(traits->functions);
 	free(traits->cpu_uses);
 	free(traits->owners);
+	free(traits->is_compiling);
 	free(traits);
 }
 
@@ -108,36 +137,57 @@ enum cpu_use stack_cpu_use(const struct profile *profile, stack_id stack)
 						   : CPU_EFFECTIVE;
 }
 
-enum sync_kind stack_sync_kind(const struct profile *profile, stack_id stack, enum sync_kind hint)
+/* A library builds its waits from simpler ones, and the program chose the outermost. */
+static enum sync_kind outermost_managed_kind(struct stack_climb climb)
+{
+	enum sync_kind kind = meaning_at(&climb)->sync_kind;
+	bool is_final = sync_kind_is_lock(kind);
+	while (!is_final && stack_climb_next(&climb)) {
+		const struct profile_function *function =
+			&climb.profile->functions.items[climb.function];
+		is_final = !function->is_managed || !function->is_system;
+		kind = is_final ? kind : meaning_at(&climb)->sync_kind ?: kind;
+	}
+	return kind;
+}
+
+struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack, enum sync_kind hint)
 {
 	enum {
 		DEEPEST_CLUE = 12
 	};
 	/* The call that starts a child and waits for its exec also starts threads. */
 	if (hint == SYNC_CHILD && stack_cpu_use(profile, stack) == CPU_OVERHEAD)
-		return SYNC_OTHER;
-	if (!sync_kind_is_futex(hint) && hint != SYNC_OTHER)
-		return hint;
+		return (struct wait_kind){SYNC_OTHER};
+	bool is_futex = sync_kind_is_futex(hint) || hint == SYNC_MONITOR;
+	if (!is_futex && hint != SYNC_OTHER)
+		return (struct wait_kind){hint};
 	enum sync_kind kind = SYNC_OTHER, of_module = SYNC_OTHER;
+	bool is_of_runtime = false;
 	struct stack_climb climb = {profile, stack};
 	for (size_t depth = 0; stack_climb_next(&climb);) {
 		const struct frame_meaning *meaning = meaning_at(&climb);
 		const struct profile_function *function = &profile->functions.items[climb.function];
 		/* A runtime builds all its waits from a few of the C library's, so its own word
 		 * goes first. */
-		bool is_runtime = function->is_managed ||
-				  is_runtime_module(profile->modules.items[function->module].path);
-		if (meaning->sync_kind && is_runtime)
-			return meaning->sync_kind;
+		bool is_runtime =
+			function->is_managed || profile->modules.items[function->module].is_runtime;
+		if (meaning->sync_kind && is_runtime &&
+		    (kind != SYNC_MUTEX || !function->is_managed))
+			return (struct wait_kind){function->is_managed
+							  ? outermost_managed_kind(climb)
+							  : meaning->sync_kind,
+						  function->is_managed};
+		is_of_runtime |= is_runtime && !function->is_managed;
 		kind = kind ?: meaning->sync_kind;
 		of_module = of_module ?: meaning->module_sync_kind;
 		if ((!meaning->role && !function->is_system) ||
 		    (!is_runtime && ++depth == DEEPEST_CLUE))
 			break;
 	}
-	if (kind)
-		return kind;
-	return hint == SYNC_FUTEX && of_module ? of_module : hint;
+	kind = kind ?: hint == SYNC_FUTEX && of_module ? of_module : hint;
+	return (struct wait_kind){kind,
+				  is_of_runtime && (kind == SYNC_CONDITION || kind == SYNC_FUTEX)};
 }
 
 /* A thread of a library may have no such function, and then the library's own has to do. */

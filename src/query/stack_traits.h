@@ -14,7 +14,16 @@ MUST_CHECK struct error *stack_traits_create(const struct profile *profile,
 void stack_traits_destroy(struct stack_traits *traits);
 
 enum cpu_use stack_cpu_use(const struct profile *profile, stack_id stack);
+/* Whether it passes through a JIT compiler that is a library of its own. */
+bool stack_is_compiling(const struct profile *profile, stack_id stack);
+
+struct wait_kind {
+	enum sync_kind kind;
+	bool is_on_own_futex; /* which a runtime has for the thread, whatever it waits for */
+};
+
 /* `hint` is what the system call told. */
-enum sync_kind stack_sync_kind(const struct profile *profile, stack_id stack, enum sync_kind hint);
+struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack,
+				 enum sync_kind hint);
 /* The function that a person would hold to account: the innermost that is the user's own. */
 uint32_t stack_owner(const struct profile *profile, stack_id stack);

@@ -63,16 +63,32 @@ static uint32_t call_of(const struct profile *profile, stack_id stack, enum sync
 	return kind == SYNC_OTHER && function != stack_owner(profile, stack) ? function : 0;
 }
 
+/* Also says whether the subject's identity tells anything. */
+static struct wait_kind kind_of_wait(const struct profile *profile, const struct subject *subject,
+				     stack_id stack, bool is_in_pause)
+{
+	if (subject->type)
+		return (struct wait_kind){subject->sync_kind};
+	struct wait_kind found = stack_wait_kind(profile, stack, subject->sync_kind);
+	if (subject->sync_kind == SYNC_MONITOR)
+		return (struct wait_kind){found.kind == SYNC_LOCK ? SYNC_LOCK : SYNC_MONITOR};
+	if (found.is_on_own_futex && is_in_pause &&
+	    (found.kind == SYNC_CONDITION || found.kind == SYNC_FUTEX))
+		found.kind = SYNC_SAFEPOINT;
+	return found;
+}
+
 static uint32_t draft_of(struct namer *namer, const struct profile_thread *thread,
-			 const struct segment *segment, enum sync_kind *kind)
+			 const struct segment *segment, bool is_in_pause, enum sync_kind *kind)
 {
 	const struct profile *profile = namer->profile;
 	const struct profile_part *part = &profile->parts.items[thread->part];
 	const struct subject *subject = &part->part->subjects.items[segment->subject];
-	*kind = subject->type ? subject->sync_kind
-			      : stack_sync_kind(profile, segment->stack, subject->sync_kind);
+	struct wait_kind found = kind_of_wait(profile, subject, segment->stack, is_in_pause);
+	*kind = found.kind;
 	bool is_one_of_a_kind = *kind == SYNC_UNKNOWN || *kind == SYNC_SAFEPOINT;
-	uint32_t variable = is_one_of_a_kind ? 0 : variable_of(profile, part, subject);
+	uint32_t variable =
+		is_one_of_a_kind || found.is_on_own_futex ? 0 : variable_of(profile, part, subject);
 	const char *name = variable	      ? profile->functions.items[variable].name
 			   : is_one_of_a_kind ? sync_kind_title(*kind)
 					      : subject->name;
@@ -82,10 +98,11 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	put_cstr(key, name);
 	put_cstr(key, subject->type);
 	put_uleb(key, name && !subject->type ? variable : *kind);
-	if (!name && subject->identity && *kind != SYNC_JOIN) {
-		put_uleb(key, pack_pair(thread->part + 1, sync_kind_is_futex(*kind) || subject->type
-								  ? thread->process
-								  : 0));
+	if (!name && subject->identity && *kind != SYNC_JOIN && !found.is_on_own_futex) {
+		put_uleb(key, pack_pair(thread->part + 1,
+					sync_kind_is_within_process(*kind) || subject->type
+						? thread->process
+						: 0));
 		put_uleb(key, identity_of(subject, *kind));
 	} else if (!name) {
 		put_uleb(key, pack_pair(call, stack_owner(profile, segment->stack)));
@@ -107,11 +124,13 @@ static void draft_waits(struct namer *namer, const struct profile_thread *thread
 			segment->subject = 0;
 			continue;
 		}
-		uint64_t pair = pack_pair(segment->subject, segment->stack);
+		bool is_in_pause = thread->role == THREAD_OF_APPLICATION &&
+				   gc_has_paused(namer->profile, thread->process, segment->start);
+		uint64_t pair = pack_pair(segment->subject << 1 | is_in_pause, segment->stack);
 		uint64_t found = map_get(&known, pair);
 		if (!found) {
 			enum sync_kind kind;
-			uint32_t index = draft_of(namer, thread, segment, &kind);
+			uint32_t index = draft_of(namer, thread, segment, is_in_pause, &kind);
 			map_put(&known, pair, found = pack_pair(kind + 1, index));
 		}
 		segment->subject = (uint32_t)found;

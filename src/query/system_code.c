@@ -1,5 +1,6 @@
 #include "query/system_code.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 bool is_system_path(const char *path)
@@ -40,9 +41,27 @@ bool is_runtime_module(const char *path)
 	return false;
 }
 
+bool is_of_dotnet(enum object_kind kind, const char *path)
+{
+	static const char *const assemblies[] = {
+		"System.",	     "Microsoft.AspNetCore.", "Microsoft.Extensions.",
+		"Microsoft.CSharp.", "Microsoft.Win32.",      "FSharp.Core."};
+	static const char *const libraries[] = {"libclrjit.so",	 "libclrgc",	     "libcoreclr",
+						"libhostfxr.so", "libhostpolicy.so", "libSystem."};
+	const char *name = path_base_name(path);
+	array_each(prefix, assemblies)
+		if (object_is_method(kind) && text_starts_with(name, *prefix))
+			return true;
+	array_each(prefix, libraries)
+		if (text_starts_with(name, *prefix))
+			return true;
+	return strstr(path, "/shared/Microsoft.") || text_equal(name, "dotnet");
+}
+
 bool is_system_code(enum object_kind kind, const char *module_path, const char *source_path)
 {
-	if (kind == OBJECT_KERNEL || kind == OBJECT_VDSO || is_runtime_module(module_path))
+	if (kind == OBJECT_KERNEL || kind == OBJECT_VDSO || is_runtime_module(module_path) ||
+	    is_of_dotnet(kind, module_path))
 		return true;
 	/* A program is what the user asked about, wherever it is installed. */
 	bool is_library =

@@ -9,3 +9,5 @@ bool is_system_code(enum object_kind kind, const char *module_path, const char *
 bool is_system_path(const char *path);
 /* Whether the module is the native part of a managed runtime, wherever that is installed. */
 bool is_runtime_module(const char *path);
+/* Whether it comes with .NET, though a self-contained program has that in its own folder. */
+bool is_of_dotnet(enum object_kind kind, const char *path);

@@ -16,7 +16,7 @@ struct reader {
 	const struct profile_part *part;
 	uint64_t offset;
 	uint64_t start, end; /* of the time in which all that is not stored is running */
-	VECTOR(span_list) absences, samples; /* by the part's threads */
+	VECTOR(span_list) absences, samples, lock_waits; /* by the part's threads */
 	span_list pauses;
 };
 
@@ -26,6 +26,9 @@ static void reader_deinit(struct reader *reader)
 		vector_free(list);
 	vector_each(list, &reader->samples)
 		vector_free(list);
+	vector_each(list, &reader->lock_waits)
+		vector_free(list);
+	vector_free(&reader->lock_waits);
 	vector_free(&reader->absences);
 	vector_free(&reader->samples);
 	vector_free(&reader->pauses);
@@ -49,6 +52,8 @@ static void add_event(struct reader *reader, const struct event *event)
 		vector_push(&reader->absences.items[event->thread], span);
 	else if (series->shape == EVENT_MARKER && text_equal(series->key, SERIES_PAUSES))
 		vector_push(&reader->pauses, span);
+	else if (series->shape == EVENT_MARKER && text_equal(series->key, SERIES_LOCK_WAITS))
+		vector_push(&reader->lock_waits.items[event->thread], span);
 }
 
 static void add_events(void *reader, const struct event *events, size_t count)
@@ -136,12 +141,47 @@ static void fill_until(struct layout *layout, uint64_t end)
 	append(layout, nothing, end);
 }
 
+/* A runtime may tell only afterwards which lock a wait was for, and who held that. */
+static void name_lock_waits(const struct reader *reader, span_list *absences, span_list *lock_waits)
+{
+	put_in_order(lock_waits);
+	vector_each(absence, absences) {
+		struct segment *wait = &absence->segment;
+		uint64_t middle = wait->start + (absence->end - wait->start) / 2;
+		const struct span *told = vector_floor(lock_waits, segment.start, middle);
+		enum sync_kind kind = reader->part->part->subjects.items[wait->subject].sync_kind;
+		if (wait->activity != ACTIVITY_WAITING || !told || middle >= told->end ||
+		    !(sync_kind_is_futex(kind) || kind == SYNC_UNKNOWN))
+			continue;
+		wait->subject = told->segment.subject;
+		wait->flags |= told->segment.flags & EVENT_DEADLOCKED;
+		wait->peer = wait->peer ?: told->segment.peer;
+	}
+}
+
+/* Where the holder was when the wait began. */
+static void find_holders_stacks(const struct reader *reader, struct timeline *timeline,
+				struct thread_line *line)
+{
+	segments_each(wait, line) {
+		const struct subject *subject = &reader->part->part->subjects.items[wait->subject];
+		if (!wait->peer || wait->peer_stack || subject->sync_kind != SYNC_MONITOR ||
+		    subject->type)
+			continue;
+		const struct segment *holding = line_before(
+			&timeline->threads.items[wait->peer],
+			wait->flags & EVENT_DEADLOCKED ? segment_end(wait) : wait->start + 1);
+		wait->peer_stack = holding ? holding->stack : 0;
+	}
+}
+
 static void lay_out(struct reader *reader, const struct thread *thread, struct thread_line *line)
 {
 	span_list *absences = &reader->absences.items[thread->id];
 	span_list *samples = &reader->samples.items[thread->id];
 	put_in_order(absences);
 	put_in_order(samples);
+	name_lock_waits(reader, absences, &reader->lock_waits.items[thread->id]);
 	line->creator = part_thread(reader->part, thread->creator);
 	struct layout layout = {reader, line, samples,
 				.time = MAX(reader->start, thread->start_time + reader->offset)};
@@ -169,10 +209,15 @@ struct error *thread_lines_read(const struct profile *profile, const struct prof
 				facts[end].number + offset};
 	vector_extend_to(&reader.absences, part->part->threads.count);
 	vector_extend_to(&reader.samples, part->part->threads.count);
+	vector_extend_to(&reader.lock_waits, part->part->threads.count);
 	TRY(part_scan_events(part->part, 0, UINT64_MAX, (struct event_sink){&reader, add_events}));
 	for (thread_id id = 1; id < part->part->threads.count; id++)
 		lay_out(&reader, &part->part->threads.items[id],
 			&timeline->threads.items[part_thread(part, id)]);
+	for (thread_id id = 1; id < part->part->threads.count; id++)
+		if (reader.lock_waits.items[id].count)
+			find_holders_stacks(&reader, timeline,
+					    &timeline->threads.items[part_thread(part, id)]);
 	timeline->end = MAX(timeline->end, reader.end);
 	timeline->cpus +=
 		(uint16_t)(facts[FACT_usable_cpus].number ?: facts[FACT_cpu_count].number) ?: 1;

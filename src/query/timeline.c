@@ -41,7 +41,8 @@ static bool is_by_design(const struct profile *profile, const struct timeline *t
 	/* Nobody means a thread to wait for a lock or a disk, however little else it does. */
 	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT || kind == SYNC_FILE)
 		return false;
-	if (profile->threads.items[line - timeline->threads.items].role != THREAD_OF_APPLICATION)
+	if (kind == SYNC_WORK_QUEUE ||
+	    profile->threads.items[line - timeline->threads.items].role != THREAD_OF_APPLICATION)
 		return true;
 	return line->is_idle || (kind == SYNC_CHILD && wait->peer);
 }

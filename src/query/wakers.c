@@ -27,7 +27,7 @@ static bool could_wake(const struct sweep *sweep, thread_id waker, thread_id wok
 	const struct profile_thread *threads = sweep->profile->threads.items;
 	bool is_sibling = threads[waker].process == threads[woken].process;
 	return waker != woken && threads[waker].part == threads[woken].part &&
-	       (sync_kind_is_futex(kind) ? is_sibling : kind == SYNC_PIPE || !is_sibling);
+	       (sync_kind_is_within_process(kind) ? is_sibling : kind == SYNC_PIPE || !is_sibling);
 }
 
 static thread_id latest_of(const struct sweep *sweep, const struct recent *recent, uint64_t since,
@@ -54,7 +54,7 @@ static thread_id guess(const struct sweep *sweep, thread_id woken, const struct 
 		return latest_of(sweep, &sweep->ended, lately, woken, kind);
 	if (kind == SYNC_UNKNOWN)
 		kind = SYNC_PIPE;
-	if (!sync_kind_is_futex(kind) && kind != SYNC_PIPE)
+	if (!sync_kind_is_within_process(kind) && kind != SYNC_PIPE)
 		return 0;
 	thread_id found = latest_of(sweep, &sweep->stopped, MAX(wait->start, end - QUICK_HANDOVER),
 				    woken, kind);

@@ -30,10 +30,26 @@ struct code_listing {
 	VECTOR(struct listed_call) calls;
 };
 
+static inline void code_listing_deinit(struct code_listing *listing)
+{
+	buffer_deinit(&listing->code);
+	vector_free(&listing->lines);
+	vector_free(&listing->calls);
+}
+
 struct gc_pause {
 	const char *name;
 	uint64_t start, duration;
 	bool is_estimated; /* its share of a known total, at about its time */
+};
+
+/* What a thread did for a while, as a runtime tells it afterwards. */
+struct thread_span {
+	uint64_t start, end;
+	uint32_t tid, holder_tid; /* as the process itself knows them */
+	enum thread_role role;	  /* THREAD_OF_APPLICATION for a wait for a lock */
+	uint64_t lock;		  /* may be 0 */
+	bool is_deadlocked;
 };
 
 /* What it is handed is borrowed for the call. */
@@ -46,7 +62,13 @@ struct runtime_host {
 			  size_t depth);
 	void (*add_listing)(void *context, object_id code, const struct code_listing *listing);
 	void (*add_pause)(void *context, const struct gc_pause *pause);
-	/* NULL unless waits are recorded. */
+	/* Says what an OBJECT_JIT_OF_IL has turned out to be. */
+	void (*describe_code)(void *context, object_id id, const struct code_object *code);
+	/* By the path or name that it was loaded under, and its PDB's GUID if it has one; else 0.
+	 */
+	object_id (*find_assembly)(void *context, const char *path, struct bytes guid);
+	void (*add_span)(void *context, const struct thread_span *span);
+
 	void (*set_recipe)(void *context, uint32_t tid, const struct recipe *recipe);
 };
 
@@ -63,7 +85,11 @@ struct runtime {
 	const struct runtime_ops *ops;
 	struct runtime_host host;
 	struct remote memory;
-	bool may_write;
+	uint32_t pid;
+	bool is_readable; /* it was when it was found, and so it is updated */
+	bool may_write, records_waits;
+	bool is_starting; /* it was not there before the collection */
+	bool is_sampled;  /* its process has had an event */
 	/* The file that it was recognised by. Borrowed. */
 	const struct elf_file *library;
 	const char *library_path;
@@ -77,23 +103,33 @@ struct runtime {
 struct runtime_ops {
 	const char *name;
 	size_t size; /* of its own struct, which starts with a struct runtime and is zeroed */
-	bool (*recognises)(const char *path);
+	bool (*recognises)(const char *path, int fd);
 	enum thread_role (*role_of)(const char *thread_name);
 	/* Before each batch of samples. It may still be starting, or have ended. */
 	void (*update)(struct runtime *runtime, uint64_t now);
-	/* As a code map's walk_managed, for a pc in its code. */
+	/* As a code map's walk_managed, for a pc between its code_start and code_end. */
 	bool (*walk)(struct runtime *runtime, const struct snapshot *snapshot,
 		     struct frame_state *state, bool is_exact, struct walk *walk);
-	/* Of the wait that the thread's last walk was in. `readings` is NULL if it still lasts. */
+	/*
+	 * Or else, as a code map's locate, for a pc in no file. Memory is executable from `floor`
+	 * up to there.
+	 */
+	struct code_site (*locate)(struct runtime *runtime, const struct snapshot *snapshot,
+				   struct run_addr pc, bool is_exact, struct run_addr floor);
+	/* Of the wait that the thread's last walk was in. `readings` is NULL if it still lasts.
+	 * This and the next three may be NULL. */
 	bool (*name_wait)(struct runtime *runtime, uint32_t tid, const struct readings *readings,
 			  struct managed_wait *wait);
 	void (*forget_thread)(struct runtime *runtime, uint32_t tid);
+	/* No sample follows. It starts to gather what it has yet to tell, and `finish` tells it. */
+	void (*wind_down)(struct runtime *runtime);
+	void (*finish)(struct runtime *runtime);
 	/* Undoes what it has written. */
 	void (*close)(struct runtime *runtime);
 };
 
 /* The kind of runtime that a mapped file is the heart of, or NULL. */
-const struct runtime_ops *runtime_of_file(const char *path);
+const struct runtime_ops *runtime_of_file(const char *path, int fd);
 
 static inline bool runtime_has_code_at(const struct runtime *runtime, struct run_addr pc)
 {

@@ -61,10 +61,12 @@ static void load_tasks(struct part *part)
 static void load_objects(struct part *part)
 {
 	struct arena *arena = &part->arena;
-	database_each(row, part->store,
-		      "SELECT id, kind, path, function, problem, build_id, size, modified, "
-		      "symbols, symbols_problem, owner, tier, flags FROM object ORDER BY id",
-		      NULL) {
+	database_each(
+		row, part->store,
+		"SELECT id, kind, path, function, problem, build_id, size, modified, "
+		"symbols, symbols_problem, owner, tier, flags, assembly, token, start, il_map "
+		"FROM object ORDER BY id",
+		NULL) {
 		struct code_object object = {
 			.id = row_integer(row, 0),
 			.kind = row_integer(row, 1),
@@ -76,6 +78,10 @@ static void load_objects(struct part *part)
 			.owner = row_integer(row, 10),
 			.tier = row_text(row, 11, arena),
 			.flags = row_integer(row, 12),
+			.assembly = row_integer(row, 13),
+			.token = row_integer(row, 14),
+			.start = {row_integer(row, 15)},
+			.il_map = arena_copy_bytes(arena, row_blob(row, 16)),
 		};
 		require(part,
 			object.id == part->objects.count && code_object_is_sound(&object) &&
@@ -85,6 +91,12 @@ static void load_objects(struct part *part)
 			    (struct stored_object){object,
 						   {row_integer(row, 8), row_text(row, 9, arena)}});
 	}
+	vector_each(object, &part->objects)
+		require(part,
+			!object->record.assembly ||
+				(part_has(&part->objects, object->record.assembly) &&
+				 !part->objects.items[object->record.assembly].record.assembly),
+			"object");
 	database_each(row, part->store, "SELECT id, object, address FROM frame ORDER BY id", NULL) {
 		struct frame frame = {row_integer(row, 1), {row_integer(row, 2)}};
 		require(part,

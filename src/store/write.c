@@ -34,13 +34,17 @@ void store_put_thread(struct store *store, const struct thread *thread)
 
 void store_put_object(struct store *store, const struct code_object *object)
 {
-	database_run(store, "INSERT INTO object VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL, ?, ?, ?)",
-		     SQL_VALUES(sql_integer(object->id), sql_integer(object->kind),
-				sql_text(object->path), sql_text(object->function),
-				sql_text(object->problem), sql_blob(object->build_id),
-				sql_optional(object->stamp.size),
-				sql_optional(object->stamp.modified), sql_integer(object->owner),
-				sql_text(object->tier), sql_optional(object->flags)));
+	database_run(
+		store,
+		"REPLACE INTO object VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL, ?, ?, ?, ?, ?, ?, ?)",
+		SQL_VALUES(sql_integer(object->id), sql_integer(object->kind),
+			   sql_text(object->path), sql_text(object->function),
+			   sql_text(object->problem), sql_blob(object->build_id),
+			   sql_optional(object->stamp.size), sql_optional(object->stamp.modified),
+			   sql_integer(object->owner), sql_text(object->tier),
+			   sql_optional(object->flags), sql_optional(object->assembly),
+			   sql_optional(object->token), sql_optional(object->start.v),
+			   sql_blob(object->il_map)));
 }
 
 void store_put_frame(struct store *store, frame_id id, const struct frame *frame)

@@ -12,6 +12,7 @@ void store_put_process(struct store *store, const struct process *process);
 void store_put_thread(struct store *store, const struct thread *thread);
 
 void store_put_object(struct store *store, const struct code_object *object);
+
 void store_put_frame(struct store *store, frame_id id, const struct frame *frame);
 /* Takes the next stack id. */
 void store_put_stack(struct store *store, const struct stack *stack);

@@ -10,6 +10,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/disassemble.h"
+#include "symbols/dotnet/managed_module.h"
 #include "symbols/go_names.h"
 #include "symbols/imports.h"
 #include "symbols/kernel_symbols.h"
@@ -38,6 +39,7 @@ struct module {
 	struct variables variables;
 	struct code_picker picker;
 	struct map function_by_start, saved_code_taken;
+	struct managed_module *managed; /* then the fields for native code are not used */
 };
 
 /* A contiguous piece of code, as far as it is known without debug information. */
@@ -100,6 +102,27 @@ static void open_elf(struct module *module, int fd)
 		module->status = (struct symbol_status){SYMBOLS_LINES};
 }
 
+static void open_managed(struct module *module, struct assembly *assembly)
+{
+	module->managed = ARENA_NEW(&module->arena, struct managed_module, 1);
+	*module->managed = (struct managed_module){module->object, assembly, module->saved};
+}
+
+struct module *module_open_compilation(const struct code_object *object,
+				       const struct module *assembly,
+				       const struct symbol_search *search)
+{
+	struct module *module = must_calloc(1, sizeof(*module));
+	*module = (struct module){object, search};
+	open_managed(module, assembly && assembly->managed ? assembly->managed->assembly : NULL);
+	return module;
+}
+
+void module_set_code(struct module *module, struct saved_code saved)
+{
+	module->managed->saved = saved;
+}
+
 struct module *module_open(const struct code_object *object, int fd,
 			   const struct symbol_search *search, struct saved_code saved)
 {
@@ -107,12 +130,16 @@ struct module *module_open(const struct code_object *object, int fd,
 	*module = (struct module){object, search, saved, .status = {SYMBOLS_NONE, object->problem}};
 	if (object->function)
 		module->status.level = SYMBOLS_NAMES;
-	if (object->kind == OBJECT_KERNEL)
+	if (object->kind == OBJECT_KERNEL) {
 		open_kernel(module, fd);
-	else if (object->kind == OBJECT_NATIVE || object->kind == OBJECT_VDSO)
+	} else if (object->kind == OBJECT_NATIVE || object->kind == OBJECT_VDSO) {
 		open_elf(module, fd);
-	else
+	} else if (object->kind == OBJECT_ASSEMBLY) {
+		open_managed(module, ARENA_NEW(&module->arena, struct assembly, 1));
+		assembly_open(module->managed->assembly, object, fd, search);
+	} else {
 		close_descriptor(&fd);
+	}
 	module->variables = (struct variables){
 		&module->binary.elf, &module->debug_file.elf,
 		module->status.level == SYMBOLS_LINES ? module->debug_info.dwarf : NULL};
@@ -124,6 +151,8 @@ void module_close(struct module *module)
 {
 	if (!module)
 		return;
+	if (module->managed)
+		managed_module_deinit(module->managed);
 	map_deinit(&module->function_by_start);
 	map_deinit(&module->saved_code_taken);
 	variables_deinit(&module->variables);
@@ -143,12 +172,16 @@ void module_close(struct module *module)
 
 struct symbol_status module_status(const struct module *module)
 {
+	if (module->managed)
+		return managed_module_status(module->managed);
 	return (struct symbol_status){module->status.level,
 				      module->debug_info.problem ?: module->status.problem};
 }
 
 bool module_has_binary(const struct module *module)
 {
+	if (module->managed)
+		return module->managed->assembly && module->managed->assembly->fd >= 0;
 	return module->binary.elf.elf != NULL;
 }
 
@@ -250,7 +283,9 @@ void module_locate(struct module *module, struct image_addr address, struct aren
 		   struct named_frame *frame)
 {
 	AUTO_VECTOR location_list locations = {0};
-	if (is_in_data(&module->variables, address))
+	if (module->managed)
+		vector_push(&locations, managed_module_locate(module->managed, address));
+	else if (is_in_data(&module->variables, address))
 		vector_push(&locations, (struct location){variables_describe(
 						&module->variables, address, &module->arena)});
 	else if (!go_names_locate(&module->go, address, &locations))
@@ -313,6 +348,8 @@ static const char *line_at(struct module *module, struct image_addr address, uin
 bool module_take_code(struct module *module, struct image_addr address, uint64_t allowance,
 		      struct arena *arena, struct code_range *range)
 {
+	if (module->managed)
+		return managed_module_take_code(module->managed, address, allowance, arena, range);
 	*range = module_has_binary(module) ? take_binary_code(module, address, allowance, arena)
 					   : take_saved_code(module, address);
 	struct bytes code = range->code;
@@ -340,6 +377,8 @@ bool module_take_code(struct module *module, struct image_addr address, uint64_t
 bool module_read_source(struct module *module, const char *path, struct arena *arena,
 			struct source_text *source)
 {
+	if (module->managed && !module->search->omit_sources)
+		return assembly_read_source(module->managed->assembly, path, arena, source);
 	return !module->search->omit_sources &&
 	       source_file_read(path, module->object, module->search,
 				module->debug_file.is_downloaded, arena, source);

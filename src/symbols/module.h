@@ -23,6 +23,12 @@ struct saved_code {
 /* Takes over `fd`; with -1, the file is searched for. Borrows the other arguments. */
 struct module *module_open(const struct code_object *object, int fd,
 			   const struct symbol_search *search, struct saved_code saved);
+/* Of an OBJECT_JIT_OF_IL. It borrows the module of its assembly, which is NULL if it has none. */
+struct module *module_open_compilation(const struct code_object *object,
+				       const struct module *assembly,
+				       const struct symbol_search *search);
+/* Gives a compilation its instructions, which it borrows. */
+void module_set_code(struct module *module, struct saved_code saved);
 void module_close(struct module *module);
 
 struct symbol_status module_status(const struct module *module);

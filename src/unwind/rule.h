@@ -1,6 +1,7 @@
 /* How to get a caller's registers from its callee's, at one address. */
 #pragma once
 
+#include "base/interner.h"
 #include "model/snapshot.h"
 
 /* The CFA, or canonical frame address, is the caller's stack pointer just before the call. */
@@ -59,6 +60,31 @@ struct frame_size {
 static inline size_t unwind_rule_size(const struct unwind_rule *rule)
 {
 	return offsetof(struct unwind_rule, registers) + rule->count * sizeof(struct recovery);
+}
+
+/* The copy lives as long as `rules`. */
+static inline const struct unwind_rule *rule_intern(struct interner *rules,
+						    const struct unwind_rule *rule)
+{
+	uint32_t id = interner_add(rules, bytes_of(rule, unwind_rule_size(rule)), NULL);
+	return (const struct unwind_rule *)interner_key(rules, id).data;
+}
+
+/* `slot` is an offset from the register that the CFA is found by. */
+static inline void rule_add_saved(struct unwind_rule *rule, uint8_t number, int64_t slot)
+{
+	rule->registers[rule->count++] = (struct recovery){RECOVER_LOAD_CFA_OFFSET, number,
+							   .offset = slot - rule->cfa.offset};
+}
+
+/* For 64-bit code whose return address lies at `slot` from the register `base`. */
+static inline struct unwind_rule rule_of_return_address(uint16_t base, int64_t slot,
+							enum rule_origin origin)
+{
+	struct unwind_rule rule = {{RECOVER_REGISTER_OFFSET, .source = base, .offset = slot + 8},
+				   origin};
+	rule_add_saved(&rule, REG_PC, slot);
+	return rule;
 }
 
 /* From the DWARF number that the code has for it. REGISTER_COUNT if it plays no part. */

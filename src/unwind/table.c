@@ -46,8 +46,7 @@ static const struct unwind_rule *work_out_rule(struct unwind_table *table,
 	else if (!rule_from_table(table, address, is_exact, &rule) &&
 		 !guess_rule(table, address, is_exact, &rule))
 		return &no_rule;
-	uint32_t id = interner_add(&table->rules, bytes_of(&rule, unwind_rule_size(&rule)), NULL);
-	return (const struct unwind_rule *)interner_key(&table->rules, id).data;
+	return rule_intern(&table->rules, &rule);
 }
 
 const struct unwind_rule *unwind_table_rule(struct unwind_table *table, struct image_addr address,

@@ -40,6 +40,7 @@ struct code_site {
 	struct frame frame;
 	const struct unwind_rule *rule; /* NULL if none is known */
 	bool is_managed;		/* then nothing else is set */
+	bool is_checked; /* at a return address, it has a rule only if a call precedes */
 };
 
 struct walk {

@@ -155,3 +155,14 @@ bool x86_ends_with_indirect_call(struct bytes code)
 	}
 	return false;
 }
+
+bool x86_ends_with_call(struct bytes code)
+{
+	enum {
+		DIRECT_CALL_SIZE = 5,
+		LONGEST_CALL = 8
+	};
+	return (code.size >= DIRECT_CALL_SIZE && code.data[code.size - DIRECT_CALL_SIZE] == 0xe8) ||
+	       x86_ends_with_indirect_call(
+		       bytes_after(code, code.size - MIN(code.size, (size_t)LONGEST_CALL)));
+}

@@ -30,6 +30,8 @@ struct x86_instruction {
 struct x86_instruction x86_decode(struct bytes bytes);
 /* Whether some instruction that ends where `code` does is a call through a pointer. */
 bool x86_ends_with_indirect_call(struct bytes code);
+/* The same, for any call. */
+bool x86_ends_with_call(struct bytes code);
 
 static inline bool x86_is_call(struct x86_instruction instruction)
 {

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "runtimes/jvm/unicode.h"
+#include "runtimes/unicode.h"
 
 enum {
 	FIRST_VERSION_WITH_MIRROR_HANDLES = 10,

@@ -3,7 +3,7 @@
 #include "unwind/x86.h"
 
 enum {
-	DIRECT_CALL_SIZE = 5,
+
 	FIRST_VERSION_WITH_CONTINUATIONS = 19
 };
 
@@ -33,8 +33,7 @@ static bool follows_call(struct vm *vm, const struct position *caller)
 	if (map_get(known, caller->pc))
 		return true;
 	bool is_call = remote_read(vm->memory, caller->pc - sizeof(code), code, sizeof(code)) &&
-		       (code[sizeof(code) - DIRECT_CALL_SIZE] == 0xe8 ||
-			x86_ends_with_indirect_call(bytes_of(code, sizeof(code))));
+		       x86_ends_with_call(bytes_of(code, sizeof(code)));
 	if (is_call)
 		map_put(known, caller->pc, true);
 	return is_call;

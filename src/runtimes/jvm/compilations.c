@@ -121,13 +121,6 @@ static void list_calls(struct compilations *compilations, struct code_listing *l
 	}
 }
 
-static void code_listing_deinit(struct code_listing *listing)
-{
-	buffer_deinit(&listing->code);
-	vector_free(&listing->lines);
-	vector_free(&listing->calls);
-}
-
 void compilations_reward(struct compilations *compilations, struct blob *blob, bool is_innermost)
 {
 	struct vm *vm = compilations->blobs->vm;

@@ -1,6 +1,6 @@
 #include "runtimes/jvm/heap.h"
 
-#include "runtimes/jvm/unicode.h"
+#include "runtimes/unicode.h"
 
 enum {
 	MARK_SIZE = 8,

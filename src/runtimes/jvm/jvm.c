@@ -51,8 +51,9 @@ struct jvm {
 	bool has_set_flag;
 };
 
-static bool jvm_recognises(const char *path)
+static bool jvm_recognises(const char *path, int fd)
 {
+	(void)fd;
 	return text_equal(path_base_name(path), "libjvm.so");
 }
 
@@ -220,7 +221,7 @@ static bool jvm_walk_frames(struct runtime *runtime, const struct snapshot *snap
 	if (now > jvm->updated_at + LONGEST_BATCH_MS * NS_PER_MS)
 		jvm_update(runtime, now);
 	/* Only the innermost of its runs of Java frames tells where the thread is. */
-	if (runtime->host.set_recipe && snapshot->time != jvm->vm.sample_time)
+	if (runtime->records_waits && snapshot->time != jvm->vm.sample_time)
 		threads_notice(&jvm->threads, snapshot->tid, state);
 	jvm->vm.sample_time = snapshot->time;
 	/* A blocked thread is looked at between batches. */

@@ -1,6 +1,6 @@
 #include "runtimes/jvm/methods.h"
 
-#include "runtimes/jvm/unicode.h"
+#include "runtimes/unicode.h"
 
 enum {
 	HAS_LINES = 1,

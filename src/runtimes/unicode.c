@@ -1,5 +1,5 @@
 /* The collector is static, so it cannot load the C library's converters. */
-#include "runtimes/jvm/unicode.h"
+#include "runtimes/unicode.h"
 
 #include "base/cursor.h"
 

@@ -1,9 +1,9 @@
-/* Java's texts, as UTF-8. */
+/* The texts of runtimes, as UTF-8. */
 #pragma once
 
 #include "base/buffer.h"
 
 /* Latin-1 if `unit_size` is 1, and UTF-16 if it is 2. */
 void put_code_units(struct buffer *out, struct bytes units, size_t unit_size);
-/* That of class files, which has each half of a surrogate pair as a character. */
+/* That of Java's class files, which has each half of a surrogate pair as a character. */
 void put_modified_utf8(struct buffer *out, struct bytes text);
