@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import dotnet as dotnets
 from support import java
 from support.attune import Attune
 from support.capture import Replayer
@@ -134,6 +135,16 @@ def jdk(workspace: Path) -> java.Jdk:
 )
 def each_jdk(request: pytest.FixtureRequest, workspace: Path) -> java.Jdk:
     return java.install(workspace, request.param)
+
+
+@pytest.fixture(scope="session")
+def dotnet(workspace: Path) -> dotnets.Dotnet:
+    return dotnets.install(workspace, dotnets.SDK_VERSION)
+
+
+@pytest.fixture(params=dotnets.VERSIONS)
+def each_dotnet(request: pytest.FixtureRequest, workspace: Path) -> dotnets.Dotnet:
+    return dotnets.install(workspace, request.param)
 
 
 @pytest.fixture

@@ -314,18 +314,27 @@ void quality_list_modules(const struct selection *selection, const char *folder,
 			  struct arena *arena, module_without_symbols_list *modules)
 {
 	const struct profile *profile = selection->profile;
+	AUTO_FREE bool *starts_dotnet = must_calloc(profile->modules.count, sizeof(*starts_dotnet));
 	AUTO(tally) struct tally tally = {selection};
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
 		selection_path(selection, bucket, &path);
-		vector_each(step, &path)
-			tally_add(&tally, profile_function_at(profile, step->place)->module, bucket,
-				  step == vector_last(&path));
+		uint32_t caller = 0;
+		vector_each(step, &path) {
+			uint32_t id = profile_function_at(profile, step->place)->module;
+			tally_add(&tally, id, bucket, step == vector_last(&path));
+			starts_dotnet[caller] |=
+				text_equal(profile->modules.items[id].name, "libhostfxr.so");
+			caller = id;
+		}
 	}
 	for (uint32_t id = 1; id < profile->modules.count; id++) {
 		const struct profile_module *module = &profile->modules.items[id];
 		struct amount amount = tally_amount(&tally, id);
-		const char *remedy = amount.total ? remedy_for(module, folder, arena) : NULL;
+		/* The SDK makes such a launcher for each program. */
+		bool is_launcher = starts_dotnet[id] && amount.self * 100 < amount.total;
+		const char *remedy =
+			amount.total && !is_launcher ? remedy_for(module, folder, arena) : NULL;
 		if (!remedy)
 			continue;
 		const char *missing = module->symbols.level == SYMBOLS_LINES

@@ -16,7 +16,7 @@ struct bytes inflate_raw(struct arena *arena, struct bytes compressed, uint64_t 
 		return (struct bytes){0};
 	uint8_t *output = stream.next_out = arena_alloc(arena, size, 1);
 	stream.avail_out = size;
-	bool is_whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && !stream.avail_out;
+	bool is_whole = inflate(&stream, Z_FINISH) != Z_DATA_ERROR && !stream.avail_out;
 	inflateEnd(&stream);
 	return bytes_of(output, is_whole ? size : 0);
 }

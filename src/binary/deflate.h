@@ -2,5 +2,5 @@
 
 #include "base/arena.h"
 
-/* Of a stream with no header. Empty unless it gives exactly `size` bytes. */
+/* The first `size` bytes of a stream with no header; empty unless it has as many. */
 struct bytes inflate_raw(struct arena *arena, struct bytes compressed, uint64_t size);

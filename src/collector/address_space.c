@@ -22,9 +22,9 @@ void address_space_add(struct address_space *space, struct mapping mapping)
 	*space = merged;
 }
 
-const struct mapping *address_space_find(const struct address_space *space, struct run_addr address)
+struct mapping *address_space_find(const struct address_space *space, struct run_addr address)
 {
-	const struct mapping *mapping = vector_floor(space, start.v, address.v);
+	struct mapping *mapping = vector_floor(space, start.v, address.v);
 	return mapping && address.v < mapping->end.v ? mapping : NULL;
 }
 

@@ -10,7 +10,9 @@
 #include "engines/procfs.h"
 
 enum {
-	LARGEST_IMAGE_IN_MEMORY = 256 << 20
+	LARGEST_IMAGE_IN_MEMORY = 256 << 20,
+	IMAGE_ALIGNMENT = 64 << 10,
+	FURTHEST_CODE = 16 << 20
 };
 
 static uint32_t key_of(struct objects *objects, const char *kind, uint64_t first, uint64_t second)
@@ -67,6 +69,51 @@ struct mapped_object *assemblies_in_bundle_at(struct objects *objects,
 		}
 	}
 	return NULL;
+}
+
+/* Returns 0 if no image starts a little below. */
+static uint64_t read_headers_below(uint32_t tid, struct run_addr code,
+				   uint8_t headers[BUNDLED_HEADERS_SIZE])
+{
+	for (uint64_t base = code.v - code.v % IMAGE_ALIGNMENT;
+	     code.v - base < FURTHEST_CODE &&
+	     memory_read(tid, base, headers, BUNDLED_HEADERS_SIZE) == BUNDLED_HEADERS_SIZE;
+	     base -= IMAGE_ALIGNMENT)
+		if (memcmp(headers, "MZ", 2) == 0)
+			return base;
+	return 0;
+}
+
+static void map_image(struct mapping *mapping, struct mapped_object *assembly, uint64_t base)
+{
+	vector_each(section, &assembly->precompiled->file.sections) {
+		uint64_t start = base + section->address;
+		if (start < mapping->end.v && start + section->size > mapping->start.v) {
+			mapping->object = assembly;
+			mapping->file_offset = section->file_offset + (mapping->start.v - start);
+			return;
+		}
+	}
+}
+
+void assemblies_examine_mapping(struct objects *objects, const struct address_space *space,
+				struct mapping *mapping, uint32_t tid)
+{
+	mapping->is_examined = true;
+	struct mapped_object *program = NULL;
+	vector_each(other, space)
+		program = other->object->record.flags & OBJECT_IS_RUNTIME ? other->object : program;
+	const bundle *bundled = program ? bundle_of(program) : NULL;
+	uint8_t headers[BUNDLED_HEADERS_SIZE];
+	uint64_t base =
+		bundled && bundled->count ? read_headers_below(tid, mapping->start, headers) : 0;
+	for (size_t i = 0; base && i < bundled->count; i++) {
+		if (!bytes_equal(bundled->items[i].headers, bytes_of(headers, sizeof(headers))))
+			continue;
+		struct mapped_object *assembly = unbundle(objects, program, &bundled->items[i]);
+		if (assembly->precompiled)
+			map_image(mapping, assembly, base);
+	}
 }
 
 /* A file may have been replaced since it was loaded. */

@@ -8,6 +8,11 @@
 struct mapped_object *assemblies_in_bundle_at(struct objects *objects,
 					      struct mapped_object *program, uint64_t *file_offset);
 
+/* Memory of no file may hold one that was compressed there. The mapping is then made one of that.
+ */
+void assemblies_examine_mapping(struct objects *objects, const struct address_space *space,
+				struct mapping *mapping, uint32_t tid);
+
 struct assembly_clue {
 	uint32_t pid;
 	const struct address_space *space;

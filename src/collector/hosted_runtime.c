@@ -75,7 +75,8 @@ static void add_span(void *context, const struct thread_span *span)
 	if (span->role == THREAD_OF_APPLICATION) {
 		event.subject = subject_of_lock(hosted, span->lock);
 		event.peer = thread_by_own_id(hosted, process, span->holder_tid);
-		event.flags = span->is_deadlocked ? EVENT_DEADLOCKED : 0;
+		event.flags = (span->is_unfinished ? EVENT_UNFINISHED : 0) |
+			      (span->is_deadlocked ? EVENT_DEADLOCKED : 0);
 	}
 	journal_add_event(hosted->managed->journal,
 			  event.subject ? JOURNAL_LOCK_WAITS : JOURNAL_ROLES, event);

@@ -66,7 +66,7 @@ void recorder_init(struct recorder *recorder, struct capture_writer *writer)
 	*recorder = (struct recorder){
 		.journal.writer = writer,
 		.tasks.writer = writer,
-		.unwinder.stacks.writer = writer,
+		.unwinder = {&recorder->tasks, .stacks.writer = writer},
 		.managed = {&recorder->journal, &recorder->tasks, &recorder->unwinder}};
 	journal_declare(&recorder->journal, JOURNAL_CPU_TIME);
 }

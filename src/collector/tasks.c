@@ -27,6 +27,8 @@ void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread)
 	struct record record = {RECORD_THREAD, .thread = thread->record};
 	if (thread->process->role_of)
 		record.thread.role = thread->process->role_of(thread->name);
+	if (record.thread.role == THREAD_OF_APPLICATION && thread->work == WORK_OF_RUNTIME)
+		record.thread.role = THREAD_OF_RUNTIME;
 	if (thread->record.id)
 		capture_write(tasks->writer, &record);
 }

@@ -30,11 +30,19 @@ struct live_process {
 	struct arena texts;
 };
 
+/* What its stacks have shown of a thread in a process with a runtime. */
+enum thread_work {
+	WORK_UNKNOWN,
+	WORK_OF_RUNTIME, /* the runtime has started it, and it has run no method */
+	WORK_OF_PROGRAM,
+};
+
 struct live_thread {
 	struct thread record;
 	char name[TASK_NAME_SIZE];
 	struct live_process *process;
 	struct recent_stack recent;
+	enum thread_work work;
 	struct life life;
 };
 

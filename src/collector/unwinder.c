@@ -43,14 +43,17 @@ static bool locate(void *context, const struct frame_state *state, struct run_ad
 		*site = (struct code_site){.is_managed = true};
 		return true;
 	}
-	const struct mapping *mapping = address_space_find(code->space, pc);
+	struct mapping *mapping = address_space_find(code->space, pc);
 	if (!mapping)
 		return false;
+	struct runtime *runtime = code->runtime;
+	if (runtime && mapping->object->record.kind == OBJECT_UNKNOWN && !mapping->is_examined)
+		assemblies_examine_mapping(code->objects, code->space, mapping,
+					   code->snapshot->tid);
 	struct mapped_object *object = mapping->object;
 	struct unwind_table *table = object_unwind_table(object);
 	uint64_t file_offset = pc.v - mapping->start.v + mapping->file_offset;
 	*site = (struct code_site){.frame.object = object->local_id};
-	struct runtime *runtime = code->runtime;
 	if (object->record.kind == OBJECT_UNKNOWN && runtime && runtime->ops->locate &&
 	    runtime->is_readable) {
 		*site = runtime->ops->locate(runtime, code->snapshot, pc, is_exact,
@@ -144,6 +147,29 @@ static enum walk_end push_user_frames(struct unwinder *unwinder, const struct li
 	return walk.end;
 }
 
+/* Not every thread of a runtime has a name to know it by. */
+static enum thread_work work_in_frames(const struct unwinder *unwinder,
+				       const struct live_thread *thread, bool is_whole)
+{
+	enum {
+		FRAMES_OF_THREAD_START = 3
+	};
+	bool is_started_by_runtime = false;
+	vector_each(frame, &unwinder->frames) {
+		const struct code_object *object =
+			&objects_get(&unwinder->objects, frame->object)->record;
+		if (object_is_method(object->kind))
+			return WORK_OF_PROGRAM;
+		is_started_by_runtime |=
+			(object->flags & OBJECT_IS_RUNTIME) &&
+			vector_last(&unwinder->frames) - frame < FRAMES_OF_THREAD_START;
+	}
+	return is_whole && is_started_by_runtime &&
+			       thread->record.tid != thread->process->record.pid
+		       ? WORK_OF_RUNTIME
+		       : thread->work;
+}
+
 stack_id unwinder_unseen_stack(struct unwinder *unwinder, enum walk_end reason)
 {
 	struct frame mark = {objects_truncation(&unwinder->objects, reason)->local_id};
@@ -168,6 +194,11 @@ stack_id unwinder_stack_of(struct unwinder *unwinder, struct live_thread *thread
 		end = WALK_KERNEL_LIMIT;
 	else if (has_user_stack(thread->process, snapshot))
 		end = push_user_frames(unwinder, thread->process, snapshot);
+	enum thread_work work = thread->work;
+	if (thread->process->runtime && work != WORK_OF_PROGRAM)
+		thread->work = work_in_frames(unwinder, thread, end == WALK_AT_ROOT);
+	if (thread->work != work)
+		tasks_send_thread(unwinder->tasks, thread);
 	if (end != WALK_AT_ROOT)
 		push_frame(unwinder, objects_truncation(&unwinder->objects, end), 0);
 

@@ -5,6 +5,7 @@
 
 /* Zeroed but for the writer of `stacks`, it is ready. */
 struct unwinder {
+	struct tasks *tasks; /* borrowed */
 	struct objects objects;
 	struct stacks stacks;
 	VECTOR(struct frame) frames;

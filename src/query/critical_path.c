@@ -123,8 +123,12 @@ static void cross_wait(struct walk *walk, const struct segment *wait)
 	const struct segment *other = line_before(line_of(walk, wait->peer), walk->time);
 	/* A thread's last moments, in which it wakes others, may be missing from its line. */
 	bool has_ended = other && other->activity == ACTIVITY_NONE;
-	if (!other || walk->hops >= MOST_HOPS || (wait->flags & EVENT_DEADLOCKED) ||
-	    (has_ended && other->start <= wait->start) || is_short_join(walk->profile, wait)) {
+	/* A runtime's housekeeping sleeps on a timer, and how it came to wake just then tells
+	 * nothing. */
+	bool is_housekeeper = walk->profile->threads.items[wait->peer].role == THREAD_OF_RUNTIME;
+	if (!other || is_housekeeper || walk->hops >= MOST_HOPS ||
+	    (wait->flags & EVENT_DEADLOCKED) || (has_ended && other->start <= wait->start) ||
+	    is_short_join(walk->profile, wait)) {
 		step_back(walk, wait, wait->start, ACTIVITY_WAITING);
 		return;
 	}

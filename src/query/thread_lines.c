@@ -155,7 +155,11 @@ static void name_lock_waits(const struct reader *reader, span_list *absences, sp
 			continue;
 		wait->subject = told->segment.subject;
 		wait->flags |= told->segment.flags & EVENT_DEADLOCKED;
-		wait->peer = wait->peer ?: told->segment.peer;
+		/* Whoever ends the process wakes the thread, but has not held the lock. */
+		if (!wait->peer || (told->segment.flags & EVENT_UNFINISHED)) {
+			wait->peer = told->segment.peer;
+			wait->peer_stack = 0;
+		}
 	}
 }
 
@@ -170,7 +174,8 @@ static void find_holders_stacks(const struct reader *reader, struct timeline *ti
 			continue;
 		const struct segment *holding = line_before(
 			&timeline->threads.items[wait->peer],
-			wait->flags & EVENT_DEADLOCKED ? segment_end(wait) : wait->start + 1);
+			wait->start +
+				(wait->flags & EVENT_DEADLOCKED ? segment_length(wait) / 2 : 1));
 		wait->peer_stack = holding ? holding->stack : 0;
 	}
 }

@@ -36,13 +36,14 @@ static bool is_by_design(const struct profile *profile, const struct timeline *t
 			 const struct thread_line *line, const struct segment *wait)
 {
 	enum sync_kind kind = profile->subjects.items[wait->subject].sync_kind;
+	enum thread_role role = profile->threads.items[line - timeline->threads.items].role;
 	if (wait->activity != ACTIVITY_WAITING || (wait->flags & EVENT_DEADLOCKED))
 		return false;
 	/* Nobody means a thread to wait for a lock or a disk, however little else it does. */
-	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT || kind == SYNC_FILE)
+	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT ||
+	    (kind == SYNC_FILE && role != THREAD_OF_RUNTIME))
 		return false;
-	if (kind == SYNC_WORK_QUEUE ||
-	    profile->threads.items[line - timeline->threads.items].role != THREAD_OF_APPLICATION)
+	if (kind == SYNC_WORK_QUEUE || role != THREAD_OF_APPLICATION)
 		return true;
 	return line->is_idle || (kind == SYNC_CHILD && wait->peer);
 }

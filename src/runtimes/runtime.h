@@ -49,7 +49,7 @@ struct thread_span {
 	uint32_t tid, holder_tid; /* as the process itself knows them */
 	enum thread_role role;	  /* THREAD_OF_APPLICATION for a wait for a lock */
 	uint64_t lock;		  /* may be 0 */
-	bool is_deadlocked;
+	bool is_unfinished, is_deadlocked;
 };
 
 /* What it is handed is borrowed for the call. */

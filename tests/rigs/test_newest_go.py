@@ -1,22 +1,15 @@
 """The Go tests again, with conda-forge's newer Go, whose table has another format."""
 
-import shutil
-
 import pytest
 
-from support import go
-from support.programs import run_tool
+from support import conda, go
 
 PACKAGE = "go-nocgo=1.26"
 
 
 @pytest.fixture(scope="module")
 def compiler(workspace):
-    assert shutil.which("micromamba"), "this rig takes its Go from conda-forge: install micromamba"
-    run_tool(
-        "micromamba", "create", "-qy", "-p", workspace / "go-new", "-c", "conda-forge", PACKAGE
-    )
-    return workspace / "go-new/bin/go"
+    return conda.install(workspace, PACKAGE) / "bin/go"
 
 
 @pytest.mark.parametrize("build", go.BUILDS)

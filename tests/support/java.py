@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from support import conda
 from support.programs import SOURCES, run_tool
 
 DEBIAN_VERSION = 17
@@ -84,10 +85,7 @@ def install(workspace, version):
     """Debian has one version, and conda-forge the others."""
     if version == DEBIAN_VERSION:
         return Jdk(version, DEBIAN_HOME, build_scenes(workspace))
-    assert shutil.which("micromamba"), "this rig takes JDKs from conda-forge: install micromamba"
-    prefix = workspace / f"jdk{version}"
-    place = ["--root-prefix", workspace / "conda", "-p", prefix]  # where any user can read it
-    run_tool("micromamba", "create", "-qy", *place, "-c", "conda-forge", f"openjdk={version}")
+    prefix = conda.install(workspace, f"openjdk={version}")
     return Jdk(version, prefix if version == 8 else prefix / "lib/jvm", build_scenes(workspace))
 
 

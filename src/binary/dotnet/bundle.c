@@ -63,8 +63,15 @@ void bundle_list(struct elf_file *file, bundle *assemblies)
 		uint8_t type = take_u8(&manifest);
 		struct bytes path = take_counted(&manifest);
 		entry.path = arena_copy(&file->arena, path.data, path.size);
-		if (type == TYPE_ASSEMBLY && !manifest.failed)
-			vector_push(assemblies, entry);
+		if (type != TYPE_ASSEMBLY || manifest.failed)
+			continue;
+		if (entry.compressed_size)
+			entry.headers =
+				inflate_raw(&file->arena,
+					    read_part(file, entry.offset,
+						      (size_t)2 * BUNDLED_HEADERS_SIZE, &scratch),
+					    BUNDLED_HEADERS_SIZE);
+		vector_push(assemblies, entry);
 	}
 }
 

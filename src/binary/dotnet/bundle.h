@@ -3,10 +3,16 @@
 
 #include "binary/elf_file.h"
 
+enum {
+	BUNDLED_HEADERS_SIZE = 512
+};
+
 struct bundled_assembly {
 	uint64_t offset, size;
 	uint64_t compressed_size; /* 0 if it is stored as it is */
 	const char *path;	  /* from the program's folder */
+	struct bytes
+		headers; /* of one that is compressed: its first bytes, which tell it from others */
 };
 
 typedef VECTOR(struct bundled_assembly) bundle;

@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/activity.h"
 
+#define IN_BACKGROUND "generation 2, background"
+
 enum {
 	SUSPEND_FOR_GC = 1,
 	SUSPEND_FOR_GC_PREPARATION = 6,
@@ -38,7 +40,7 @@ static const char *name_of_collection(struct cursor payload)
 	uint32_t generation = take_u32(&payload);
 	take_u32(&payload); /* its reason */
 	return take_u32(&payload) == GC_IN_BACKGROUND
-		       ? "background, start"
+		       ? IN_BACKGROUND
 		       : names[MIN(generation, (uint32_t)OLDEST_GENERATION)];
 }
 
@@ -48,8 +50,8 @@ static void end_pause(struct activity *activity, struct thread_span *pause, uint
 	/* A thread may ask for one while another's lasts. */
 	pause->start = pause->start ? MAX(pause->start, activity->last_pause_end) : 0;
 	if (pause->start && pause->start < time) {
-		const char *name = activity->last_gc_start >= pause->start ? activity->last_gc
-									   : "background, end";
+		const char *name =
+			activity->last_gc_start >= pause->start ? activity->last_gc : IN_BACKGROUND;
 		host->add_pause(host->context,
 				&(struct gc_pause){name, pause->start, time - pause->start});
 		activity->last_pause_end = time;
@@ -139,8 +141,10 @@ void activity_finish(struct activity *activity, uint64_t now)
 {
 	for (size_t i = 0; i < activity->threads.capacity; i++) {
 		struct thread_activity *thread = activity->threads.slots[i].pointer;
-		if (thread)
-			end_span(activity, &thread->wait, now);
+		if (!thread)
+			continue;
+		thread->wait.is_unfinished = true;
+		end_span(activity, &thread->wait, now);
 	}
 }
 

@@ -158,6 +158,10 @@ static const struct compilation *hear_of_method(struct catalogue *catalogue,
 	take_wide_text(&payload, &name);
 	put_text(&name, "::");
 	take_wide_text(&payload, &name);
+	if (!payload.failed && catalogue_is_permanent(catalogue, &found) &&
+	    !map_get(&catalogue->name_by_method, found.method))
+		map_put_pointer(&catalogue->name_by_method, found.method,
+				arena_strdup(&catalogue->arena, buffer_text(&name)));
 	if (payload.failed || !(flags & (METHOD_IS_JITTED | METHOD_IS_DYNAMIC)) ||
 	    found.size - 1 >= LARGEST_METHOD || found.start > INT64_MAX)
 		return NULL;
@@ -227,7 +231,8 @@ struct loaded_module *catalogue_module_of(const struct catalogue *catalogue,
 					  const struct compilation *compilation)
 {
 	struct loaded_module *module = map_get_pointer(&catalogue->modules, compilation->module);
-	while (module && module->since > compilation->told_at)
+	/* The core library is in use before it is told of. */
+	while (module && module->older && module->since > compilation->told_at)
 		module = module->older;
 	return module;
 }
@@ -254,6 +259,7 @@ void catalogue_deinit(struct catalogue *catalogue)
 		if (thread)
 			vector_free(&thread->runs);
 	}
+	map_deinit(&catalogue->name_by_method);
 	map_deinit(&catalogue->modules);
 	map_deinit(&catalogue->flags_by_assembly);
 	map_deinit(&catalogue->compilations_by_page);

@@ -31,6 +31,7 @@ struct compilation {
 struct catalogue {
 	struct arena arena;
 	struct map modules, flags_by_assembly, compilations_by_page, threads;
+	struct map name_by_method; /* of those that are never freed */
 	bool has_core_library;
 	bool has_missed_start; /* so only a rundown tells of the earliest code */
 };

@@ -46,7 +46,7 @@ static bool dotnet_recognises(const char *path, int fd)
 	return names.size && memmem(names.data, names.size, "\0g_dacTable", sizeof("\0g_dacTable"));
 }
 
-/* The kernel cuts the names. The pool's threads run the program's code. */
+/* The kernel cuts the names. The pool's threads and the finalizer's run the program's code. */
 static enum thread_role dotnet_role_of(const char *name)
 {
 	static const struct {
@@ -56,8 +56,7 @@ static enum thread_role dotnet_role_of(const char *name)
 		{".NET Server GC", THREAD_OF_GC},	{".NET BGC", THREAD_OF_GC},
 		{".NET Tiered", THREAD_OF_COMPILER},	{".NET EventPipe", THREAD_OF_RUNTIME},
 		{".NET Debug", THREAD_OF_RUNTIME},	{".NET SynchMan", THREAD_OF_RUNTIME},
-		{".NET SigHandler", THREAD_OF_RUNTIME}, {".NET Finalizer", THREAD_OF_RUNTIME},
-		{".NET TP Gate", THREAD_OF_RUNTIME},
+		{".NET SigHandler", THREAD_OF_RUNTIME}, {".NET TP Gate", THREAD_OF_RUNTIME},
 	};
 	array_each(known, roles)
 		if (text_starts_with(name, known->prefix))

@@ -129,7 +129,7 @@ struct naming_outcome bodies_describe(struct bodies *bodies, uint64_t heard_unti
 	return outcome;
 }
 
-/* Most calls go through a pointer, which leads to the callee once that has been compiled. */
+/* Most calls go through a pointer. That leads to the callee, or has its descriptor beside it. */
 static const char *name_of_target(const struct bodies *bodies, struct x86_instruction instruction,
 				  uint64_t next)
 {
@@ -145,7 +145,13 @@ static const char *name_of_target(const struct bodies *bodies, struct x86_instru
 		: instruction.opcode == 0xe8 ? next + instruction.immediate
 					     : 0;
 	const struct compilation *callee = catalogue_find(bodies->catalogue, target, UINT64_MAX);
-	return callee && callee->start == target && !callee->is_dynamic ? callee->name : NULL;
+	if (callee && callee->start == target && !callee->is_dynamic)
+		return callee->name;
+	return is_indirect ? map_get_pointer(&bodies->catalogue->name_by_method,
+					     remote_word(&bodies->runtime->memory,
+							 next + instruction.displacement +
+								 sizeof(uint64_t)))
+			   : NULL;
 }
 
 void bodies_list(struct bodies *bodies)

@@ -155,7 +155,7 @@ internal static class Waits
     private static double RunLoop()
     {
         int caller = Environment.CurrentManagedThreadId;
-        double start = 0, cpuTime = 0;
+        double start = Work.Now(), cpuTime = Work.CpuTime();
         isHeld = false;
         Parallel.For(0, 2, _ =>
         {
