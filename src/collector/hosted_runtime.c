@@ -70,9 +70,14 @@ static void add_span(void *context, const struct thread_span *span)
 	const struct live_process *process = process_during(hosted, span->start, span->end);
 	struct event event = {span->start, span->end - span->start, span->role,
 			      .thread = process ? thread_by_own_id(hosted, process, span->tid) : 0};
-	if (!event.thread)
+	if (!event.thread ||
+	    (span->role == THREAD_OF_APPLICATION && !hosted->managed->records_waits))
 		return;
-	if (span->role == THREAD_OF_APPLICATION) {
+	if (span->is_our_doing) {
+		event.subject = journal_add_subject(
+			hosted->managed->journal,
+			(struct subject){.kind = SUBJECT_SYNC_OBJECT, .sync_kind = SYNC_PROFILER});
+	} else if (span->role == THREAD_OF_APPLICATION) {
 		event.subject = subject_of_lock(hosted, span->lock);
 		event.peer = thread_by_own_id(hosted, process, span->holder_tid);
 		event.flags = (span->is_unfinished ? EVENT_UNFINISHED : 0) |

@@ -126,6 +126,7 @@ struct signal_context {
 static ALWAYS_INLINE bool signal_switched_stacks(const struct signal_context *context, uint64_t sp)
 {
 	return context->flags && context->flags < 8 && !context->link &&
+	       context->stack_size <= LARGEST_THREAD_STACK &&
 	       sp - context->stack_start < context->stack_size &&
 	       context->sp - context->stack_start >= context->stack_size;
 }

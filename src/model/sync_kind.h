@@ -29,7 +29,8 @@
 	X(PARALLEL_LOOP, "parallel_loop", "Parallel loop")       \
 	X(WAIT_HANDLE, "wait_handle", "Wait handle")             \
 	X(EVENT, "event", "Event")                               \
-	X(WORK_QUEUE, "work_queue", "Wait for work")
+	X(WORK_QUEUE, "work_queue", "Wait for work")             \
+	X(PROFILER, "profiler", "Sending attune the last events")
 
 enum sync_kind {
 #define X(kind, name, title) SYNC_##kind,

@@ -17,6 +17,7 @@ struct walk {
 	thread_id thread;
 	uint64_t time;
 	unsigned hops;
+	thread_id last_of_program;
 };
 
 static struct thread_line *line_of(const struct walk *walk, thread_id thread)
@@ -123,12 +124,8 @@ static void cross_wait(struct walk *walk, const struct segment *wait)
 	const struct segment *other = line_before(line_of(walk, wait->peer), walk->time);
 	/* A thread's last moments, in which it wakes others, may be missing from its line. */
 	bool has_ended = other && other->activity == ACTIVITY_NONE;
-	/* A runtime's housekeeping sleeps on a timer, and how it came to wake just then tells
-	 * nothing. */
-	bool is_housekeeper = walk->profile->threads.items[wait->peer].role == THREAD_OF_RUNTIME;
-	if (!other || is_housekeeper || walk->hops >= MOST_HOPS ||
-	    (wait->flags & EVENT_DEADLOCKED) || (has_ended && other->start <= wait->start) ||
-	    is_short_join(walk->profile, wait)) {
+	if (!other || walk->hops >= MOST_HOPS || (wait->flags & EVENT_DEADLOCKED) ||
+	    (has_ended && other->start <= wait->start) || is_short_join(walk->profile, wait)) {
 		step_back(walk, wait, wait->start, ACTIVITY_WAITING);
 		return;
 	}
@@ -141,10 +138,55 @@ static void cross_wait(struct walk *walk, const struct segment *wait)
 	hop(walk, wait->peer);
 }
 
+/*
+ * A runtime's own thread wakes on a timer, whatever the program does, so its sleep held nothing up.
+ * Returns whether the path has gone back to the program's thread that it came from.
+ */
+static bool leave_housekeeper(struct walk *walk, const struct segment *wait)
+{
+	const struct segment *own = line_before(line_of(walk, walk->last_of_program), walk->time);
+	if (wait->peer || !is_housekeeper(walk->profile, walk->thread) || !own ||
+	    own->activity == ACTIVITY_NONE)
+		return false;
+	hop(walk, walk->last_of_program);
+	step_back(walk, own, own->start, own->activity);
+	return true;
+}
+
+/* Nothing is held up by a thread that waits for work, while the program has some elsewhere. */
+static bool leave_idler(struct walk *walk, const struct segment *wait)
+{
+	const struct profile *profile = walk->profile;
+	if (wait->peer || profile->subjects.items[wait->subject].sync_kind != SYNC_WORK_QUEUE)
+		return false;
+	thread_id latest = 0;
+	uint64_t latest_end = wait->start;
+	for (thread_id id = 1; id < profile->threads.count; id++) {
+		const struct thread_line *line = line_of(walk, id);
+		const struct segment *segment = line_before(line, walk->time);
+		if (!segment || is_housekeeper(profile, id) ||
+		    profile->threads.items[id].process !=
+			    profile->threads.items[walk->thread].process)
+			continue;
+		uint64_t end = segment->activity < ACTIVITY_WAITING ? walk->time : segment->start;
+		if (end > latest_end && end > line_start(line)) {
+			latest_end = end;
+			latest = id;
+		}
+	}
+	if (!latest || walk->hops >= MOST_HOPS)
+		return false;
+	step_back(walk, wait, latest_end, ACTIVITY_WAITING);
+	hop(walk, latest);
+	return true;
+}
+
 static void take_step(struct walk *walk)
 {
 	const struct thread_line *line = line_of(walk, walk->thread);
 	const struct segment *segment = line_before(line, walk->time);
+	if (!is_housekeeper(walk->profile, walk->thread))
+		walk->last_of_program = walk->thread;
 	if (!segment) {
 		const struct segment *creating =
 			line_before(line_of(walk, line->creator), walk->time);
@@ -155,7 +197,8 @@ static void take_step(struct walk *walk)
 	} else if (segment->activity == ACTIVITY_NONE) {
 		walk->time = segment->start;
 	} else if (segment->activity == ACTIVITY_WAITING) {
-		cross_wait(walk, segment);
+		if (!leave_housekeeper(walk, segment) && !leave_idler(walk, segment))
+			cross_wait(walk, segment);
 	} else {
 		bool spins = stack_cpu_use(walk->profile, segment->stack) == CPU_SPIN;
 		thread_id awaited = spins ? awaited_by_spinner(walk) : 0;

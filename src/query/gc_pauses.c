@@ -31,14 +31,15 @@ struct error *gc_pauses_read(const struct profile *profile, gc_pause_list *pause
 	return NULL;
 }
 
-bool gc_has_paused(const struct profile *profile, process_id process, uint64_t instant)
+const struct profile_gc_pause *gc_pause_at(const struct profile *profile, process_id process,
+					   uint64_t instant)
 {
 	const struct profile_gc_pause *last = vector_floor(&profile->gc_pauses, start, instant);
 	for (ptrdiff_t back = 0;
 	     last && back < MOST_OVERLAPPING && back <= last - profile->gc_pauses.items; back++)
 		if (profile->threads.items[last[-back].thread].process == process)
-			return instant < last[-back].end;
-	return false;
+			return instant < last[-back].end ? last - back : NULL;
+	return NULL;
 }
 
 /* How much of it the selection has. */

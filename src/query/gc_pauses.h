@@ -24,6 +24,8 @@ struct gc_totals {
 };
 
 MUST_CHECK struct error *gc_pauses_read(const struct profile *profile, gc_pause_list *pauses);
-bool gc_has_paused(const struct profile *profile, process_id process, uint64_t instant);
+/* NULL if the process was not paused then. */
+const struct profile_gc_pause *gc_pause_at(const struct profile *profile, process_id process,
+					   uint64_t instant);
 /* Of those that touch the selection's time and are of its processes. */
 struct gc_totals gc_totals_of(const struct selection *selection);

@@ -31,10 +31,16 @@ enum thread_role role_at(const struct profile *profile, thread_id id, uint64_t i
 {
 	const struct profile_thread *thread = &profile->threads.items[id];
 	if (thread->role == THREAD_OF_RUNTIME_OR_GC)
-		return gc_has_paused(profile, thread->process, instant) ? THREAD_OF_GC
-									: THREAD_OF_RUNTIME;
+		return gc_pause_at(profile, thread->process, instant) ? THREAD_OF_GC
+								      : THREAD_OF_RUNTIME;
 	const struct role_span *span = vector_floor(&thread->other_roles, start, instant);
 	if (span && instant < span->end)
 		return span->role;
 	return stack_is_compiling(profile, stack) ? THREAD_OF_COMPILER : thread->role;
+}
+
+bool is_housekeeper(const struct profile *profile, thread_id id)
+{
+	enum thread_role role = profile->threads.items[id].role;
+	return role == THREAD_OF_RUNTIME || role == THREAD_OF_COMPILER;
 }

@@ -21,3 +21,5 @@ MUST_CHECK struct error *roles_read(struct profile *profile);
 /* Never THREAD_OF_RUNTIME_OR_GC. `stack` is the thread's at that instant, or 0. */
 enum thread_role role_at(const struct profile *profile, thread_id id, uint64_t instant,
 			 stack_id stack);
+/* Of a thread that works for the runtime alone, and that no pause makes the program wait for. */
+bool is_housekeeper(const struct profile *profile, thread_id id);

@@ -161,7 +161,12 @@ struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack, 
 		return (struct wait_kind){SYNC_OTHER};
 	bool is_futex = sync_kind_is_futex(hint) || hint == SYNC_MONITOR;
 	if (!is_futex && hint != SYNC_OTHER)
-		return (struct wait_kind){hint};
+		return (struct wait_kind){
+			(hint == SYNC_POLL || hint == SYNC_FILE) &&
+					stack_wait_kind(profile, stack, SYNC_OTHER).kind ==
+						SYNC_WORK_QUEUE
+				? SYNC_WORK_QUEUE
+				: hint};
 	enum sync_kind kind = SYNC_OTHER, of_module = SYNC_OTHER;
 	bool is_of_runtime = false;
 	struct stack_climb climb = {profile, stack};

@@ -86,7 +86,8 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	const struct subject *subject = &part->part->subjects.items[segment->subject];
 	struct wait_kind found = kind_of_wait(profile, subject, segment->stack, is_in_pause);
 	*kind = found.kind;
-	bool is_one_of_a_kind = *kind == SYNC_UNKNOWN || *kind == SYNC_SAFEPOINT;
+	bool is_one_of_a_kind =
+		*kind == SYNC_UNKNOWN || *kind == SYNC_SAFEPOINT || *kind == SYNC_PROFILER;
 	uint32_t variable =
 		is_one_of_a_kind || found.is_on_own_futex ? 0 : variable_of(profile, part, subject);
 	const char *name = variable	      ? profile->functions.items[variable].name
@@ -115,6 +116,17 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	return index;
 }
 
+/* But for its two ends: a thread may ask for the pause, and takes a while to wake after it. */
+static bool lies_in_pause(const struct profile *profile, const struct profile_thread *thread,
+			  const struct segment *wait)
+{
+	uint64_t margin = segment_length(wait) / 4;
+	const struct profile_gc_pause *pause =
+		gc_pause_at(profile, thread->process, wait->start + margin);
+	return pause && pause->end >= segment_wake_time(wait) - margin &&
+	       thread->role == THREAD_OF_APPLICATION;
+}
+
 static void draft_waits(struct namer *namer, const struct profile_thread *thread,
 			struct thread_line *line)
 {
@@ -124,8 +136,7 @@ static void draft_waits(struct namer *namer, const struct profile_thread *thread
 			segment->subject = 0;
 			continue;
 		}
-		bool is_in_pause = thread->role == THREAD_OF_APPLICATION &&
-				   gc_has_paused(namer->profile, thread->process, segment->start);
+		bool is_in_pause = lies_in_pause(namer->profile, thread, segment);
 		uint64_t pair = pack_pair(segment->subject << 1 | is_in_pause, segment->stack);
 		uint64_t found = map_get(&known, pair);
 		if (!found) {

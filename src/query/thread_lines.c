@@ -144,19 +144,21 @@ static void fill_until(struct layout *layout, uint64_t end)
 /* A runtime may tell only afterwards which lock a wait was for, and who held that. */
 static void name_lock_waits(const struct reader *reader, span_list *absences, span_list *lock_waits)
 {
+	const struct subject *subjects = reader->part->part->subjects.items;
 	put_in_order(lock_waits);
 	vector_each(absence, absences) {
 		struct segment *wait = &absence->segment;
 		uint64_t middle = wait->start + (absence->end - wait->start) / 2;
 		const struct span *told = vector_floor(lock_waits, segment.start, middle);
-		enum sync_kind kind = reader->part->part->subjects.items[wait->subject].sync_kind;
+		enum sync_kind kind = subjects[wait->subject].sync_kind;
 		if (wait->activity != ACTIVITY_WAITING || !told || middle >= told->end ||
 		    !(sync_kind_is_futex(kind) || kind == SYNC_UNKNOWN))
 			continue;
 		wait->subject = told->segment.subject;
 		wait->flags |= told->segment.flags & EVENT_DEADLOCKED;
-		/* Whoever ends the process wakes the thread, but has not held the lock. */
-		if (!wait->peer || (told->segment.flags & EVENT_UNFINISHED)) {
+		/* At the end of a process, whoever wakes a thread has not held it up. */
+		if (!wait->peer || (told->segment.flags & EVENT_UNFINISHED) ||
+		    subjects[wait->subject].sync_kind == SYNC_PROFILER) {
 			wait->peer = told->segment.peer;
 			wait->peer_stack = 0;
 		}

@@ -43,7 +43,7 @@ static bool is_by_design(const struct profile *profile, const struct timeline *t
 	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT ||
 	    (kind == SYNC_FILE && role != THREAD_OF_RUNTIME))
 		return false;
-	if (kind == SYNC_WORK_QUEUE || role != THREAD_OF_APPLICATION)
+	if (kind == SYNC_WORK_QUEUE || kind == SYNC_PROFILER || role != THREAD_OF_APPLICATION)
 		return true;
 	return line->is_idle || (kind == SYNC_CHILD && wait->peer);
 }

@@ -26,7 +26,8 @@ static bool could_wake(const struct sweep *sweep, thread_id waker, thread_id wok
 {
 	const struct profile_thread *threads = sweep->profile->threads.items;
 	bool is_sibling = threads[waker].process == threads[woken].process;
-	return waker != woken && threads[waker].part == threads[woken].part &&
+	return waker != woken && !is_housekeeper(sweep->profile, waker) &&
+	       threads[waker].part == threads[woken].part &&
 	       (sync_kind_is_within_process(kind) ? is_sibling : kind == SYNC_PIPE || !is_sibling);
 }
 

@@ -62,6 +62,14 @@ static struct replayed_thread *advance(struct replay *replay, thread_id id, uint
 	return thread;
 }
 
+/* In a shorter run, the thread would not have run into the runtime's just then. */
+static bool is_chance_meeting(const struct profile *profile, const struct segment *wait)
+{
+	return is_housekeeper(profile, wait->peer) &&
+	       segment_length(wait) * 100 <
+		       (profile->timeline->end - profile->timeline->start) * LAST_PERCENT;
+}
+
 static void replay_change(struct replay *replay, const struct change *change)
 {
 	const struct timeline *timeline = replay->profile->timeline;
@@ -72,7 +80,8 @@ static void replay_change(struct replay *replay, const struct change *change)
 		replay->threads[change->thread].saved =
 			advance(replay, creator, change->time)->saved;
 	} else if (before->activity == ACTIVITY_WAITING && before->peer &&
-		   !is_short_join(replay->profile, before)) {
+		   !is_short_join(replay->profile, before) &&
+		   !is_chance_meeting(replay->profile, before)) {
 		uint64_t woken = segment_wake_time(before);
 		struct replayed_thread *thread = advance(replay, change->thread, change->time);
 		thread->saved = MIN(thread->saved + (woken - before->start),
@@ -97,10 +106,11 @@ static uint64_t time_saved(const struct profile *profile, struct removal removal
 		const struct thread_line *line = &timeline->threads.items[id];
 		const struct replayed_thread *thread = advance(&replay, id, end);
 		uint64_t slack = end - MIN(thread->work_end, end);
-		/* One that worked to the end, and was not waited for, works for as long as it may.
-		 */
-		bool is_background = line->critical_time * 100 < elapsed * LAST_PERCENT &&
-				     slack * 100 < elapsed * LAST_PERCENT;
+		/* One that was not waited for works for as long as it may, if it is a runtime's or
+		 * worked to the end. */
+		bool is_background =
+			line->critical_time * 100 < elapsed * LAST_PERCENT &&
+			(slack * 100 < elapsed * LAST_PERCENT || is_housekeeper(profile, id));
 		work_left += is_background ? 0 : thread->work_left;
 		if (thread->work_end && !line->is_idle && !is_background)
 			gain = MIN(gain, slack + thread->saved_at_work_end);

@@ -47,7 +47,8 @@ struct gc_pause {
 struct thread_span {
 	uint64_t start, end;
 	uint32_t tid, holder_tid; /* as the process itself knows them */
-	enum thread_role role;	  /* THREAD_OF_APPLICATION for a wait for a lock */
+	enum thread_role role;	  /* THREAD_OF_APPLICATION for a wait */
+	bool is_our_doing;	  /* that is then for us, and else for a lock */
 	uint64_t lock;		  /* may be 0 */
 	bool is_unfinished, is_deadlocked;
 };

@@ -13,7 +13,7 @@ SDK_VERSION = 10
 VERSIONS = (SDK_VERSION, 8, 6)
 SCENES = SOURCES / "dotnet"
 SHOP = SOURCES.parent.parent / "bench/inputs/Shop.cs"
-SCENE_SOURCES = [SCENES / f"{name}.cs" for name in ("Work", "Split", "Loading", "Lives", "Waits")]
+SCENE_SOURCES = sorted(set(SCENES.glob("*.cs")) - {SCENES / "Plugin.cs", SCENES / "Packer.cs"})
 PLUGIN_PDBS = {"FromPath": "portable", "FromBytes": "embedded", "Collectible": "full"}
 CORE, WEB = "Microsoft.NETCore.App", "Microsoft.AspNetCore.App"
 # The machine may have no ICU.

@@ -68,7 +68,8 @@ void find_critical_work(const struct study *study)
 		uint32_t owner = stack_owner(profile, segment->stack);
 		if (segment->activity != ACTIVITY_WAITING && profile->functions.items[owner].module)
 			ranking_add(&functions, owner, step->end - step->start);
-		else if (segment->activity == ACTIVITY_WAITING && !segment->peer)
+		else if (segment->activity == ACTIVITY_WAITING && !segment->peer &&
+			 profile->subjects.items[segment->subject].sync_kind != SYNC_PROFILER)
 			ranking_add(&waits, segment->subject, step->end - step->start);
 	}
 	bool has_wait = share_of_elapsed(study, waits.best_weight) >= NOTABLE_PERCENT;

@@ -58,8 +58,17 @@ static void describe_wait(const struct study *study, thread_id id, const struct 
 		   thread_label(study, id), ns_to_seconds(length_with_retries(profile, id, wait)),
 		   owner_name(study, wait->stack), profile->subjects.items[wait->subject].name);
 	AUTO_VECTOR text_list frames = {0};
-	for (struct stack_climb climb = {profile, wait->stack}; stack_climb_next(&climb);)
-		vector_push(&frames, profile->functions.items[climb.function].name);
+	const struct profile_module *previous = NULL;
+	for (struct stack_climb climb = {profile, wait->stack}; stack_climb_next(&climb);) {
+		const struct profile_function *function = &profile->functions.items[climb.function];
+		const struct profile_module *module = &profile->modules.items[function->module];
+		/* The nameless insides of a runtime would crowd out the program's own frames. */
+		if (!module->is_runtime || module->symbols.level >= SYMBOLS_NAMES)
+			vector_push(&frames, function->name);
+		else if (module != previous)
+			vector_push(&frames, module->name);
+		previous = module;
+	}
 	vector_push(stacks, (struct finding_stack){profile->threads.items[id].name,
 						   profile->threads.items[id].tid,
 						   arena_copy(study->arena, frames.items,

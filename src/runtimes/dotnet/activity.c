@@ -97,6 +97,11 @@ void activity_hear(struct activity *activity, const struct clr_event *event)
 		if (take_u64(&payload) == thread->method)
 			end_span(activity, &thread->compiling, event->time);
 		break;
+	case CLR_SESSION_END: /* at its exit, a process waits for the thread that sends the events
+			       */
+		activity->farewell =
+			(struct thread_span){event->time, .tid = event->tid, .is_our_doing = true};
+		break;
 	case CLR_CONTENTION_START:
 		thread->wait = wait_of(event);
 		break;
@@ -139,6 +144,7 @@ void activity_find_deadlocks(struct activity *activity, uint64_t begun_by)
 
 void activity_finish(struct activity *activity, uint64_t now)
 {
+	end_span(activity, &activity->farewell, now);
 	for (size_t i = 0; i < activity->threads.capacity; i++) {
 		struct thread_activity *thread = activity->threads.slots[i].pointer;
 		if (!thread)

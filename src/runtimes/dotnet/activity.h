@@ -12,6 +12,7 @@ struct activity {
 	struct map threads;
 	uint64_t last_pause_end, last_gc_start;
 	const char *last_gc;
+	struct thread_span farewell;
 };
 
 /* In order of time. */

@@ -22,6 +22,7 @@ enum clr_event_id {
 #define X(name, id, rundown_id) CLR_##name = (id),
 	CLR_EVENTS(X)
 #undef X
+	CLR_SESSION_END = 255, /* EventPipe's own ProcessInfo */
 };
 
 struct clr_event {

@@ -66,6 +66,8 @@ static void read_metadata(struct nettrace *stream, struct bytes payload)
 	bool is_live = text_equal(buffer_text(&provider), "Microsoft-Windows-DotNETRuntime");
 	bool is_rundown =
 		text_equal(buffer_text(&provider), "Microsoft-Windows-DotNETRuntimeRundown");
+	if (text_equal(buffer_text(&provider), "Microsoft-DotNETCore-EventPipe"))
+		map_put(&stream->id_by_metadata, metadata, CLR_SESSION_END);
 	static const uint8_t ids[][2] = {
 #define X(name, id, rundown_id) {id, rundown_id},
 		CLR_EVENTS(X)
