@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.dotnet import measure_dotnet
 from bench.engines import measure_depth, measure_slowdown
 from bench.hotspots import measure_hotspots
 from bench.java import measure_java
@@ -25,6 +26,7 @@ PARTS = {
     "switches": measure_switches,
     "waits": measure_waits,
     "java": measure_java,
+    "dotnet": measure_dotnet,
 }
 NEED_ROOT = set(PARTS) - {"hotspots"}
 

@@ -2,11 +2,11 @@
 
 import json
 import shutil
-import subprocess
 import zipfile
 from pathlib import Path
 from statistics import median
 
+from bench import conda
 from bench.engines import ENGINES
 from bench.profilers import RESULT, Attune
 from bench.scorecard import markdown_table, spread
@@ -21,11 +21,7 @@ MAIN, JFR, RECORDING = "Compiling.main", "JFR", "recording.jfr"
 
 
 def install_jdk(scratch: Path, version: int) -> Path:
-    prefix = scratch / f"jdk{version}"
-    package = f"openjdk={version}"
-    subprocess.run(
-        ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", package], check=True
-    )
+    prefix = conda.install(scratch, f"openjdk={version}")
     return prefix if version == 8 else prefix / "lib/jvm"
 
 
@@ -66,8 +62,6 @@ def whole_in_recording(shell: Shell, reader: Path) -> float:
 
 
 def measure_java(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
-    if not shutil.which("micromamba"):
-        raise SystemExit("the part 'java' takes its JDKs from conda-forge: install micromamba")
     shell = Shell(scratch)
     homes = {version: install_jdk(scratch, version) for version in VERSIONS}
     arguments = ["Compiling", str(ROUNDS), "-nowarn", "-d", ".", *prepare_sources(shell, homes[8])]

@@ -23,6 +23,7 @@ BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "heavy: slow, so it runs with the rigs")
     config.addinivalue_line("markers", "safety: of harm to the target, which chance never excuses")
+    config.addinivalue_line("markers", "sanitized: a rig that also runs under the sanitizers")
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:

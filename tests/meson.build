@@ -8,6 +8,7 @@ unit_tests = [
   'base_containers',
   'capture_stream',
   'collector_recorder',
+  'dotnet_catalogue',
   'engines_perf',
   'symbols_damaged',
   'symbols_demangle',
@@ -18,6 +19,7 @@ unit_tests = [
   'unwind_lookahead',
   'unwind_stepping',
   'unwind_walker',
+  'unwind_win64',
 ]
 
 # Programs that the tests take apart. The first word of a name picks the source.
@@ -60,19 +62,17 @@ unit_support = static_library(
   build_by_default: false,
 )
 
-foreach name : unit_tests
-  test(
+# The last needs assemblies, so a rig runs it.
+foreach name : unit_tests + ['dotnet_damaged']
+  program = executable(
     name,
-    executable(
-      name,
-      'unit' / name + '.c',
-      include_directories: unit_includes,
-      link_with: [unit_support, host_library, collector_library, common_library],
-      dependencies: [cmocka, host_libraries, dependency('libbpf')],
-      build_by_default: false,
-    ),
-    depends: specimens,
-    workdir: meson.current_build_dir(),
-    timeout: 300,
+    'unit' / name + '.c',
+    include_directories: unit_includes,
+    link_with: [unit_support, host_library, collector_library, common_library],
+    dependencies: [cmocka, host_libraries, dependency('libbpf')],
+    build_by_default: false,
   )
+  if name in unit_tests
+    test(name, program, depends: specimens, workdir: meson.current_build_dir(), timeout: 300)
+  endif
 endforeach

@@ -151,6 +151,20 @@ static enum sync_kind outermost_managed_kind(struct stack_climb climb)
 	return kind;
 }
 
+/* In a library's loop for that, or in a runtime's own on a thread that is in no method. */
+static bool awaits_work(const struct profile *profile, stack_id stack, enum sync_kind hint)
+{
+	bool is_of_runtime = false, is_in_method = false;
+	for (struct stack_climb climb = {profile, stack}; stack_climb_next(&climb);) {
+		const struct profile_function *function = &profile->functions.items[climb.function];
+		if (!function->is_system || meaning_at(&climb)->sync_kind == SYNC_WORK_QUEUE)
+			return function->is_system;
+		is_of_runtime |= profile->modules.items[function->module].is_runtime;
+		is_in_method |= function->is_managed;
+	}
+	return hint == SYNC_POLL && is_of_runtime && !is_in_method;
+}
+
 struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack, enum sync_kind hint)
 {
 	enum {
@@ -161,12 +175,10 @@ struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack, 
 		return (struct wait_kind){SYNC_OTHER};
 	bool is_futex = sync_kind_is_futex(hint) || hint == SYNC_MONITOR;
 	if (!is_futex && hint != SYNC_OTHER)
-		return (struct wait_kind){
-			(hint == SYNC_POLL || hint == SYNC_FILE) &&
-					stack_wait_kind(profile, stack, SYNC_OTHER).kind ==
-						SYNC_WORK_QUEUE
-				? SYNC_WORK_QUEUE
-				: hint};
+		return (struct wait_kind){(hint == SYNC_POLL || hint == SYNC_FILE) &&
+							  awaits_work(profile, stack, hint)
+						  ? SYNC_WORK_QUEUE
+						  : hint};
 	enum sync_kind kind = SYNC_OTHER, of_module = SYNC_OTHER;
 	bool is_of_runtime = false;
 	struct stack_climb climb = {profile, stack};

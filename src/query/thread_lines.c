@@ -1,5 +1,6 @@
 #include "query/thread_lines.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "query/stack_traits.h"
 
@@ -165,7 +166,7 @@ static void name_lock_waits(const struct reader *reader, span_list *absences, sp
 	}
 }
 
-/* Where the holder was when the wait began. */
+/* Where the holder was soon after the wait began, before the lock could pass on. */
 static void find_holders_stacks(const struct reader *reader, struct timeline *timeline,
 				struct thread_line *line)
 {
@@ -174,10 +175,15 @@ static void find_holders_stacks(const struct reader *reader, struct timeline *ti
 		if (!wait->peer || wait->peer_stack || subject->sync_kind != SYNC_MONITOR ||
 		    subject->type)
 			continue;
-		const struct segment *holding = line_before(
-			&timeline->threads.items[wait->peer],
-			wait->start +
-				(wait->flags & EVENT_DEADLOCKED ? segment_length(wait) / 2 : 1));
+		uint64_t early = wait->flags & EVENT_DEADLOCKED ? UINT64_MAX : 2 * NS_PER_MS;
+		const struct segment *holding =
+			line_before(&timeline->threads.items[wait->peer],
+				    wait->start + MIN(early, segment_length(wait) / 2));
+		/* The stack of a thread that waits for a CPU may be only an estimate. */
+
+		while (holding && holding->activity == ACTIVITY_PREEMPTED &&
+		       segment_end(holding) < segment_end(wait))
+			holding++;
 		wait->peer_stack = holding ? holding->stack : 0;
 	}
 }

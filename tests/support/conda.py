@@ -9,7 +9,9 @@ from support.programs import run_tool
 @cache
 def install(workspace, *packages):
     """Gives their prefix, which any user can read."""
-    assert shutil.which("micromamba"), f"this rig takes {packages[0]} from conda-forge: install micromamba"
+    assert shutil.which(
+        "micromamba"
+    ), f"this rig takes {packages[0]} from conda-forge: install micromamba"
     prefix = workspace / packages[0].replace("=", "")
     place = ["--root-prefix", workspace / "conda", "-p", prefix]
     run_tool("micromamba", "create", "-qy", *place, "-c", "conda-forge", *packages)

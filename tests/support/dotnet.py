@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -37,12 +38,38 @@ class Dotnet:
     def command(self, scene, *arguments, folder=None):
         return [self.home / "dotnet", (folder or self.folder) / "Scenes.dll", scene, *arguments]
 
+    def sdk_command(self, home):
+        """It keeps its files in `home`, and makes no use of the network."""
+        settings = [
+            "DOTNET_CLI_TELEMETRY_OPTOUT",
+            "DOTNET_NOLOGO",
+            "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT",
+            "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE",
+        ]
+        quiet = [f"{name}=1" for name in settings] + ["DOTNET_GENERATE_ASPNET_CERTIFICATE=0"]
+        return ["env", f"HOME={home}", *quiet, self.sdk_home / "dotnet"]
+
     def compiler(self, output, *sources, options=("-debug:portable",), frameworks=(CORE,)):
         """Against the runtime's own assemblies, since those to refer to are a package."""
-        libraries = [f"-r:{path}" for name in frameworks for path in self.framework(name).glob("*.dll")]
+        libraries = [
+            f"-r:{path}" for name in frameworks for path in self.framework(name).glob("*.dll")
+        ]
         compiler = ["env", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", self.sdk_home / "dotnet"]
-        compiler += [self.sdk / "Roslyn/bincore/csc.dll", "-nologo", "-nostdlib", "-unsafe", "-optimize"]
-        return [*compiler, *libraries, f"-d:NET{self.version}", *options, f"-out:{output}", *sources]
+        compiler += [
+            self.sdk / "Roslyn/bincore/csc.dll",
+            "-nologo",
+            "-nostdlib",
+            "-unsafe",
+            "-optimize",
+        ]
+        return [
+            *compiler,
+            *libraries,
+            f"-d:NET{self.version}",
+            *options,
+            f"-out:{output}",
+            *sources,
+        ]
 
     def compile(self, output, *sources, frameworks=(CORE,), **options):
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +114,13 @@ def write_settings(program, **options):
     program.with_suffix(".runtimeconfig.json").write_text(json.dumps(settings))
 
 
+def write_public_key(folder):
+    """As a strong name has it: two headers, and an RSA key of 1024 bits."""
+    key = struct.pack("<BBHI4sII", 6, 2, 0, 0x2400, b"RSA1", 1024, 65537) + bytes(range(128, 256))
+    (folder / "key.snk").write_bytes(struct.pack("<III", 0x2400, 0x8004, len(key)) + key)
+    return folder / "key.snk"
+
+
 @cache
 def build_packer(dotnet):
     library = dotnet.sdk / "Microsoft.NET.HostModel.dll"
@@ -107,7 +141,9 @@ def install(workspace, version):
     dotnet.compile(dotnet.folder / "Scenes.dll", *SCENE_SOURCES)
     for name, pdb in PLUGIN_PDBS.items():
         options = ["-t:library", f"-debug:{pdb}"]
-        run_tool(*dotnet.compiler(dotnet.folder / f"{name}.dll", SCENES / "Plugin.cs", options=options))
+        run_tool(
+            *dotnet.compiler(dotnet.folder / f"{name}.dll", SCENES / "Plugin.cs", options=options)
+        )
     flags = ["-O2", "-g", "-shared", "-fPIC", "-fomit-frame-pointer"]
     run_tool("gcc", *flags, SCENES / "split.c", "-o", dotnet.folder / "libsplit.so")
     return dotnet

@@ -48,6 +48,18 @@ internal static class Waits
         Thread.Sleep(1500);
     }
 
+    public static void Stuck()
+    {
+        lock (Account)
+        {
+            new Thread(EnterAccount).Start();
+            new Thread(TakeTicket).Start();
+            Thread.Sleep(200);
+            Console.WriteLine("ready");
+            Thread.Sleep(Timeout.Infinite);
+        }
+    }
+
     /// <summary>Two threads share a very short critical section, but never at the same time.</summary>
     public static void Uncontended()
     {
@@ -91,9 +103,9 @@ internal static class Waits
         {
             Thread.Yield();
         }
-        double start = Work.Now(), cpuTime = Work.CpuTime();
+        double start = Work.BlockedTime();
         wait();
-        double waited = Work.Now() - start - (Work.CpuTime() - cpuTime);
+        double waited = Work.BlockedTime() - start;
         times[wait.Method.Name] = times.GetValueOrDefault(wait.Method.Name) + waited;
         holder.Join();
     }
@@ -155,7 +167,7 @@ internal static class Waits
     private static double RunLoop()
     {
         int caller = Environment.CurrentManagedThreadId;
-        double start = Work.Now(), cpuTime = Work.CpuTime();
+        double start = Work.BlockedTime();
         isHeld = false;
         Parallel.For(0, 2, _ =>
         {
@@ -168,8 +180,7 @@ internal static class Waits
             {
                 Thread.Yield();
             }
-            (start, cpuTime) = (Work.Now(), Work.CpuTime());
         });
-        return Work.Now() - start - (Work.CpuTime() - cpuTime);
+        return Work.BlockedTime() - start;
     }
 }

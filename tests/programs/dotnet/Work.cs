@@ -1,6 +1,7 @@
 using System;
 using System.Diagnostics;
 using System.Globalization;
+using System.IO;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -25,6 +26,13 @@ internal static class Work
     public static double Now()
     {
         return Stopwatch.GetTimestamp() / (double)Stopwatch.Frequency;
+    }
+
+    /// <summary>A clock that stands while the thread runs or waits for a CPU.</summary>
+    public static double BlockedTime()
+    {
+        string[] counts = File.ReadAllText("/proc/thread-self/schedstat").Split(' ');
+        return Now() - CpuTime() - (long.Parse(counts[1], CultureInfo.InvariantCulture) / 1e9);
     }
 
     public static void Tell(string name, double value)
