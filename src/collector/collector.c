@@ -207,6 +207,8 @@ static struct error *start(struct collection *collection, const struct inherited
 
 	/* From here on, nothing that we change in ourselves reaches the program. */
 	file_raise_open_limit();
+	/* A job that is stopped must not take us along: a tracee or a runtime would wait for us. */
+	setpgid(0, 0);
 	/* Where it is allowed: a collector that waits for a CPU lets its rings overflow. */
 	setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), (int)COLLECTOR_NICENESS));
 	/* A timer with slack fires together with the target's, so looks would favour what follows

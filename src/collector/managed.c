@@ -100,7 +100,10 @@ static void open_runtime(struct managed *managed, struct live_process *process,
 	vector_push(&managed->runtimes, hosted);
 
 	int code = remote_open(&runtime->memory, news->tid, managed->may_write);
-	if (code == EACCES || code == EPERM)
+	bool is_refused = code == EACCES || code == EPERM;
+	if (is_refused && ops->does_without_memory)
+		code = runtime->memory.has_ended = false;
+	if (code && is_refused)
 		runtime->problem = "has only native stacks, as reading its memory takes the right "
 				   "to trace it; let attune launch it, or collect with sudo";
 	else if (code)

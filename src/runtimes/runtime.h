@@ -104,6 +104,7 @@ struct runtime {
 struct runtime_ops {
 	const char *name;
 	size_t size; /* of its own struct, which starts with a struct runtime and is zeroed */
+	bool does_without_memory; /* where that may not be read; then each read fails */
 	bool (*recognises)(const char *path, int fd);
 	enum thread_role (*role_of)(const char *thread_name);
 	/* Before each batch of samples. It may still be starting, or have ended. */

@@ -9,7 +9,7 @@ import pytest
 from support import dotnet as dotnets
 from support.attune import UNSEEN, is_truncated
 from support.bounds import assert_share
-from support.processes import collecting, wait_until
+from support.processes import AS_PLAIN_USER, collecting, wait_until
 from support.programs import line_of, run_tool
 
 RUN, COMPUTE = "Scenes.Split.Run", "Scenes.Work.Compute"
@@ -76,6 +76,30 @@ def test_as_a_plain_user(each_plain_engine, plain_attune, dotnet):
     result = plain_attune.collect(*dotnet.command("Split.Run", "1"))
     assert_whole(result)
     assert result.stacks().through(RUN, "Scenes.Split.Own", COMPUTE).total() > 100_000
+
+
+def test_without_the_right_to_read_its_memory(
+    root_attune, plain_attune, dotnet, own_processes, folder
+):
+    """Yama refuses that for an attach. Here, a file that none may read hides the memory."""
+    program = own_processes(
+        *AS_PLAIN_USER, *dotnet.command("Split.Serve", "1", "again")
+    ).wait_until_ready()
+    (folder / "closed").touch(mode=0)
+    hiding = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        f'mount --bind closed /proc/{program.pid}/mem && exec "$@"',
+        "sh",
+    ]
+    plain_attune.engine = "perf"
+    with collecting(plain_attune.under(*hiding), "--target-pid", program.pid) as run:
+        serve_once(program)
+        result = run.stop()
+    assert "unwound by frame pointers" in result.text("summary")
+    assert result.stacks().through(COMPUTE).share_through(RUN) > 0.9
 
 
 def test_system_wide_with_a_container(each_engine, root_attune, cgroup, dotnet, own_processes):
@@ -295,6 +319,21 @@ def test_a_process_outlives_attune(attune, each_dotnet, own_processes, ending):
     program.serve()
     program.stdin.close()
     assert program.wait(60) == 0
+
+
+@pytest.mark.safety
+def test_a_process_ends_while_attunes_job_is_stopped(attune, dotnet, own_processes):
+    """Its events are far more than a socket holds."""
+    program = own_processes(*dotnet.command("Lives.Churn")).wait_until_ready()
+    with collecting(attune.under("setsid"), "--target-pid", program.pid) as run:
+        wait_until(lambda: program.serve() or run.result.json("summary").get("compiler_time"))
+        os.killpg(run.process.pid, signal.SIGSTOP)
+        for _ in range(10):
+            program.serve()
+        program.stdin.close()
+        assert program.wait(60) == 0
+        os.killpg(run.process.pid, signal.SIGCONT)
+        assert run.process.wait(60) == 0
 
 
 def test_a_killed_process_keeps_its_names(attune, dotnet):

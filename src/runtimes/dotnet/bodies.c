@@ -123,7 +123,10 @@ static struct body *read_body(struct bodies *bodies, uint64_t address, uint64_t 
 	struct body body = {.checked_in = bodies->batch};
 	const struct compilation *told = catalogue_find(bodies->catalogue, address, sample_time);
 	bool is_certain = told && catalogue_is_permanent(bodies->catalogue, told);
-	uint64_t start = is_certain ? told->start : code_header_find(memory, address, floor);
+	uint64_t start = is_certain ? told->start
+			 : bodies_distrust_layout(bodies)
+				 ? 0
+				 : code_header_find(memory, address, floor);
 	if (start && code_header_read(memory, start, &bodies->arena, &body.header) &&
 	    address - start < body.header.size &&
 	    (!is_certain || body.header.method == told->method))

@@ -31,6 +31,8 @@ struct bodies {
 	uint64_t batch; /* the caller counts it up, and then what may be freed is checked again */
 	size_t name_offset; /* in a dynamic method's descriptor; 0 until it has been seen there */
 	size_t headers_found;
+	/* By whether a header has had the method that the runtime told of. */
+	bool is_layout_confirmed, is_layout_doubted;
 	struct arena arena;
 	VECTOR(struct placed_body) by_address;
 	VECTOR(struct body *) undescribed, to_list;
@@ -43,6 +45,11 @@ struct code_site bodies_locate(struct bodies *bodies, const struct snapshot *sna
 /* Forgets what the compilation has replaced. */
 void bodies_hear_of(struct bodies *bodies, const struct compilation *compilation);
 void bodies_deinit(struct bodies *bodies);
+
+static inline bool bodies_distrust_layout(const struct bodies *bodies)
+{
+	return bodies->is_layout_doubted && !bodies->is_layout_confirmed;
+}
 
 static inline struct bytes body_instructions(const struct body *body)
 {

@@ -8,9 +8,8 @@ enum {
 	HEAP_ALIGNMENT = 16,
 	SCAN_SIZE = 4096,
 	LONGEST_SCAN = 4 << 20,
-	/* Stubs have pages of pointers beside them. A method has few constants that look like one.
-	 */
-	MOST_CANDIDATES = 256,
+	/* Stubs may have many pointers among them. */
+	MOST_CANDIDATES = 1024,
 	MOST_PARTS = 1 << 16,
 	LARGEST_METHOD = 64 << 20,
 };
@@ -69,6 +68,13 @@ bool code_header_read(struct remote *memory, uint64_t start, struct arena *arena
 	return true;
 }
 
+/* With the opcode of a mov whose 64 bits follow. */
+static bool ends_with_load_of_constant(struct bytes code)
+{
+	return code.size >= 2 && code.data[code.size - 2] >> 1 == 0x48 >> 1 &&
+	       code.data[code.size - 1] >> 3 == 0xb8 >> 3;
+}
+
 uint64_t code_header_find(struct remote *memory, uint64_t address, uint64_t floor)
 {
 	AUTO(arena) struct arena scratch = {0};
@@ -83,9 +89,8 @@ uint64_t code_header_find(struct remote *memory, uint64_t address, uint64_t floo
 			uint64_t word;
 			struct code_header header;
 			memcpy(&word, window + (start - bottom), WORD);
-			/* The runtime's heaps lie together, and its instructions hardly ever look
-			 * so. */
-			if (!could_be_pointer(word) || word >> 40 != address >> 40)
+			if (!could_be_pointer(word) ||
+			    ends_with_load_of_constant(bytes_of(window, start - bottom)))
 				continue;
 			if (code_header_read(memory, start, &scratch, &header))
 				return address - start < header.size ? start : 0;

@@ -10,6 +10,8 @@
 
 #define WITHOUT_EVENTS "has no names for its JIT code and no GC pauses, as "
 
+#define WITHOUT_TABLES "has its JIT code unwound by frame pointers, so callers may be missing, as "
+
 enum {
 	SMALLEST_RUNTIME = 4 << 20,
 	/* The runtime sends its events every 100 ms, when it gets a CPU. */
@@ -28,7 +30,7 @@ struct dotnet {
 	struct activity activity;
 	uint64_t batch_started_at, next_round;
 	uint64_t rundown_asked_at, rundown_gap;
-	bool has_strange_layout;
+
 	struct arena texts;
 };
 
@@ -102,10 +104,12 @@ static const char *find_problem(struct dotnet *dotnet)
 	if (dotnet->heard.failure &&
 	    (dotnet->bodies.by_address.count || dotnet->heard.failure != LISTENER_NO_SOCKET))
 		return failures[dotnet->heard.failure];
-	if (dotnet->has_strange_layout)
-		return "has its JIT code unwound by frame pointers, so callers may be missing, as "
-		       "its runtime keeps its unwind tables in an unknown way; attune reads .NET 6 "
-		       "to 10";
+	if (dotnet->base.memory.fd < 0)
+		return WITHOUT_TABLES "reading its memory takes the right to trace it; let attune "
+				      "launch it, or collect with sudo";
+	if (bodies_distrust_layout(&dotnet->bodies))
+		return WITHOUT_TABLES "its runtime keeps its unwind tables in an unknown way; "
+				      "attune reads .NET 6 to 10";
 	return dotnet->heard.lost_events
 		       ? "may lack some GC pauses and owners of locks, as its runtime dropped "
 			 "events; try a shorter run, or a less busy machine"
@@ -151,13 +155,12 @@ static void take_events(struct dotnet *dotnet)
 static bool name_bodies(struct dotnet *dotnet, uint64_t heard_until)
 {
 	bool is_over = dotnet->heard.is_over;
-	struct naming_outcome outcome =
-		bodies_describe(&dotnet->bodies, is_over ? UINT64_MAX : heard_until,
-				is_over ? UINT64_MAX : dotnet->heard.listed_until);
+	bool needs_rundown = bodies_describe(&dotnet->bodies, is_over ? UINT64_MAX : heard_until,
+					     is_over ? UINT64_MAX : dotnet->heard.listed_until);
 	bodies_list(&dotnet->bodies);
-	dotnet->has_strange_layout |= outcome.has_strange_layout;
+
 	dotnet->base.problem = find_problem(dotnet);
-	return outcome.needs_rundown;
+	return needs_rundown;
 }
 
 static void start_batch(struct dotnet *dotnet, uint64_t now)
@@ -187,6 +190,7 @@ static void dotnet_update(struct runtime *runtime, uint64_t now)
 		return;
 	dotnet->next_round = now + ROUND_MS * NS_PER_MS;
 	remote_word(&runtime->memory, runtime->bias); /* to learn of its end */
+	runtime->memory.has_ended |= runtime->memory.fd < 0 && dotnet->heard.is_over;
 	uint64_t heard_until = now - EVENT_DELAY_MS * NS_PER_MS;
 	if (dotnet->listener && (name_bodies(dotnet, heard_until) ||
 				 (dotnet->catalogue.has_missed_start && !dotnet->rundown_asked_at)))
@@ -242,6 +246,7 @@ const struct runtime_ops dotnet_ops = {
 	.name = ".NET",
 	.size = sizeof(struct dotnet),
 	.recognises = dotnet_recognises,
+	.does_without_memory = true,
 	.role_of = dotnet_role_of,
 	.update = dotnet_update,
 	.locate = dotnet_locate,

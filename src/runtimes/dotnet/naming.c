@@ -22,6 +22,7 @@ static void describe(struct bodies *bodies, struct body *body, const struct code
 {
 	bodies->runtime->host.describe_code(bodies->runtime->host.context, body->object, code);
 	body->is_described = true;
+	body->is_permanent |= code->kind == OBJECT_STUB;
 	body->is_method = code->kind == OBJECT_JIT_OF_IL && body->header.size > 1;
 	body->is_listed = body->is_method && body->allowance >= body->header.size;
 	if (body->is_listed)
@@ -86,20 +87,32 @@ static void describe_unknown(struct bodies *bodies, struct body *body)
 					       .tier = "JIT"});
 }
 
+/* Another thread may run a method just before its compiler tells of it. */
+static const struct compilation *find_compilation(const struct catalogue *catalogue,
+						  const struct body *body)
+{
+	const struct compilation *latest =
+		catalogue_find(catalogue, body->header.start, UINT64_MAX);
+	bool is_own = latest && latest->method == body->header.method &&
+		      catalogue_is_permanent(catalogue, latest);
+	return catalogue_find(catalogue, body->header.start, body->first_sampled)
+		       ?: is_own ? latest
+				 : NULL;
+}
+
 /* Returns whether it is described now. */
 static bool try_to_describe(struct bodies *bodies, struct body *body, uint64_t heard_until,
-			    uint64_t listed_until, struct naming_outcome *outcome)
+			    uint64_t listed_until, bool *needs_rundown)
 {
 	const struct catalogue *catalogue = bodies->catalogue;
-	const struct compilation *told =
-		catalogue_find(catalogue, body->header.start, body->first_sampled);
+	const struct compilation *told = find_compilation(catalogue, body);
 	struct loaded_module *module = told ? catalogue_module_of(catalogue, told) : NULL;
 	bool is_heard = body->first_sampled < heard_until,
 	     is_listed = body->first_sampled < listed_until;
 	body->is_permanent = told && catalogue_is_permanent(catalogue, told);
 	if (body->is_permanent) {
-		outcome->has_strange_layout |=
-			body->code.size && body->header.method != told->method;
+		bodies->is_layout_confirmed |= body->header.method == told->method;
+		bodies->is_layout_doubted |= body->header.method != told->method && body->code.size;
 	} else if (!is_heard) {
 		/* One that is unloaded takes its image along. */
 		if (module && !told->is_dynamic)
@@ -107,7 +120,7 @@ static bool try_to_describe(struct bodies *bodies, struct body *body, uint64_t h
 		return false;
 	} else if (!is_listed && (told ? !module && !told->is_dynamic
 				       : body->header.parts.count || !bodies->headers_found)) {
-		outcome->needs_rundown = true;
+		*needs_rundown = true;
 		return false;
 	}
 	if (told)
@@ -117,16 +130,15 @@ static bool try_to_describe(struct bodies *bodies, struct body *body, uint64_t h
 	return true;
 }
 
-struct naming_outcome bodies_describe(struct bodies *bodies, uint64_t heard_until,
-				      uint64_t listed_until)
+bool bodies_describe(struct bodies *bodies, uint64_t heard_until, uint64_t listed_until)
 {
-	struct naming_outcome outcome = {0};
+	bool needs_rundown = false;
 	size_t kept = 0;
 	vector_each(body, &bodies->undescribed)
-		if (!try_to_describe(bodies, *body, heard_until, listed_until, &outcome))
+		if (!try_to_describe(bodies, *body, heard_until, listed_until, &needs_rundown))
 			bodies->undescribed.items[kept++] = *body;
 	bodies->undescribed.count = kept;
-	return outcome;
+	return needs_rundown;
 }
 
 /* Most calls go through a pointer. That leads to the callee, or has its descriptor beside it. */

@@ -29,6 +29,20 @@ internal static class Lives
         }
     }
 
+    /// <summary>Compiles a thousand methods for each line of its input.</summary>
+    public static void Churn()
+    {
+        do
+        {
+            for (long i = 0; i < 1000; i++)
+            {
+                Work.Sink += Expression.Lambda<Func<long>>(Expression.Constant(i)).Compile()();
+            }
+            Console.WriteLine("ready");
+        }
+        while (Console.ReadLine() != null);
+    }
+
     /// <summary>Code that the compiler moves to methods and classes of its own.</summary>
     public static void Sugar()
     {
