@@ -13,6 +13,11 @@ WAITS = {
     "AwaitTask": ("Task", "task"),
     "RunLoop": ("Parallel loop", "parallel_loop"),
     "Nap": ("Sleep", "sleep"),
+    "AwaitMail": ("Monitor wait", "monitor_wait"),
+    "AwaitGate": ("Event", "event"),
+    "ReadTable": ("Read-write lock", "rwlock"),
+    "Gather": ("Barrier", "barrier"),
+    "JoinThread": ("Join", "join"),
 }
 HOLDERS = {"EnterAccount": "HoldAccount", "EnterLedger": "HoldLedger"}
 

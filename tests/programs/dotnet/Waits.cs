@@ -13,6 +13,10 @@ internal static class Waits
     private static readonly object Account = new();
     private static readonly SemaphoreSlim Tickets = new(0);
     private static readonly AutoResetEvent Signal = new(false);
+    private static readonly object Mailbox = new();
+    private static readonly ManualResetEventSlim Gate = new();
+    private static readonly ReaderWriterLockSlim Table = new();
+    private static readonly Barrier Meeting = new(2);
 #if NET10
     private static readonly Lock Ledger = new();
 #endif
@@ -31,6 +35,11 @@ internal static class Waits
             Meet(times, () => After(() => Signal.Set()), AwaitSignal);
             Meet(times, () => isHeld = true, AwaitTask);
             Meet(times, () => isHeld = true, Nap);
+            Meet(times, () => After(PulseMailbox), AwaitMail);
+            Meet(times, () => After(Gate.Set), AwaitGate);
+            Meet(times, WriteTable, ReadTable);
+            Meet(times, () => After(() => Meeting.SignalAndWait()), Gather);
+            Meet(times, () => isHeld = true, JoinThread);
             times[nameof(RunLoop)] = times.GetValueOrDefault(nameof(RunLoop)) + RunLoop();
         }
         foreach ((string name, double time) in times)
@@ -156,6 +165,49 @@ internal static class Waits
     private static void AwaitSignal() => Signal.WaitOne();
 
     private static void Nap() => Thread.Sleep(TimeSpan.FromSeconds(Hold));
+
+    private static void Gather() => Meeting.SignalAndWait();
+
+    private static void PulseMailbox()
+    {
+        lock (Mailbox)
+        {
+            Monitor.Pulse(Mailbox);
+        }
+    }
+
+    private static void AwaitMail()
+    {
+        lock (Mailbox)
+        {
+            Monitor.Wait(Mailbox, TimeSpan.FromSeconds(Hold * 4));
+        }
+    }
+
+    private static void AwaitGate()
+    {
+        Gate.Wait();
+        Gate.Reset();
+    }
+
+    private static void WriteTable()
+    {
+        Table.EnterWriteLock();
+        After(Table.ExitWriteLock);
+    }
+
+    private static void ReadTable()
+    {
+        Table.EnterReadLock();
+        Table.ExitReadLock();
+    }
+
+    private static void JoinThread()
+    {
+        var thread = new Thread(() => Work.Burn(Hold));
+        thread.Start();
+        thread.Join();
+    }
 
     private static void AwaitTask()
     {
