@@ -171,6 +171,7 @@ host_library = static_library(
     'analyses/analysis.c',
     'analyses/hotspots.c',
     'analyses/managed.c',
+    'analyses/missing_symbols.c',
     'analyses/quality.c',
     'analyses/study.c',
     'analyses/summary.c',

@@ -7,6 +7,7 @@ enum {
 	COSTLY_GC_PERCENT = 15,
 	LONG_PAUSES_PERCENT = 10,
 	COSTLY_COMPILER_PERCENT = 25,
+	UNOPTIMISED_PERCENT = 10,
 };
 
 const char *managed_runtimes(const struct profile *profile, struct arena *arena)
@@ -53,8 +54,31 @@ static void study_garbage(const struct study *study, uint64_t cpu_time)
 		&detail);
 }
 
+static void study_debug_build(const struct study *study)
+{
+	const struct profile *profile = study->profile;
+	uint32_t tier = interner_find(&profile->tiers, bytes_of_text(TIER_UNOPTIMISED));
+	uint64_t cpu_time = 0;
+	vector_each(bucket, &study->selection->buckets) {
+		const struct profile_frame *leaf =
+			&profile->frames.items[profile->stacks.items[bucket->stack].frame];
+		cpu_time += tier && profile->places.items[leaf->first_place].tier == tier
+				    ? bucket_cpu_time(bucket)
+				    : 0;
+	}
+	double share = share_of_cpu_time(study, cpu_time);
+	if (share >= UNOPTIMISED_PERCENT)
+		findings_add(study->findings,
+			     STUDY_TEXT(study,
+					"Code that is never optimised takes %.0f%% of the CPU time",
+					share),
+			     "That is what a Debug build gives, and its hotspots are not those of "
+			     "the real program. Build it with -c Release.");
+}
+
 void study_runtime(const struct study *study)
 {
+	study_debug_build(study);
 	struct role_times times = managed_cpu_times(study->selection);
 	if (times.of[THREAD_OF_GC])
 		study_garbage(study, times.of[THREAD_OF_GC]);
@@ -65,5 +89,5 @@ void study_runtime(const struct study *study)
 			STUDY_TEXT(study, "The JIT compiler takes %.0f%% of the CPU time", share),
 			"The program was still warming up. To see its steady state, profile a "
 			"longer run, or leave out the start with --time-filter; --filter "
-			"role=application shows its own threads.");
+			"role=application shows its own work.");
 }

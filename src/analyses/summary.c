@@ -201,7 +201,7 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	summary->next_command = next_command(summary, quoted, !query_is_filtered(selection->query));
 	quality_note_losses(selection, arena, &summary->notes);
 	quality_note_run(selection, arena, &summary->notes);
-	quality_list_modules(selection, quoted, arena, &summary->modules);
+	list_modules_without_symbols(selection, quoted, arena, &summary->modules);
 	TRY(profile_list_marks(selection->profile, &summary->marks));
 	return add_top_functions(summary, selection);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyses/analysis.h"
+#include "analyses/missing_symbols.h"
 #include "analyses/quality.h"
 #include "query/concurrency.h"
 #include "query/marks.h"

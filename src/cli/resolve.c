@@ -1,4 +1,4 @@
-#include "analyses/quality.h"
+#include "analyses/missing_symbols.h"
 #include "base/file.h"
 #include "cli/shared_options.h"
 #include "cli/verb.h"

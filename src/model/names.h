@@ -69,6 +69,8 @@ enum symbol_level {
 	SYMBOL_LEVEL_END
 };
 
+#define PROBLEM_NO_PDB "its PDB was not found"
+
 struct symbol_status {
 	enum symbol_level level;
 	const char *problem; /* what stood in the way of a higher level */

@@ -101,6 +101,7 @@ struct code_object {
 	struct bytes il_map; /* of struct il_run */
 };
 
+#define TIER_UNOPTIMISED "unoptimised"
 #define UNNAMED_JIT_MODULE "[JIT code]"
 
 static inline bool code_object_is_sound(const struct code_object *object)

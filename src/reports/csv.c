@@ -70,5 +70,6 @@ void csv_write_summary(FILE *out, const struct summary *summary)
 	vector_each(note, &summary->notes)
 		write_pair(out, "note", COLUMN_TEXT, (union cell){*note});
 	vector_each(lacking, &summary->modules)
-		write_pair(out, "note", COLUMN_TEXT, (union cell){lacking->note});
+		if (lacking->note)
+			write_pair(out, "note", COLUMN_TEXT, (union cell){lacking->note});
 }

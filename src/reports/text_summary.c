@@ -188,7 +188,8 @@ void text_write_summary(const struct display *display, const struct summary *sum
 	vector_each(note, &summary->notes)
 		display_paragraph(display, TONE_PLAIN, "• ", *note);
 	vector_each(lacking, &summary->modules)
-		display_paragraph(display, TONE_PLAIN, "• ", lacking->note);
+		if (lacking->note)
+			display_paragraph(display, TONE_PLAIN, "• ", lacking->note);
 	if (summary->next_command) {
 		fputc('\n', display->out);
 		display_line(display, TONE_COOL, "Next: ", summary->next_command);

@@ -230,6 +230,18 @@ def test_the_c_sharp_compiler(attune, dotnet, folder):
         )
     )
     assert in_compiler.total() > 100_000
+    assert result.closing_summary.count("no source lines") <= 3
+
+
+def test_a_debug_build_is_pointed_out(attune, dotnet, folder):
+    program = dotnet.compile(
+        folder / "debug/Scenes.dll",
+        *dotnets.SCENE_SOURCES,
+        options=["-optimize-", "-debug:portable"],
+    )
+    for where, is_debug in ((program.parent, True), (dotnet.folder, False)):
+        result = attune.collect(*dotnet.command("Lives.MostlyAsleep", folder=where))
+        assert bool(result.findings("never optimised")) == is_debug
 
 
 @pytest.mark.sanitized

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/records.h"
 
 enum {
 	PAGE_SIZE = 1024,
@@ -142,8 +143,8 @@ static const struct compilation *hear_of_method(struct catalogue *catalogue,
 						const struct clr_event *event)
 {
 	static const char *const tiers[] = {
-		"JIT",	 "unoptimised", "optimised",	      "Tier0",
-		"Tier1", "OSR",		"Tier0 instrumented", "Tier1 instrumented"};
+		"JIT", TIER_UNOPTIMISED,     "optimised",	  "Tier0", "Tier1",
+		"OSR", "Tier0 instrumented", "Tier1 instrumented"};
 	struct cursor payload = cursor_over(event->payload);
 	struct compilation found = {.is_of_rundown = event->is_of_rundown, .told_at = event->time};
 	found.method = take_u64(&payload);

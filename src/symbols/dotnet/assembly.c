@@ -97,7 +97,7 @@ static void find_pdb(struct assembly *assembly)
 			assembly->status.problem
 				?: arena_format(&assembly->arena, "%s %s", *path, fault);
 	}
-	assembly->status.problem = assembly->status.problem ?: "its PDB was not found";
+	assembly->status.problem = assembly->status.problem ?: PROBLEM_NO_PDB;
 }
 
 void assembly_open(struct assembly *assembly, const struct code_object *object, int fd,
