@@ -117,7 +117,8 @@ def measure_dotnet(attune: Attune, repeats: int, scratch: Path) -> dict[str, boo
                 runs.setdefault(f"attune, {engine}", []).append(
                     Run(whole_in_result(shell, attune), 100 * (seconds / alone - 1))
                 )
-            for name, settings in {PERF: [], TUNED_PERF: TUNING}.items() if is_newest else ():
+            tunings: dict[str, list[str]] = {PERF: [], TUNED_PERF: TUNING} if is_newest else {}
+            for name, settings in tunings.items():
                 seconds = shell.record(["env", *settings, *PERF_RECORD], workload).target_seconds
                 runs.setdefault(name, []).append(
                     Run(whole_in_perf_data(shell), 100 * (seconds / alone - 1))
@@ -134,8 +135,7 @@ def measure_dotnet(attune: Attune, repeats: int, scratch: Path) -> dict[str, boo
                 ]
             )
         whole = median(run.whole_percent for run in runs[f"attune, {ENGINES[0]}"])
-        goals[
-            f"{whole:.1f}% of the stacks of {workload.name} are whole on .NET {version}; the goal is 99%"
-        ] = (whole >= 99)
+        figure = f"{whole:.1f}% of the stacks of {workload.name} are whole on .NET {version}"
+        goals[f"{figure}; the goal is 99%"] = whole >= 99
     print(f"\n{markdown_table(rows)}\n")
     return goals

@@ -22,7 +22,7 @@ static inline struct bytes bytes_of_text(const char *text)
 
 static inline bool bytes_equal(struct bytes a, struct bytes b)
 {
-	return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+	return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static inline bool bytes_start_with(struct bytes bytes, struct bytes prefix)

@@ -153,19 +153,19 @@ static struct mapped_object *find_file(struct objects *objects, const struct ass
 	AUTO_FREE char *in_root = must_format("/proc/%u/root%s", clue->pid, clue->path);
 	AUTO_CLOSE int fd = file_open_regular(in_root);
 	fd = fd >= 0 ? fd : file_open_regular(clue->path);
-	AUTO_FREE char *link = must_format("/proc/self/fd/%d", fd);
-	char path[PATH_MAX] = "";
+	AUTO_FREE char *opened = must_format("/proc/self/fd/%d", fd);
+	char target[PATH_MAX] = "";
 	struct stat status;
-	if (fd < 0 || fstat(fd, &status) < 0 || readlink(link, path, sizeof(path) - 1) < 0)
+	if (fd < 0 || fstat(fd, &status) < 0 || readlink(opened, target, sizeof(target) - 1) < 0)
 		return NULL;
 	vector_each(mapping, clue->space)
-		if (text_equal(mapping->object->record.path ?: "", path) &&
+		if (text_equal(mapping->object->record.path ?: "", target) &&
 		    if_it_fits(mapping->object, clue))
 			return mapping->object;
 	return if_it_fits(
 		objects_of_mapping(objects, &(struct mapping_news){.pid = clue->pid,
 								   .tid = clue->pid,
-								   .path = path,
+								   .path = target,
 								   .inode = status.st_ino,
 								   .device = status.st_dev}),
 		clue);

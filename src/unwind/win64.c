@@ -131,7 +131,7 @@ const struct unwind_rule *win64_rule(struct interner *rules, struct bytes info, 
 	/* The runtime swaps return addresses to stop a thread, so each is to be confirmed. */
 	struct unwind_rule rule = rule_of_return_address(dwarf_numbers[layout.base], layout.top,
 							 RULE_FROM_INSTRUCTION);
-	for (uint8_t number = 0; number < X86_REGISTERS; number++)
+	for (unsigned number = 0; number < X86_REGISTERS; number++)
 		if (layout.saved >> number & 1 && number != X86_SP)
 			rule_add_saved(&rule, dwarf_numbers[number], layout.slots[number]);
 	return rule_intern(rules, &rule);

@@ -192,8 +192,8 @@ static void hear_of_module(struct catalogue *catalogue, const struct clr_event *
 	take_wide_text(&payload, NULL);
 	take_u16(&payload);
 	struct bytes guid = take_bytes(&payload, GUID_SIZE);
-	if (payload.failed || (event->is_of_rundown && module.older &&
-			       text_equal(module.older->path, buffer_text(&path))))
+	if (!guid.data || (event->is_of_rundown && module.older &&
+			   text_equal(module.older->path, buffer_text(&path))))
 		return;
 	memcpy(module.guid, guid.data, GUID_SIZE);
 	module.path = arena_strdup(&catalogue->arena, buffer_text(&path));

@@ -20,6 +20,8 @@ internal static class Waits
 #if NET10
     private static readonly Lock Ledger = new();
 #endif
+    private static TaskCompletionSource promise;
+    private static Thread holder;
     private static volatile bool isHeld;
 
     public static void Each()
@@ -33,13 +35,14 @@ internal static class Waits
 #endif
             Meet(times, () => After(() => Tickets.Release()), TakeTicket);
             Meet(times, () => After(() => Signal.Set()), AwaitSignal);
-            Meet(times, () => isHeld = true, AwaitTask);
+            promise = new();
+            Meet(times, () => After(promise.SetResult), AwaitTask);
             Meet(times, () => isHeld = true, Nap);
             Meet(times, () => After(PulseMailbox), AwaitMail);
             Meet(times, () => After(Gate.Set), AwaitGate);
             Meet(times, WriteTable, ReadTable);
             Meet(times, () => After(() => Meeting.SignalAndWait()), Gather);
-            Meet(times, () => isHeld = true, JoinThread);
+            Meet(times, () => After(() => { }), JoinThread);
             times[nameof(RunLoop)] = times.GetValueOrDefault(nameof(RunLoop)) + RunLoop();
         }
         foreach ((string name, double time) in times)
@@ -106,7 +109,7 @@ internal static class Waits
     private static void Meet(Dictionary<string, double> times, Action hold, Action wait)
     {
         isHeld = false;
-        var holder = new Thread(() => hold()) { Name = "holder" };
+        holder = new Thread(() => hold()) { Name = "holder" };
         holder.Start();
         while (!isHeld)
         {
@@ -204,14 +207,12 @@ internal static class Waits
 
     private static void JoinThread()
     {
-        var thread = new Thread(() => Work.Burn(Hold));
-        thread.Start();
-        thread.Join();
+        holder.Join();
     }
 
     private static void AwaitTask()
     {
-        Task.Factory.StartNew(() => Work.Burn(Hold), CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default).Wait();
+        promise.Task.Wait();
     }
 
     /// <summary>The caller's share of the loop ends as soon as a pool thread has begun the other.</summary>
