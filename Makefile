@@ -6,6 +6,8 @@ PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 export PYTHON
 
+WEB_PACKAGES = web/node_modules/.package-lock.json
+
 # Each installed file as MODE:SOURCE:DESTINATION.
 INSTALLED = \
 	755:$(BUILD)/attune:bin/attune \
@@ -22,9 +24,12 @@ endef
 .PHONY: all demo test test-rigs test-sanitized lint bench install uninstall deb clean
 .NOTPARALLEL:
 
-all: set-up-build
+all: set-up-build $(WEB_PACKAGES)
 	@test -f $(BUILD)/build.ninja || meson setup $(BUILD) $(MESON_OPTIONS)
 	@ninja -C $(BUILD) attune attune-collect
+
+$(WEB_PACKAGES): web/package-lock.json
+	cd web && npm ci --ignore-scripts --no-audit --no-fund
 
 demo: all
 	@scripts/demo $(BUILD)
@@ -35,7 +40,7 @@ test: set-up-test all
 test-rigs: set-up-test set-up-rigs all
 	@scripts/run-tests $(BUILD) rigs
 
-test-sanitized: set-up-test
+test-sanitized: set-up-test $(WEB_PACKAGES)
 	@scripts/test-sanitized $(BUILD)-sanitize
 
 lint: set-up-lint all
@@ -57,7 +62,7 @@ deb: set-up-deb all
 	@scripts/build-deb $(BUILD) $(DEB_DIR)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize
+	rm -rf $(BUILD) $(BUILD)-sanitize web/node_modules
 
 set-up-%:
 	@scripts/set-up build $*

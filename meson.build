@@ -33,6 +33,7 @@ host_libraries = [
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),
+  dependency('libmicrohttpd'),
   dependency('libzstd'),
   dependency('libzip'),
   dependency('sqlite3'),

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bench.dotnet import measure_dotnet
 from bench.engines import measure_depth, measure_slowdown
+from bench.gui import measure_gui
 from bench.hotspots import measure_hotspots
 from bench.java import measure_java
 from bench.profilers import Attune
@@ -27,8 +28,9 @@ PARTS = {
     "waits": measure_waits,
     "java": measure_java,
     "dotnet": measure_dotnet,
+    "gui": measure_gui,
 }
-NEED_ROOT = set(PARTS) - {"hotspots"}
+NEED_ROOT = set(PARTS) - {"hotspots", "gui"}
 
 
 def describe_machine() -> str:

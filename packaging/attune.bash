@@ -9,7 +9,7 @@ _attune_subjects() {
 	collect) echo hotspots threading ;;
 	report) echo summary hotspots bottom-up top-down caller-callee source assembly concurrency \
 		critical-path gc-pauses ;;
-	export) echo folded ;;
+	export) echo folded html ;;
 	control) echo pause resume mark status stop ;;
 	esac
 }
@@ -28,6 +28,7 @@ _attune_options() {
 	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
 		--metric= $selection" ;;
 	export) echo "--metric= --threads $selection" ;;
+	gui) echo --port= --no-open ;;
 	resolve) echo "$search" ;;
 	doctor) echo --format= ;;
 	esac
@@ -52,7 +53,7 @@ _attune_offer_values() {
 	-o | --output) _attune_offer_paths -f ;;
 	--engine) _attune_offer -W "auto bpf perf ptrace" ;;
 	--target-process) _attune_offer -W "$(ps -e -o comm= | tr -cd '[:alnum:]._\n-')" ;;
-	--format) _attune_offer -W "text json $([[ $verb == doctor ]] || echo csv)" ;;
+	--format) _attune_offer -W "text json $([[ $verb == doctor ]] || echo csv html)" ;;
 	--inline-mode) _attune_offer -W "on off" ;;
 	--call-stack-mode) _attune_offer -W "all user-plus-one user-only" ;;
 	--managed-mode) _attune_offer -W "auto native managed mixed" ;;
@@ -86,7 +87,7 @@ _attune() {
 	local current=${COMP_WORDS[COMP_CWORD]} verb=${COMP_WORDS[1]}
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
-		_attune_offer -W "collect report export control resolve doctor --help --version"
+		_attune_offer -W "collect report gui export control resolve doctor --help --version"
 		return
 	fi
 

@@ -37,6 +37,7 @@ LIBRARY_OWNERS = {
     "sqlite3*.h": "store",
     "Zydis/*": "symbols",
     "zip.h": "symbols",
+    "microhttpd.h": "server",
     "elfutils/libdw*.h": "symbols",
     "elfutils/debuginfod.h": "symbols",
 }

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from bench.chromium import chromium, serving
 from support import dotnet as dotnets
 from support import java
 from support.attune import Attune
 from support.capture import Replayer
+from support.page import Page
 from support.processes import AS_PLAIN_USER, NOBODY, own_process, wait_until
 from support.programs import Programs, run_tool
 from support.repeats import pytest_runtest_protocol, pytest_terminal_summary  # noqa: F401
@@ -166,3 +168,38 @@ def cgroup(root_attune, folder):
     wait_until(lambda: "populated 0" in (path / "cgroup.events").read_text())
     (path / "below").rmdir()
     path.rmdir()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def serve(attune: Attune):
+    """Starts `attune gui` in the test's folder, and gives its address."""
+    with ExitStack() as stack:
+        yield lambda *options: stack.enter_context(
+            serving([*attune.command, "gui", "--no-open", *options], attune.folder)
+        )
+
+
+@pytest.fixture
+def show(browser, serve):
+    """Opens a result, a file, or the list of results. The browser must have no complaint."""
+    pages = []
+
+    def open_page(shown=None):
+        url = (
+            shown.as_uri()
+            if isinstance(shown, Path)
+            else serve(*(["-r", shown.path] if shown else []))
+        )
+        pages.append(Page(browser, url))
+        return pages[-1]
+
+    yield open_page
+    complaints = pages[-1].complaints() if pages else []
+    browser.get("about:blank")
+    assert not complaints

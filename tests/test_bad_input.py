@@ -50,7 +50,7 @@ def test_result_folder_that_cannot_be_used(attune, folder, target, cause):
 @pytest.mark.parametrize(
     "command, status, told",
     [
-        ("", 2, "collect, report, export"),
+        ("", 2, "collect, report, gui"),
         ("profile", 2, "unknown verb 'profile'"),
         ("collect", 125, "one of: hotspots"),
         ("collect ls", 125, "unknown analysis 'ls'"),

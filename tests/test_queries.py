@@ -70,6 +70,7 @@ def test_summary(result):
     expected |= {"lost_samples": 0, "truncated_samples": 0, "processes": 2, "threads": 3}
     assert {key: result.summary[key] for key in expected} == expected
     assert result.summary["findings"][0] == {
+        "evidence": {"report": "caller-callee", "function": "scan"},
         "title": "scan takes 55% of the CPU time",
         "detail": "73% of that time comes from parse. It is in app.",
     }

@@ -14,23 +14,24 @@ struct finding_stack {
 	size_t depth;
 };
 
+/* A report that takes a reader further. Its options are NULL or 0 where it needs none. */
+struct evidence {
+	const char *report; /* NULL if there is none; "timeline" is a view of the browser's */
+	const char *function, *metric, *group_by, *filter;
+	uint64_t begin, end; /* from the start of the run */
+};
+
 struct finding {
 	const char *title, *detail;
 	const struct finding_stack *stacks; /* that it rests on */
 	size_t stack_count;
-};
-
-/* The report that takes a reader further. */
-struct next_step {
-	const char *report;
-	const char *function; /* NULL if the report needs none */
-	const char *options;  /* quoted for a shell; may be NULL */
+	struct evidence evidence;
 };
 
 /* The most important first. A zeroed list is empty. */
 struct findings {
 	VECTOR(struct finding) list;
-	struct next_step next_step;
+	struct evidence next_step;
 	struct arena arena;
 };
 
@@ -39,6 +40,10 @@ struct analysis {
 	const char *suffix; /* of its result folders */
 	const char *purpose;
 	struct plan plan; /* what the user's options start from */
+	/* What a browser starts with: a metric, and nested keys, each list joined by commas. */
+	const char *metric;
+	const char *const *groupings; /* ends in NULL */
+	bool compares_threads;	      /* in its findings */
 	void (*find)(const struct selection *selection, struct findings *findings);
 };
 

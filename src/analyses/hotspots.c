@@ -58,10 +58,11 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 	AUTO(ranking) struct ranking lines = {0}, callers = {0};
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &study->selection->buckets) {
-		selection_path(study->selection, bucket, &path);
-		struct place leaf = study->profile->places.items[vector_last(&path)->place];
+		struct place leaf = study->profile->places
+					    .items[selection_leaf(study->selection, bucket, &path)];
 		if (leaf.function != hottest)
 			continue;
+		selection_path(study->selection, bucket, &path);
 		ranking_add(&lines, leaf.line ? pack_pair(leaf.file, leaf.line) : 0,
 			    bucket_cpu_time(bucket));
 		ranking_add(&callers, user_caller(study, &path, vector_last(&path)),
@@ -93,10 +94,11 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 
 	bool is_worth_reading =
 		!function->is_system && (module->kind == OBJECT_NATIVE || function->is_managed);
-	study->findings->next_step = (struct next_step){!is_worth_reading ? "caller-callee"
-							: lines.best	  ? "source"
-									  : "assembly",
-							function->name};
+	study->findings->next_step = (struct evidence){!is_worth_reading ? "caller-callee"
+						       : lines.best	 ? "source"
+									 : "assembly",
+						       function->name};
+	study_cite(study, study->findings->next_step);
 }
 
 static void find_hottest(const struct study *study)
@@ -104,10 +106,10 @@ static void find_hottest(const struct study *study)
 	AUTO(ranking) struct ranking functions = {0};
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &study->selection->buckets) {
-		selection_path(study->selection, bucket, &path);
+		uint32_t leaf = selection_leaf(study->selection, bucket, &path);
 		/* Nobody can mend a function of the garbage collector. */
 		if (study->selection->contexts.items[bucket->context].role == THREAD_OF_APPLICATION)
-			ranking_add(&functions, step_function(study->profile, vector_last(&path)),
+			ranking_add(&functions, study->profile->places.items[leaf].function,
 				    bucket_cpu_time(bucket));
 	}
 	if (share_of_cpu_time(study, functions.best_weight) >= DOMINANT_PERCENT) {
@@ -119,7 +121,8 @@ static void find_hottest(const struct study *study)
 					  "a costly branch of the call tree instead.",
 					  study_function_name(study, functions.best),
 					  share_of_cpu_time(study, functions.best_weight)));
-		study->findings->next_step = (struct next_step){"top-down"};
+		study->findings->next_step = (struct evidence){"top-down"};
+		study_cite(study, study->findings->next_step);
 	}
 }
 
@@ -130,8 +133,11 @@ static void rank_callers_of(const struct study *study,
 			    struct ranking *callers)
 {
 	bool *matches = ARENA_NEW(study->arena, bool, study->profile->functions.count);
+	bool has_any = false;
 	for (size_t id = 1; id < study->profile->functions.count; id++)
-		matches[id] = is_of_kind(study, function_of(study, id));
+		has_any |= matches[id] = is_of_kind(study, function_of(study, id));
+	if (!has_any)
+		return;
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &study->selection->buckets) {
 		selection_path(study->selection, bucket, &path);
@@ -187,6 +193,7 @@ static void find_costly_calls(const struct study *study)
 			     arena_format(study->arena, "%s takes %.0f%% of the CPU time",
 					  kind->subject, share_of_cpu_time(study, callers.total)),
 			     arena_strdup(study->arena, buffer_text(&detail)));
+		study_cite(study, (struct evidence){"bottom-up", .group_by = "module,function"});
 	}
 }
 
@@ -206,6 +213,7 @@ static void find_idleness(const struct study *study)
 			     "waited for I/O, a lock or a CPU, so faster code would gain little. "
 			     "'attune collect threading' shows what it waits for.",
 			     ns_to_seconds(cpu_time), ns_to_seconds(elapsed)));
+	study_cite(study, (struct evidence){"timeline"});
 }
 
 static void find_scarcity(const struct study *study)
@@ -236,12 +244,13 @@ static void find_busiest_program(const struct study *study)
 		return;
 	AUTO(ranking) struct ranking programs = {0};
 	AUTO(interner) struct interner names = {0};
-	vector_each(bucket, &study->selection->buckets) {
-		thread_id thread = study->selection->contexts.items[bucket->context].thread;
+	for (thread_id thread = 0; thread < profile->threads.count; thread++) {
+		if (!study->selection->threads[thread].is_present)
+			continue;
 		const char *name =
 			profile->processes.items[profile->threads.items[thread].process].name;
 		ranking_add(&programs, interner_add(&names, bytes_of_text(name), NULL),
-			    bucket_cpu_time(bucket));
+			    study->selection->threads[thread].cpu_time);
 	}
 	if (names.keys.count < 2 || !programs.best)
 		return;
@@ -255,6 +264,7 @@ static void find_busiest_program(const struct study *study)
 				  "To see it alone, give any report --filter %s. --group-by "
 				  "process lists the others.",
 				  buffer_text(&filter)));
+	study_cite(study, (struct evidence){"bottom-up", .group_by = "process,function"});
 }
 
 static void find(const struct selection *selection, struct findings *findings)
@@ -274,5 +284,10 @@ const struct analysis hotspots_analysis = {
 	.suffix = "hs",
 	.purpose = "where the CPU time goes, by function, line and instruction",
 	.plan = {.interval = NS_PER_MS},
+	.metric = METRIC_CPU_TIME,
+	.groupings =
+		(const char *const[]){"function", "module,function", "source_file,function",
+				      "source_line", "thread,function", "process,thread,function",
+				      "function,thread", "function,tier", "role,function", NULL},
 	.find = find,
 };

@@ -52,6 +52,9 @@ static void study_garbage(const struct study *study, uint64_t cpu_time)
 	study_add_finding(
 		study, STUDY_TEXT(study, "Garbage collection takes %.0f%% of the CPU time", share),
 		&detail);
+	study_cite(study, pauses.count
+				  ? (struct evidence){"gc-pauses"}
+				  : (struct evidence){"bottom-up", .group_by = "role,function"});
 }
 
 static void study_debug_build(const struct study *study)
@@ -67,13 +70,15 @@ static void study_debug_build(const struct study *study)
 				    : 0;
 	}
 	double share = share_of_cpu_time(study, cpu_time);
-	if (share >= UNOPTIMISED_PERCENT)
-		findings_add(study->findings,
-			     STUDY_TEXT(study,
-					"Code that is never optimised takes %.0f%% of the CPU time",
-					share),
-			     "That is what a Debug build gives, and its hotspots are not those of "
-			     "the real program. Build it with -c Release.");
+	if (share < UNOPTIMISED_PERCENT)
+		return;
+	findings_add(study->findings,
+		     STUDY_TEXT(study, "Code that is never optimised takes %.0f%% of the CPU time",
+				share),
+		     "That is what a Debug build gives, and its hotspots are not those of "
+		     "the real program. Build it with -c Release.");
+	study_cite(study, (struct evidence){"bottom-up", .metric = METRIC_CPU_TIME,
+					    .group_by = "tier,function"});
 }
 
 void study_runtime(const struct study *study)
@@ -83,11 +88,13 @@ void study_runtime(const struct study *study)
 	if (times.of[THREAD_OF_GC])
 		study_garbage(study, times.of[THREAD_OF_GC]);
 	double share = share_of_cpu_time(study, times.of[THREAD_OF_COMPILER]);
-	if (share >= COSTLY_COMPILER_PERCENT)
-		findings_add(
-			study->findings,
-			STUDY_TEXT(study, "The JIT compiler takes %.0f%% of the CPU time", share),
-			"The program was still warming up. To see its steady state, profile a "
-			"longer run, or leave out the start with --time-filter; --filter "
-			"role=application shows its own work.");
+	if (share < COSTLY_COMPILER_PERCENT)
+		return;
+	findings_add(study->findings,
+		     STUDY_TEXT(study, "The JIT compiler takes %.0f%% of the CPU time", share),
+		     "The program was still warming up. To see its steady state, profile a "
+		     "longer run, or leave out the start with --time-filter; --filter "
+		     "role=application shows its own work.");
+	study_cite(study, (struct evidence){"bottom-up", .metric = METRIC_CPU_TIME,
+					    .group_by = "role,function"});
 }

@@ -19,7 +19,12 @@ void study_add_finding(const struct study *study, const char *title, struct buff
 	detail->count = 0;
 }
 
-void study_suggest(const struct study *study, struct next_step step)
+void study_cite(const struct study *study, struct evidence evidence)
+{
+	vector_last(&study->findings->list)->evidence = evidence;
+}
+
+void study_suggest(const struct study *study, struct evidence step)
 {
 	if (!study->findings->next_step.report)
 		study->findings->next_step = step;
@@ -55,5 +60,7 @@ void study_spin(const struct study *study)
 			STUDY_TEXT(study, "%.0f%% of that is in or under %s. %s",
 				   percent_of(owners.best_weight, owners.total),
 				   study_function_name(study, owners.best), kind->advice));
+		study_cite(study, (struct evidence){"bottom-up",
+						    .metric = known_metric_key(kind->metric)});
 	}
 }

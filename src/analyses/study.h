@@ -18,8 +18,10 @@ struct study {
 const char *study_function_name(const struct study *study, uint64_t function);
 /* It copies `detail`, and empties it. */
 void study_add_finding(const struct study *study, const char *title, struct buffer *detail);
-/* Unless an earlier finding has suggested one. */
-void study_suggest(const struct study *study, struct next_step step);
+/* For the last finding. */
+void study_cite(const struct study *study, struct evidence evidence);
+/* As the next step, unless an earlier finding has suggested one. */
+void study_suggest(const struct study *study, struct evidence step);
 
 static inline uint64_t bucket_cpu_time(const struct bucket *bucket)
 {

@@ -42,13 +42,13 @@ static void count_tasks(struct summary *summary, const struct selection *selecti
 {
 	const struct profile *profile = selection->profile;
 	AUTO(map) struct map threads = {0}, processes = {0};
-	vector_each(bucket, &selection->buckets) {
+	vector_each(thread, &profile->threads) {
+		if (!selection->threads[thread - profile->threads.items].is_present)
+			continue;
 		/* An exec starts a new thread and process in the record, but not to a user. */
-		const struct context *context = &selection->contexts.items[bucket->context];
-		const struct profile_thread *thread = &profile->threads.items[context->thread];
-		map_put(&threads, pack_pair(context->part, thread->tid), true);
+		map_put(&threads, pack_pair(thread->part, thread->tid), true);
 		map_put(&processes,
-			pack_pair(context->part, profile->processes.items[thread->process].pid),
+			pack_pair(thread->part, profile->processes.items[thread->process].pid),
 			true);
 	}
 	add_number(summary, "processes", COLUMN_COUNT, processes.count);
@@ -121,13 +121,17 @@ static const char *next_command(struct summary *summary, const char *folder, boo
 	enum {
 		LONGEST_TYPED_NAME = 60
 	};
-	struct next_step step = summary->findings.next_step;
+	struct evidence step = summary->findings.next_step;
 	if (!step.report)
 		return NULL;
 	AUTO(buffer) struct buffer command = {0};
 	put_format(&command, "attune report %s -r %s", step.report, folder);
-	if (step.options)
-		put_format(&command, " %s", step.options);
+	if (step.metric)
+		put_format(&command, " --metric %s", step.metric);
+	if (step.filter) {
+		put_text(&command, " --filter ");
+		put_shell_word(&command, step.filter);
+	}
 	if (step.function && (strlen(step.function) <= LONGEST_TYPED_NAME || !may_omit_function)) {
 		put_text(&command, " --function ");
 		put_shell_word(&command, step.function);
@@ -151,12 +155,15 @@ static struct error *add_top_waits(struct summary *summary, const struct selecti
 	AUTO(query) struct query query = *selection->query;
 	query.group_by = (typeof(query.group_by)){0};
 	query.filters = (typeof(query.filters)){0};
+	query.pins = (typeof(query.pins)){0};
+	query.trail = (typeof(query.trail)){0};
 	vector_each(filter, &selection->query->filters)
 		vector_push(&query.filters, *filter);
 	vector_push(&query.filters, (struct filter){KEY_state, true, "idle"});
 	vector_push(&query.group_by, KEY_sync_object);
 	query.sort = query.metric = NULL;
 	query.limit = query.limit ?: TOP_WAITS;
+	query.ignores_stacks = query_is_of_contexts(&query);
 	AUTO(selection) struct selection waits = {0};
 	TRY(selection_init(&waits, selection->profile, &query));
 	return view_flat(&waits, &summary->top_waits);
@@ -181,6 +188,21 @@ static struct error *add_waits(struct summary *summary, const struct selection *
 	return add_top_waits(summary, selection);
 }
 
+static struct error *add_findings(struct summary *summary, const struct selection *selection)
+{
+	const struct analysis *analysis =
+		analysis_named(profile_text(selection->profile, FACT_analysis, &summary->arena));
+	if (!analysis)
+		return NULL;
+	struct query query = *selection->query;
+	query.separates_threads = true;
+	AUTO(selection) struct selection by_thread = {0};
+	if (analysis->compares_threads)
+		TRY(selection_init(&by_thread, selection->profile, &query));
+	analysis->find(analysis->compares_threads ? &by_thread : selection, &summary->findings);
+	return NULL;
+}
+
 struct error *summary_init(struct summary *summary, const struct selection *selection,
 			   const char *folder)
 {
@@ -194,15 +216,12 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	add_runtime_figures(summary, selection);
 	if (selection->profile->timeline)
 		TRY(add_waits(summary, selection));
-	const struct analysis *analysis =
-		analysis_named(profile_text(selection->profile, FACT_analysis, arena));
-	if (analysis)
-		analysis->find(selection, &summary->findings);
+	TRY(add_findings(summary, selection));
 	summary->next_command = next_command(summary, quoted, !query_is_filtered(selection->query));
 	quality_note_losses(selection, arena, &summary->notes);
 	quality_note_run(selection, arena, &summary->notes);
 	list_modules_without_symbols(selection, quoted, arena, &summary->modules);
-	TRY(profile_list_marks(selection->profile, &summary->marks));
+	profile_list_marks(selection->profile, &summary->marks);
 	return add_top_functions(summary, selection);
 }
 

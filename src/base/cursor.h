@@ -50,7 +50,10 @@ static inline uint64_t take_unsigned(struct cursor *cursor, size_t size)
 
 static inline uint8_t take_u8(struct cursor *cursor)
 {
-	return take_unsigned(cursor, 1);
+	if (cursor_left(cursor))
+		return cursor->bytes.data[cursor->offset++];
+	cursor->failed = true;
+	return 0;
 }
 
 static inline uint16_t take_u16(struct cursor *cursor)

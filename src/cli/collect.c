@@ -9,9 +9,6 @@
 static const struct option_spec options[] = {
 	{"result-dir", 'r', "DIR",
 	 "a new or empty folder for the result (default: the next free r000hs, r001tr, ...)"},
-	{"data-limit", 0, "MB", "stop sampling once the result is this large"},
-	{"ring-buffer", 0, "SECONDS", "keep only the last so many seconds"},
-	{"no-source", 0, NULL, "keep source text out of the result"},
 	{"quiet", 'q', NULL, "no progress and no summary"},
 	{0},
 };
@@ -101,7 +98,7 @@ const struct verb collect_verb = {
 	.choices_title = "Analyses",
 	.choice_at = analysis_choice,
 	.grammar = {(const struct option_spec *const[]){target_options, sampling_options, options,
-							search_options, NULL},
+							storage_options, search_options, NULL},
 		    .operands_before_command = 1},
 	.examples = "  attune collect hotspots -- ./server --port 8080\n"
 		    "  attune collect threading -- make -j8\n"

@@ -7,7 +7,7 @@
 #include "cli/help.h"
 #include "reports/display.h"
 
-static const struct verb *const verbs[] = {&collect_verb, &report_verb,	 &export_verb,
+static const struct verb *const verbs[] = {&collect_verb, &report_verb,	 &gui_verb,   &export_verb,
 					   &control_verb, &resolve_verb, &doctor_verb};
 
 void print_error(const struct error *error)

@@ -27,6 +27,13 @@ const struct option_spec sampling_options[] = {
 	{0},
 };
 
+const struct option_spec storage_options[] = {
+	{"data-limit", 0, "MB", "stop sampling once the result is this large"},
+	{"ring-buffer", 0, "SECONDS", "keep only the last so many seconds"},
+	{"no-source", 0, NULL, "keep source text out of the result"},
+	{0},
+};
+
 struct error *option_seconds(const struct arguments *arguments, const char *name, uint64_t *value)
 {
 	double seconds = ns_to_seconds(*value);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cli/options.h"
+#include "base/options.h"
 #include "model/plan.h"
 
-extern const struct option_spec target_options[], sampling_options[];
+extern const struct option_spec target_options[], sampling_options[], storage_options[];
 
 /* `plan` holds the analysis's defaults, and borrows `command`. */
 MUST_CHECK struct error *read_plan(const struct arguments *arguments, struct buffer *command,

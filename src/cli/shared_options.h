@@ -3,15 +3,12 @@
 
 #include <stdio.h>
 
-#include "cli/options.h"
-#include "query/query.h"
+#include "base/options.h"
+
 #include "symbols/search.h"
 
-extern const struct option_spec result_options[], output_options[], selection_options[],
-	search_options[];
+extern const struct option_spec result_options[], output_options[], search_options[];
 
-MUST_CHECK struct error *read_selection_options(const struct arguments *arguments,
-						struct query *query);
 MUST_CHECK struct error *read_search_options(const struct arguments *arguments,
 					     struct symbol_search *search);
 void symbol_search_deinit(struct symbol_search *search);

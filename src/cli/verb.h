@@ -1,7 +1,7 @@
 /* cli/ turns words into calls, and errors into messages. A verb is one thin file. */
 #pragma once
 
-#include "cli/options.h"
+#include "base/options.h"
 
 struct verb {
 	const char *name;
@@ -16,8 +16,8 @@ struct verb {
 	bool exits_as_program; /* so its own failures must not look like a program's */
 };
 
-extern const struct verb collect_verb, report_verb, export_verb, control_verb, resolve_verb,
-	doctor_verb;
+extern const struct verb collect_verb, report_verb, gui_verb, export_verb, control_verb,
+	resolve_verb, doctor_verb;
 
 enum {
 	STATUS_OWN_FAILURE = 125

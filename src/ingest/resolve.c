@@ -96,7 +96,7 @@ static struct error *submit_frames(struct resolver *resolver, struct namer *name
 	}
 	for (stack_id id = 1; id < part->stacks.count; id++)
 		worklist_add_stack(&worklist, part->stacks.items[id]);
-	TRY(part_scan_events(part, 0, UINT64_MAX, (struct event_sink){&worklist, add_events}));
+	TRY(part_scan_events(part, (struct event_sink){&worklist, add_events}));
 	worklist_submit(&worklist, namer);
 	return NULL;
 }

@@ -20,6 +20,8 @@ struct listing {
 	struct table *table;
 	struct arena arena;
 	struct map code_by_object, spot_by_frame;
+	struct map
+		own_line_by_row; /* the function's, also where the code is of one that it inlines */
 	VECTOR(struct piece *) pieces;
 	struct tally instructions, blocks;
 	struct source_cache sources;
@@ -39,6 +41,7 @@ static void listing_deinit(struct listing *listing)
 	vector_free(&listing->pieces);
 	map_deinit(&listing->code_by_object);
 	map_deinit(&listing->spot_by_frame);
+	map_deinit(&listing->own_line_by_row);
 	tally_deinit(&listing->instructions);
 	tally_deinit(&listing->blocks);
 	source_cache_deinit(&listing->sources);
@@ -150,6 +153,10 @@ static void tally_path(struct listing *listing, const struct bucket *bucket, con
 		bool is_self = !has_self && step->frame == vector_last(path)->frame;
 		has_self |= is_self;
 		if (spot && spot->piece) {
+			uint32_t line = listing->selection->profile->places.items[step->place].line;
+			if (line)
+				map_put(&listing->own_line_by_row,
+					row_of(spot->piece, spot->instruction), line);
 			tally_add(&listing->instructions, row_of(spot->piece, spot->instruction),
 				  bucket, is_self);
 			tally_add(&listing->blocks,
@@ -211,6 +218,9 @@ static struct error *add_instruction(struct listing *listing, const struct piece
 	table_add_text(table, source_line_text(source, run->line));
 	table_add_percent(table, tally_amount(&listing->blocks, block).total,
 			  listing->selection->totals[listing->selection->metric]);
+	if (listing->selection->query->identifies_rows)
+		table_add_number(table,
+				 map_get(&listing->own_line_by_row, row_of(piece, instruction)));
 	tally_add_cells(&listing->instructions, AMOUNTS_BOTH, row_of(piece, instruction), table);
 	return NULL;
 }
@@ -232,6 +242,9 @@ static void add_columns(struct listing *listing)
 	};
 	array_each(column, columns)
 		table_add_column(listing->table, *column);
+	if (listing->selection->query->identifies_rows)
+		table_add_column(listing->table, (struct column){"own_line", "Line in the function",
+								 COLUMN_NUMBER, .is_hidden = true});
 	tally_add_columns(&listing->instructions, AMOUNTS_BOTH, AMOUNTS_TOTAL, listing->table);
 }
 

@@ -6,6 +6,10 @@
 
 struct tree_node {
 	uint32_t parent, group;
+	uint32_t depth;	    /* 1 for a root */
+	bool is_cut;	    /* the limit on depth hides its children */
+	uint8_t kind;	    /* the enum code_kind that has most of its weight, if one has */
+	uint64_t kind_lead; /* over the other kinds */
 };
 
 /* Node 0 is above the roots. A parent comes before its children, and a node is its row in `tally`.
@@ -16,6 +20,10 @@ struct call_tree {
 	VECTOR(struct tree_node) nodes;
 };
 
-/* From the leaves, a node's self amount is that of its root, when called through it. */
+/* From the leaves, a node's self amount is that of its root, when called through it. With a trail,
+ * the tree has only its nodes and those beneath the last. */
 void call_tree_init(struct call_tree *tree, const struct selection *selection, bool from_leaves);
 void call_tree_deinit(struct call_tree *tree);
+
+/* Whether a path is off the query's trail, if it has `place` at that index. */
+bool leaves_trail(const struct selection *selection, size_t index, uint32_t place);

@@ -61,9 +61,7 @@ void concurrency_sweep(const struct selection *selection,
 	const struct timeline *timeline = profile->timeline;
 	AUTO_FREE bool *is_selected = must_calloc(profile->threads.count, sizeof(bool));
 	for (thread_id id = 1; id < profile->threads.count; id++)
-		is_selected[id] = filters_admit_context(
-			profile, selection->query,
-			&(struct context){profile->threads.items[id].part, id});
+		is_selected[id] = filters_admit_thread(profile, selection->query, id);
 	uint64_t end = MIN(selection_end_instant(selection), timeline->end);
 	struct stretch stretch = {profile->start_time + selection_begin(selection)};
 	uint32_t alive = 0;

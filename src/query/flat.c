@@ -54,7 +54,8 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 		selection_path(selection, bucket, &path);
 		uint32_t leaf = vector_last(&path)->place;
 		if (shows_tiers && bucket_lead(selection, bucket) &&
-		    profile_function_at(profile, leaf)->is_managed) {
+		    profile_function_at(profile, leaf)->is_managed &&
+		    pins_admit_place(profile, query, leaf)) {
 			uint64_t key = pack_pair(groups_find(&groups, bucket, leaf),
 						 profile->places.items[leaf].tier);
 			map_put(&amount_by_tier, key,
@@ -63,7 +64,8 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 		vector_each(step, &path)
 			if ((step == vector_last(&path) ||
 			     groups_show_place(&groups, step->place)) &&
-			    filters_admit_place(selection->profile, query, step->place))
+			    filters_admit_place(selection->profile, query, step->place) &&
+			    pins_admit_place(profile, query, step->place))
 				tally_add(&tally, groups_find(&groups, bucket, step->place), bucket,
 					  step == vector_last(&path));
 	}
@@ -82,7 +84,8 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 		!has_calls;
 	bool by_total = query->sort && table_find_column(table, query->sort) == total - 1;
 	for (uint32_t group = 1; group < tally.rows.count; group++) {
-		if (query->limit && !tally_shows_row(&tally, group))
+		if ((query->limit && !tally_shows_row(&tally, group)) ||
+		    (query->search && !groups_match_search(&groups, group)))
 			continue;
 		struct amount amount = tally_amount(&tally, group);
 		if (percent_of(by_total ? amount.total : amount.self,

@@ -1,68 +1,117 @@
 #include "query/gather.h"
 
+#include "query/stack_filter.h"
 #include "query/stack_traits.h"
 #include "query/timeline.h"
 
 #define REJECTED UINT32_MAX
 
+/* What has been added up for one stack since its context last changed. */
+struct running_sum {
+	uint32_t context, samples;
+	uint64_t value;
+};
+
+struct known_trait {
+	uint32_t thread_after; /* the id + 1 of the thread for which `context` holds */
+	uint32_t context;
+	uint64_t value;
+};
+
 struct scan {
 	struct selection *selection;
 	const struct profile *profile;
 	uint64_t begin, end; /* on the profile's clock */
-	uint32_t part;
-	bool needs_cpu, needs_waker;
+	bool needs_cpu, needs_waker, needs_thread;
+	thread_id *thread_by_process; /* NULL unless processes are told apart */
+	struct stack_filter stacks;
+	stack_id stand_ins[CPU_SPIN + 1][2]; /* by CPU use, and by whether they are truncated */
 	struct map bucket_by_key;
-	struct interner contexts;
-	VECTOR(uint32_t) context_indexes; /* by the interner's id, less 1 */
+	struct interner contexts, merged_contexts;
+	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
 	struct context recent;
 	uint32_t recent_index;
+	struct running_sum *sums; /* by stack */
+	struct known_trait *traits;
+	struct arena arena;
 };
 
 static void scan_deinit(struct scan *scan)
 {
+	stack_filter_deinit(&scan->stacks);
 	map_deinit(&scan->bucket_by_key);
 	interner_deinit(&scan->contexts);
+	interner_deinit(&scan->merged_contexts);
 	vector_free(&scan->context_indexes);
+	arena_deinit(&scan->arena);
+}
+
+/* Threads run the same stacks, so a bucket for each would multiply the work of every view. */
+static uint32_t add_context(struct scan *scan, struct context context)
+{
+	struct selection *selection = scan->selection;
+	if (!filters_admit_context(scan->profile, selection->query, &context))
+		return REJECTED;
+	if (!pins_admit_context(scan->profile, selection->query, &context))
+		return CONTEXT_OF_UNPINNED;
+	if (!scan->needs_thread && scan->thread_by_process) {
+		thread_id *first =
+			&scan->thread_by_process[scan->profile->threads.items[context.thread]
+							 .process];
+		context.thread = *first = *first ?: context.thread;
+	} else if (!scan->needs_thread) {
+		context.thread = 0;
+	}
+	bool is_new;
+	uint32_t id =
+		interner_add(&scan->merged_contexts, bytes_of(&context, sizeof(context)), &is_new);
+	if (is_new)
+		vector_push(&selection->contexts, context);
+	return id - 1;
 }
 
 static uint32_t index_of_context(struct scan *scan, struct context context)
 {
+	context.cpu = scan->needs_cpu ? context.cpu : 0;
+	context.waker = scan->needs_waker ? context.waker : 0;
 	if (scan->context_indexes.count && memcmp(&context, &scan->recent, sizeof(context)) == 0)
 		return scan->recent_index;
-	struct selection *selection = scan->selection;
-	bool added;
-	uint32_t id = interner_add(&scan->contexts, bytes_of(&context, sizeof(context)), &added);
-	if (added) {
-		bool is_admitted =
-			filters_admit_context(selection->profile, selection->query, &context);
-		vector_push(&scan->context_indexes,
-			    is_admitted ? selection->contexts.count : REJECTED);
-		if (is_admitted)
-			vector_push(&selection->contexts, context);
-	}
+	bool is_new;
+	uint32_t id = interner_add(&scan->contexts, bytes_of(&context, sizeof(context)), &is_new);
+	if (is_new)
+		vector_push(&scan->context_indexes, add_context(scan, context));
 	scan->recent = context;
 	scan->recent_index = scan->context_indexes.items[id - 1];
 	return scan->recent_index;
 }
 
-/* NULL if the query does not let it through. */
-static struct bucket *bucket_of(struct scan *scan, struct context context, stack_id stack)
+static struct bucket *bucket_at(struct scan *scan, uint32_t context, stack_id stack)
 {
 	struct selection *selection = scan->selection;
-	context.cpu = scan->needs_cpu ? context.cpu : 0;
-	context.waker = scan->needs_waker ? context.waker : 0;
-	uint32_t index = index_of_context(scan, context);
-	if (index == REJECTED)
-		return NULL;
-	uint64_t number = map_get(&scan->bucket_by_key, pack_pair(stack, index));
+	if (selection->query->ignores_stacks && stack) {
+		stack_id *first = &scan->stand_ins[stack_cpu_use(scan->profile, stack)]
+						  [profile_truncation(scan->profile, stack) != 0];
+		stack = *first = *first ?: stack;
+	}
+	uint64_t number = map_get(&scan->bucket_by_key, pack_pair(stack, context));
 	if (!number) {
 		uint64_t *values =
 			ARENA_NEW(&selection->arena, uint64_t, scan->profile->metrics.count);
-		vector_push(&selection->buckets, (struct bucket){stack, index, .values = values});
+		vector_push(&selection->buckets, (struct bucket){stack, context, .values = values});
 		number = selection->buckets.count;
-		map_put(&scan->bucket_by_key, pack_pair(stack, index), number);
+		map_put(&scan->bucket_by_key, pack_pair(stack, context), number);
 	}
 	return &selection->buckets.items[number - 1];
+}
+
+/* NULL if the query does not let it through. */
+static struct bucket *bucket_of(struct scan *scan, struct context context, stack_id stack)
+{
+	uint32_t index = index_of_context(scan, context);
+	if (index == REJECTED || !stack_filter_admits(&scan->stacks, stack))
+		return NULL;
+	scan->selection->threads[context.thread].is_present = true;
+	return bucket_at(scan, index, stack);
 }
 
 static uint64_t overlap(const struct scan *scan, uint64_t start, uint64_t end)
@@ -71,50 +120,96 @@ static uint64_t overlap(const struct scan *scan, uint64_t start, uint64_t end)
 	return MAX(MIN(end, scan->end), start) - start;
 }
 
-static void add_cpu_time(const struct profile *profile, struct bucket *bucket, uint64_t time)
+static void add_amount(const struct profile *profile, struct bucket *bucket, uint32_t metric,
+		       uint64_t value)
 {
-	static const enum known_metric metrics[] = {[CPU_EFFECTIVE] = KNOWN_effective_time,
-						    [CPU_OVERHEAD] = KNOWN_overhead_time,
-						    [CPU_SPIN] = KNOWN_spin_time};
-	bucket->values[metrics[stack_cpu_use(profile, bucket->stack)]] += time;
+	static const enum known_metric by_use[] = {[CPU_EFFECTIVE] = KNOWN_effective_time,
+						   [CPU_OVERHEAD] = KNOWN_overhead_time,
+						   [CPU_SPIN] = KNOWN_spin_time};
+	bucket->values[metric] += value;
+	if (metric != KNOWN_cpu_time)
+		return;
+	bucket->values[by_use[stack_cpu_use(profile, bucket->stack)]] += value;
 	if (profile->timeline)
-		bucket->values[KNOWN_wall_time] += time;
+		bucket->values[KNOWN_wall_time] += value;
+}
+
+static void settle_sum(struct scan *scan, uint32_t metric, stack_id stack)
+{
+	struct running_sum *sum = &scan->sums[stack];
+	if (!sum->samples)
+		return;
+	struct bucket *bucket = bucket_at(scan, sum->context, stack);
+	bucket->samples += sum->samples;
+	add_amount(scan->profile, bucket, metric, sum->value);
+	*sum = (struct running_sum){0};
+}
+
+static struct known_trait learn_trait(struct scan *scan, thread_id thread, uint32_t index)
+{
+	const struct sample_trait *trait = &scan->profile->events.traits.items[index];
+	struct context context = {trait->part, thread, trait->cpu, trait->subject,
+				  .role = trait->role};
+	return (struct known_trait){thread + 1, index_of_context(scan, context), trait->value};
+}
+
+/* The loop that every query spends its time in. */
+static void add_samples(struct scan *scan, uint32_t metric, thread_id thread,
+			struct sample_range samples)
+{
+	struct known_trait *traits = scan->traits;
+	struct running_sum *sums = scan->sums;
+	struct thread_share share = {0};
+	for (const struct sample *sample = samples.first; sample < samples.end; sample++) {
+		struct known_trait *trait = &traits[sample->trait];
+		if (trait->thread_after != thread + 1)
+			*trait = learn_trait(scan, thread, sample->trait);
+		if (trait->context == REJECTED ||
+		    !stack_filter_admits(&scan->stacks, sample->stack))
+			continue;
+		struct running_sum *sum = &sums[sample->stack];
+		if (sum->context != trait->context)
+			settle_sum(scan, metric, sample->stack);
+		*sum = (struct running_sum){trait->context, sum->samples + 1,
+					    sum->value + trait->value};
+		share = (struct thread_share){true, share.cpu_time + trait->value};
+	}
+	scan->selection->threads[thread].is_present |= share.is_present;
+	scan->selection->threads[thread].cpu_time += metric == KNOWN_cpu_time ? share.cpu_time : 0;
+}
+
+static void add_samples_of_metric(struct scan *scan, uint32_t metric)
+{
+	const struct profile *profile = scan->profile;
+	bool has_any = false;
+	for (thread_id thread = 0; thread < profile->threads.count; thread++) {
+		struct sample_range samples =
+			samples_between(profile, metric, thread, scan->begin, scan->end);
+		if (samples.first == samples.end ||
+		    (thread && !filters_admit_thread(profile, scan->selection->query, thread)))
+			continue;
+		add_samples(scan, metric, thread, samples);
+		has_any = true;
+	}
+	for (stack_id stack = 0; has_any && stack < profile->stacks.count; stack++)
+		settle_sum(scan, metric, stack);
 }
 
 /* An interval that is partly in the range counts in proportion. */
-static void add_event(struct scan *scan, uint32_t metric, const struct event *event)
+static void add_intervals(struct scan *scan, const struct track *track)
 {
-	const struct profile_part *part = &scan->profile->parts.items[scan->part];
-	uint64_t start = event->time + part->part->facts[FACT_clock_offset].number;
-	uint64_t inside = overlap(scan, start, start + (event->duration ?: 1));
-	struct context context = {scan->part, part_thread(part, event->thread), event->cpu,
-				  part->subjects[event->subject]};
-	context.role =
-		role_at(scan->profile, context.thread, start, part_stack(part, event->stack));
-	struct bucket *bucket =
-		inside ? bucket_of(scan, context, part_stack(part, event->stack)) : NULL;
-	if (!bucket)
-		return;
-	uint64_t value = event->duration
-				 ? (uint64_t)((__uint128_t)event->value * inside / event->duration)
-				 : event->value;
-	bucket->values[metric] += value;
-	bucket->samples += !event->duration;
-	if (metric == KNOWN_cpu_time)
-		add_cpu_time(scan->profile, bucket, value);
-}
-
-static void add_events(void *argument, const struct event *events, size_t count)
-{
-	struct scan *scan = argument;
-	const struct profile *profile = scan->profile;
-	const uint32_t *metric_by_series = profile->parts.items[scan->part].metric_by_series;
-	for (const struct event *event = events; event < events + count; event++) {
-		uint32_t metric = metric_by_series[event->series];
-		/* The timeline has put the pieces of waits together. */
-		if (metric-- &&
-		    (metric == KNOWN_cpu_time || metric >= profile->metrics.known_count))
-			add_event(scan, metric, event);
+	vector_each(event, &track->events) {
+		uint64_t inside = overlap(scan, event->time, event->time + event->duration);
+		if (!inside)
+			continue;
+		struct context context = {
+			track->part, event->thread, event->cpu, event->subject,
+			.role = role_at(scan->profile, event->thread, event->time, event->stack)};
+		struct bucket *bucket = bucket_of(scan, context, event->stack);
+		if (bucket)
+			add_amount(
+				scan->profile, bucket, track->metric - 1,
+				(uint64_t)((__uint128_t)event->value * inside / event->duration));
 	}
 }
 
@@ -137,8 +232,10 @@ static struct context context_of(const struct scan *scan, thread_id thread,
 static void add_absence(struct scan *scan, thread_id thread, const struct segment *segment)
 {
 	uint64_t time = overlap(scan, segment->start, segment_end(segment));
+	if (!time)
+		return;
 	struct context context = context_of(scan, thread, segment);
-	struct bucket *bucket = time ? bucket_of(scan, context, segment->stack) : NULL;
+	struct bucket *bucket = bucket_of(scan, context, segment->stack);
 	if (bucket) {
 		bool is_wait = segment->activity == ACTIVITY_WAITING;
 		bucket->values[is_wait ? KNOWN_wait_time : KNOWN_preempted_time] += time;
@@ -152,7 +249,7 @@ static void add_absence(struct scan *scan, thread_id thread, const struct segmen
 	context.thread = context.waker;
 	context.role = role_at(scan->profile, context.thread, segment_wake_time(segment),
 			       segment->peer_stack);
-	bucket = time && context.thread && context.state == EVENT_STATE_WAITING
+	bucket = context.thread && context.state == EVENT_STATE_WAITING
 			 ? bucket_of(scan, context, segment->peer_stack)
 			 : NULL;
 	if (bucket)
@@ -162,26 +259,21 @@ static void add_absence(struct scan *scan, thread_id thread, const struct segmen
 static void add_timeline(struct scan *scan, const struct timeline *timeline)
 {
 	vector_each(line, &timeline->threads)
-		segments_each(segment, line)
+		segments_between(segment, line, scan->begin, scan->end)
 			if (segment->activity == ACTIVITY_WAITING ||
 			    segment->activity == ACTIVITY_PREEMPTED)
 				add_absence(scan, line - timeline->threads.items, segment);
 	vector_each(step, &timeline->critical_path) {
 		uint64_t time = overlap(scan, step->start, step->end);
+		if (!time)
+			continue;
 		struct context context = context_of(scan, step->thread, step->segment);
 		context.state = step->activity == ACTIVITY_PREEMPTED ? EVENT_STATE_PREEMPTED
 								     : context.state;
-		struct bucket *bucket =
-			time ? bucket_of(scan, context, step->segment->stack) : NULL;
+		struct bucket *bucket = bucket_of(scan, context, step->segment->stack);
 		if (bucket)
 			bucket->values[KNOWN_critical_time] += time;
 	}
-}
-
-static uint64_t on_clock_of(const struct part *part, uint64_t instant)
-{
-	int64_t local = (int64_t)(instant - part->facts[FACT_clock_offset].number);
-	return local < 0 ? 0 : local;
 }
 
 struct error *gather_events(struct selection *selection)
@@ -195,13 +287,22 @@ struct error *gather_events(struct selection *selection)
 			    begin ? profile->start_time + begin : 0,
 			    selection_end_instant(selection),
 			    .needs_cpu = query_uses(query, KEY_cpu),
-			    .needs_waker = query_uses(query, KEY_waker)};
-	for (; scan.part < profile->parts.count; scan.part++) {
-		const struct part *part = profile->parts.items[scan.part].part;
-		TRY(part_scan_events(part, begin ? on_clock_of(part, scan.begin) : 0,
-				     query->end ? on_clock_of(part, scan.end) : UINT64_MAX,
-				     (struct event_sink){&scan, add_events}));
-	}
+			    .needs_waker = query_uses(query, KEY_waker),
+			    .needs_thread =
+				    query->separates_threads || query_groups_by(query, KEY_thread)};
+	TRY(stack_filter_init(&scan.stacks, profile, query));
+	if (query_groups_by(query, KEY_process))
+		scan.thread_by_process =
+			ARENA_NEW(&scan.arena, thread_id, profile->processes.count);
+	scan.sums = ARENA_NEW(&scan.arena, struct running_sum, profile->stacks.count);
+	scan.traits = ARENA_NEW(&scan.arena, struct known_trait, profile->events.traits.count);
+	selection->threads =
+		ARENA_NEW(&selection->arena, struct thread_share, profile->threads.count);
+	for (uint32_t metric = 0; metric < profile->metrics.count; metric++)
+		add_samples_of_metric(&scan, metric);
+	vector_each(track, &profile->events.tracks)
+		if (track->metric)
+			add_intervals(&scan, track);
 	if (profile->timeline)
 		add_timeline(&scan, profile->timeline);
 	return NULL;

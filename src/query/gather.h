@@ -1,7 +1,9 @@
-/* Fills a selection's buckets from the stored events and the timeline. */
+/* Fills a selection's buckets from the indexed events and the timeline. */
 #pragma once
 
 #include "query/selection.h"
 
-/* It applies every filter but those of code. */
+/* Of the buckets that count in the totals, but are in other rows than the query pins. */
+#define CONTEXT_OF_UNPINNED (UINT32_MAX - 1)
+
 MUST_CHECK struct error *gather_events(struct selection *selection);

@@ -24,11 +24,10 @@ static int by_start(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
-struct error *gc_pauses_read(const struct profile *profile, gc_pause_list *pauses)
+void gc_pauses_read(const struct profile *profile, gc_pause_list *pauses)
 {
-	TRY(profile_visit_markers(profile, SERIES_GC_PAUSES, add_pause, pauses));
+	profile_visit_markers(profile, SERIES_GC_PAUSES, add_pause, pauses);
 	vector_sort(pauses, by_start);
-	return NULL;
 }
 
 const struct profile_gc_pause *gc_pause_at(const struct profile *profile, process_id process,

@@ -1,7 +1,6 @@
 /* The times for which garbage collectors stopped their programs. */
 #pragma once
 
-#include "base/error.h"
 #include "base/vector.h"
 #include "model/ids.h"
 
@@ -23,7 +22,7 @@ struct gc_totals {
 	uint64_t count, time, longest;
 };
 
-MUST_CHECK struct error *gc_pauses_read(const struct profile *profile, gc_pause_list *pauses);
+void gc_pauses_read(const struct profile *profile, gc_pause_list *pauses);
 /* NULL if the process was not paused then. */
 const struct profile_gc_pause *gc_pause_at(const struct profile *profile, process_id process,
 					   uint64_t instant);

@@ -49,12 +49,27 @@ void groups_add_columns(const struct groups *groups, struct table *table)
 {
 	vector_each(key, &groups->query.group_by)
 		key_add_columns(&groups->query, *key, table);
+	if (groups->selection->query->identifies_rows)
+		table_add_column(table,
+				 (struct column){"id", "Id", COLUMN_NUMBER, .is_hidden = true});
 }
 
 void groups_add_cells(const struct groups *groups, uint32_t group, struct table *table)
 {
 	struct cursor values = cursor_over(interner_key(&groups->values, group));
+	uint64_t value = 0;
 	vector_each(key, &groups->query.group_by)
-		key_add_cells(groups->selection->profile, &groups->query, *key, take_u64(&values),
-			      table);
+		key_add_cells(groups->selection->profile, &groups->query, *key,
+			      value = take_u64(&values), table);
+	if (groups->selection->query->identifies_rows)
+		table_add_number(table, value);
+}
+
+bool groups_match_search(const struct groups *groups, uint32_t group)
+{
+	AUTO(table) struct table cells = {0};
+	groups_add_columns(groups, &cells);
+	groups_add_cells(groups, group, &cells);
+	return column_is_text(cells.columns.items[0].type) &&
+	       strcasestr(cells.cells.items[0].text, groups->selection->query->search);
 }

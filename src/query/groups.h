@@ -19,5 +19,8 @@ uint32_t groups_find(struct groups *groups, const struct bucket *bucket, uint32_
 /* The mark of a truncated stack is a function, but it is in no module, file or line. */
 bool groups_show_place(const struct groups *groups, uint32_t place);
 
+/* Where the query identifies rows, `id` is the value of the last key. */
 void groups_add_columns(const struct groups *groups, struct table *table);
 void groups_add_cells(const struct groups *groups, uint32_t group, struct table *table);
+/* By its first cell, whatever the case. */
+bool groups_match_search(const struct groups *groups, uint32_t group);

@@ -278,11 +278,39 @@ bool filters_admit_context(const struct profile *profile, const struct query *qu
 	return filters_admit(profile, query, ~KEYS_OF_CODE, 0, context);
 }
 
+#define KEYS_OF_PROCESS (1U << KEY_process | 1U << KEY_host | 1U << KEY_rank)
+
 bool filters_admit_process(const struct profile *profile, const struct query *query,
 			   thread_id thread)
 {
-	return filters_admit(profile, query, 1U << KEY_process | 1U << KEY_host | 1U << KEY_rank, 0,
+	return filters_admit(profile, query, KEYS_OF_PROCESS, 0,
 			     &(struct context){profile->threads.items[thread].part, thread});
+}
+
+bool filters_admit_thread(const struct profile *profile, const struct query *query,
+			  thread_id thread)
+{
+	return filters_admit(profile, query, KEYS_OF_PROCESS | 1U << KEY_thread, 0,
+			     &(struct context){profile->threads.items[thread].part, thread});
+}
+
+bool pins_admit_place(const struct profile *profile, const struct query *query, uint32_t place)
+{
+	vector_each(pin, &query->pins)
+		if (key_is_of_code(pin->key) &&
+		    value_of_place(profile, pin->key, profile->places.items[place]) != pin->value)
+			return false;
+	return true;
+}
+
+bool pins_admit_context(const struct profile *profile, const struct query *query,
+			const struct context *context)
+{
+	vector_each(pin, &query->pins)
+		if (!key_is_of_code(pin->key) &&
+		    key_value(profile, pin->key, 0, context) != pin->value)
+			return false;
+	return true;
 }
 
 static struct error *check_key(const struct profile *profile, enum query_key key)
@@ -297,6 +325,18 @@ static struct error *check_key(const struct profile *profile, enum query_key key
 	return error_remedy(error_new("this result has no values for the key '%s'", key_name(key)),
 			    "its analysis does not record them; try function, module, source_line, "
 			    "thread or process");
+}
+
+bool key_is_telling(const struct profile *profile, enum query_key key)
+{
+	if (key == KEY_host || key == KEY_rank)
+		return profile->parts.count > 1;
+	if (key == KEY_tier || key == KEY_role)
+		return profile->place_of_managed_code;
+	struct error *lack = check_key(profile, key);
+	bool has_values = !lack;
+	error_free(lack);
+	return has_values;
 }
 
 struct error *keys_check(const struct profile *profile, const struct query *query)

@@ -37,9 +37,18 @@ bool filters_admit_place(const struct profile *profile, const struct query *quer
 bool filters_admit_context(const struct profile *profile, const struct query *query,
 			   const struct context *context);
 
+/* Only by the filters of thread, process, host and rank. */
+bool filters_admit_thread(const struct profile *profile, const struct query *query,
+			  thread_id thread);
 /* Only by the filters of process, host and rank. */
 bool filters_admit_process(const struct profile *profile, const struct query *query,
 			   thread_id thread);
+bool pins_admit_place(const struct profile *profile, const struct query *query, uint32_t place);
+bool pins_admit_context(const struct profile *profile, const struct query *query,
+			const struct context *context);
+
+/* Whether the result has more than one value for it. */
+bool key_is_telling(const struct profile *profile, enum query_key key);
 const char *role_name(enum thread_role role);
 /* Fails if the query uses a key that the result has no values for. */
 MUST_CHECK struct error *keys_check(const struct profile *profile, const struct query *query);

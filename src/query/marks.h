@@ -14,6 +14,6 @@ typedef VECTOR(struct mark) mark_list;
 typedef void marker_visitor(void *context, const struct profile *profile,
 			    const struct event *event);
 
-MUST_CHECK struct error *profile_visit_markers(const struct profile *profile, const char *key,
-					       marker_visitor *visit, void *context);
-MUST_CHECK struct error *profile_list_marks(const struct profile *profile, mark_list *marks);
+void profile_visit_markers(const struct profile *profile, const char *key, marker_visitor *visit,
+			   void *context);
+void profile_list_marks(const struct profile *profile, mark_list *marks);

@@ -80,6 +80,19 @@ void path_of_stack(const struct profile *profile, const struct query *query, sta
 		hide_system_code(profile, query->call_stack_mode, path);
 }
 
+uint32_t leaf_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
+		       step_list *scratch)
+{
+	if (stack && query->call_stack_mode == CALL_STACK_ALL &&
+	    query->managed_mode == MANAGED_AUTO) {
+		const struct profile_frame *frame =
+			&profile->frames.items[profile->stacks.items[stack].frame];
+		return frame->first_place + (query->hides_inlined ? 0 : frame->depth - 1);
+	}
+	path_of_stack(profile, query, stack, scratch);
+	return vector_last(scratch)->place;
+}
+
 void path_fold_recursion(const struct profile *profile, step_list *path)
 {
 	size_t kept = 0;
@@ -92,4 +105,35 @@ void path_fold_recursion(const struct profile *profile, step_list *path)
 		kept = first + 1;
 	}
 	path->count = kept;
+}
+
+enum code_kind step_code_kind(const struct profile *profile, const struct step *step)
+{
+	const struct profile_function *function = profile_function_at(profile, step->place);
+	const struct profile_frame *frame = &profile->frames.items[step->frame];
+	if (!function->module)
+		return CODE_KIND_UNKNOWN;
+	if (step->place - frame->first_place >= frame->depth)
+		return function->is_managed ? CODE_KIND_MANAGED : CODE_KIND_SYSTEM; /* a stand-in */
+	if (step->place != frame->first_place)
+		return CODE_KIND_INLINED;
+	switch (frame->part->objects.items[frame->frame.object].record.kind) {
+	case OBJECT_KERNEL:
+		return CODE_KIND_KERNEL;
+	case OBJECT_INTERPRETED:
+		return CODE_KIND_INTERPRETED;
+	case OBJECT_UNKNOWN:
+		return CODE_KIND_UNKNOWN;
+	default:
+		return function->is_managed  ? CODE_KIND_MANAGED
+		       : function->is_system ? CODE_KIND_SYSTEM
+					     : CODE_KIND_NATIVE;
+	}
+}
+
+const char *code_kind_name(enum code_kind kind)
+{
+	static const char *const names[] = {"unknown", "native",      "system", "kernel",
+					    "managed", "interpreted", "inlined"};
+	return names[kind];
 }

@@ -14,6 +14,9 @@ typedef VECTOR(struct step) step_list;
 
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path);
+/* The place of its last step. `scratch` is left with any contents. */
+uint32_t leaf_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
+		       step_list *scratch);
 /* Where a function comes again, drops the steps since it first came. The last step stays. */
 void path_fold_recursion(const struct profile *profile, step_list *path);
 
@@ -21,3 +24,16 @@ static inline uint32_t step_function(const struct profile *profile, const struct
 {
 	return profile->places.items[step->place].function;
 }
+
+enum code_kind {
+	CODE_KIND_UNKNOWN,
+	CODE_KIND_NATIVE,
+	CODE_KIND_SYSTEM,
+	CODE_KIND_KERNEL,
+	CODE_KIND_MANAGED,
+	CODE_KIND_INTERPRETED,
+	CODE_KIND_INLINED,
+};
+
+enum code_kind step_code_kind(const struct profile *profile, const struct step *step);
+const char *code_kind_name(enum code_kind kind);

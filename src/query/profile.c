@@ -288,9 +288,11 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 		profile->place_of_managed_code = add_stand_in(profile, "[managed code]", true);
 		profile->place_of_native_code = add_stand_in(profile, "[native code]", false);
 	}
-	TRY(gc_pauses_read(profile, &profile->gc_pauses));
-	TRY(roles_read(profile));
+	TRY(event_index_read(profile));
+	gc_pauses_read(profile, &profile->gc_pauses);
+	roles_read(profile);
 	TRY(stack_traits_create(profile, &profile->traits));
+	event_index_assign_roles(profile);
 	return have_waits(parts, count) ? timeline_create(profile, &profile->timeline) : NULL;
 }
 
@@ -301,6 +303,7 @@ void profile_deinit(struct profile *profile)
 #define X(list) vector_free(&profile->list);
 	EACH_LIST(X)
 #undef X
+	event_index_deinit(&profile->events);
 	timeline_destroy(profile->timeline);
 	stack_traits_destroy(profile->traits);
 	vector_free(&profile->parts);

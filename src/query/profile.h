@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "query/event_index.h"
 #include "query/gc_pauses.h"
 #include "query/metrics.h"
 #include "query/roles.h"
@@ -98,6 +99,7 @@ struct profile {
 	/* They stand for the code that a query hides; 0 unless there is managed code. */
 	uint32_t place_of_managed_code, place_of_native_code;
 	gc_pause_list gc_pauses;
+	struct event_index events;
 	uint64_t start_time, end_time;
 	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
 	struct stack_traits *traits;

@@ -15,6 +15,8 @@ void query_deinit(struct query *query)
 {
 	vector_free(&query->group_by);
 	vector_free(&query->filters);
+	vector_free(&query->pins);
+	vector_free(&query->trail);
 }
 
 const char *key_name(enum query_key key)
@@ -108,6 +110,35 @@ struct error *query_set_time_filter(struct query *query, const char *range)
 			    "after BEGIN; either may be left out");
 }
 
+struct error *query_add_pin(struct query *query, const char *text)
+{
+	size_t length = strcspn(text, "=");
+	if (!text[length] || !is_digits(text + length + 1))
+		return error_remedy(error_usage("'%s' names no row", text), "write KEY=ID");
+	struct pin *pin = vector_push(&query->pins,
+				      (struct pin){.value = strtoull(text + length + 1, NULL, 10)});
+	return parse_key(text, length, &pin->key);
+}
+
+struct error *query_set_trail(struct query *query, const char *functions)
+{
+	if (functions[strspn(functions, "0123456789,")])
+		return error_remedy(error_usage("'%s' names no node", functions),
+				    "write ID,ID,...");
+	query->trail.count = 0;
+	for (char *rest = (char *)functions; *rest; rest += *rest == ',')
+		vector_push(&query->trail, strtoul(rest, &rest, 10));
+	return NULL;
+}
+
+bool query_pins(const struct query *query, enum query_key key)
+{
+	vector_each(pin, &query->pins)
+		if (pin->key == key)
+			return true;
+	return false;
+}
+
 bool query_groups_by(const struct query *query, enum query_key key)
 {
 	vector_each(grouped, &query->group_by)
@@ -121,10 +152,18 @@ bool query_uses(const struct query *query, enum query_key key)
 	vector_each(filter, &query->filters)
 		if (filter->key == key)
 			return true;
-	return query_groups_by(query, key);
+	return query_groups_by(query, key) || query_pins(query, key);
 }
 
 bool query_is_filtered(const struct query *query)
 {
 	return query->filters.count || query->begin || query->end || query->focus;
+}
+
+bool query_is_of_contexts(const struct query *query)
+{
+	for (enum query_key key = 0; key_is_of_code(key); key++)
+		if (query_uses(query, key))
+			return false;
+	return query->group_by.count && !query->focus;
 }

@@ -57,6 +57,12 @@ struct filter {
 	const char *value;
 };
 
+/* One row of an outer table, by the value that its key has in the profile. */
+struct pin {
+	enum query_key key;
+	uint64_t value;
+};
+
 enum call_stack_mode {
 	CALL_STACK_ALL,
 	CALL_STACK_USER_PLUS_ONE,
@@ -88,6 +94,16 @@ struct query {
 	enum managed_mode managed_mode;
 	bool hides_inlined;
 	bool folds_recursion;
+	bool separates_threads; /* in its buckets, also where no key asks for that */
+	bool ignores_stacks;	/* so a bucket's stands for all whose time is of the same kind */
+
+	/* What follows is for a view that is unfolded piece by piece. It narrows the rows, and
+	 * leaves what their percentages are of. */
+	bool identifies_rows;
+	uint32_t function_id; /* which of the functions named `function` */
+	VECTOR(struct pin) pins;
+	VECTOR(uint32_t) trail; /* the functions that lead to a node of a tree */
+	const char *search;
 };
 
 void query_deinit(struct query *query);
@@ -101,8 +117,14 @@ bool key_is_typed_as(const char *key, const char *typed);
 MUST_CHECK struct error *query_add_group_by(struct query *query, const char *keys);
 MUST_CHECK struct error *query_add_filter(struct query *query, const char *filter);
 MUST_CHECK struct error *query_set_time_filter(struct query *query, const char *range);
+/* KEY=NUMBER, and NUMBER,NUMBER,... */
+MUST_CHECK struct error *query_add_pin(struct query *query, const char *pin);
+MUST_CHECK struct error *query_set_trail(struct query *query, const char *functions);
 
 bool query_groups_by(const struct query *query, enum query_key key);
 /* To group by, or to filter by. */
 bool query_uses(const struct query *query, enum query_key key);
 bool query_is_filtered(const struct query *query);
+bool query_pins(const struct query *query, enum query_key key);
+/* Whether no stack bears on which events go to which group. */
+bool query_is_of_contexts(const struct query *query);

@@ -18,12 +18,11 @@ static int by_start(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
-struct error *roles_read(struct profile *profile)
+void roles_read(struct profile *profile)
 {
-	TRY(profile_visit_markers(profile, SERIES_ROLES, add_span, NULL));
+	profile_visit_markers(profile, SERIES_ROLES, add_span, NULL);
 	vector_each(thread, &profile->threads)
 		vector_sort(&thread->other_roles, by_start);
-	return NULL;
 }
 
 enum thread_role role_at(const struct profile *profile, thread_id id, uint64_t instant,
@@ -37,6 +36,13 @@ enum thread_role role_at(const struct profile *profile, thread_id id, uint64_t i
 	if (span && instant < span->end)
 		return span->role;
 	return stack_is_compiling(profile, stack) ? THREAD_OF_COMPILER : thread->role;
+}
+
+bool role_varies(const struct profile *profile, thread_id id)
+{
+	const struct profile_thread *thread = &profile->threads.items[id];
+	return thread->role == THREAD_OF_RUNTIME_OR_GC || thread->other_roles.count ||
+	       some_stack_is_compiling(profile);
 }
 
 bool is_housekeeper(const struct profile *profile, thread_id id)

@@ -1,7 +1,6 @@
 /* Whether a thread worked for the program or for its runtime. */
 #pragma once
 
-#include "base/error.h"
 #include "base/vector.h"
 #include "model/records.h"
 
@@ -17,9 +16,11 @@ struct role_span {
 typedef VECTOR(struct role_span) role_span_list;
 
 /* Gives the profile's threads their spans. */
-MUST_CHECK struct error *roles_read(struct profile *profile);
+void roles_read(struct profile *profile);
 /* Never THREAD_OF_RUNTIME_OR_GC. `stack` is the thread's at that instant, or 0. */
 enum thread_role role_at(const struct profile *profile, thread_id id, uint64_t instant,
 			 stack_id stack);
+/* If not, role_at() is always the role of the thread. */
+bool role_varies(const struct profile *profile, thread_id id);
 /* Of a thread that works for the runtime alone, and that no pause makes the program wait for. */
 bool is_housekeeper(const struct profile *profile, thread_id id);

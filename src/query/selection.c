@@ -3,49 +3,6 @@
 #include "base/text.h"
 #include "query/gather.h"
 
-static bool filters_by(const struct query *query, enum query_key first, enum query_key last)
-{
-	vector_each(filter, &query->filters)
-		if (filter->key >= first && filter->key <= last)
-			return true;
-	return false;
-}
-
-static bool passes_through(const struct profile *profile, const step_list *path,
-			   struct function_set functions)
-{
-	vector_each(step, path)
-		if (functions.has[step_function(profile, step)])
-			return true;
-	return false;
-}
-
-static struct error *filter_by_code(struct selection *selection)
-{
-	const struct query *query = selection->query;
-	struct function_set focus = {0};
-	if (query->focus)
-		TRY(function_set_named(selection->profile, query->focus, &selection->arena,
-				       &focus));
-	else if (!filters_by(query, KEY_function, KEY_tier))
-		return NULL;
-	AUTO_VECTOR step_list path = {0};
-	/* A focus on a function holds also where the view hides that function. */
-	const struct query hiding_nothing = {0};
-	size_t kept = 0;
-	vector_each(bucket, &selection->buckets) {
-		selection_path(selection, bucket, &path);
-		if (!filters_admit_place(selection->profile, query, vector_last(&path)->place))
-			continue;
-		if (focus.has)
-			path_of_stack(selection->profile, &hiding_nothing, bucket->stack, &path);
-		if (!focus.has || passes_through(selection->profile, &path, focus))
-			selection->buckets.items[kept++] = *bucket;
-	}
-	selection->buckets.count = kept;
-	return NULL;
-}
-
 /* `suffix` may follow its key. */
 static bool lead_with(struct selection *selection, const char *typed, const char *suffix)
 {
@@ -96,7 +53,7 @@ struct error *selection_init(struct selection *selection, const struct profile *
 	TRY(keys_check(profile, query));
 	TRY(choose_metric(selection));
 	TRY(gather_events(selection));
-	TRY(filter_by_code(selection));
+
 	selection->totals = ARENA_NEW(&selection->arena, uint64_t, profile->metrics.count);
 	vector_each(bucket, &selection->buckets) {
 		for (uint32_t i = 0; i < profile->metrics.count; i++)
@@ -106,6 +63,11 @@ struct error *selection_init(struct selection *selection, const struct profile *
 		selection->truncated_samples +=
 			profile_truncation(profile, bucket->stack) ? bucket->samples : 0;
 	}
+	size_t kept = 0;
+	vector_each(bucket, &selection->buckets)
+		if (bucket->context != CONTEXT_OF_UNPINNED)
+			selection->buckets.items[kept++] = *bucket;
+	selection->buckets.count = kept;
 	return NULL;
 }
 
@@ -120,14 +82,20 @@ struct error *selection_functions(const struct selection *selection, struct aren
 				  struct function_set *set)
 {
 	const struct profile *profile = selection->profile;
-	if (selection->query->function)
-		return function_set_named(profile, selection->query->function, arena, set);
+	const struct query *query = selection->query;
+	if (query->function && part_has(&profile->functions, query->function_id) &&
+	    text_equal(query->function, profile->functions.items[query->function_id].name)) {
+		*set = function_set_of_one(profile, query->function_id, arena);
+		return NULL;
+	}
+	if (query->function)
+		return function_set_named(profile, query->function, arena, set);
 	uint64_t *self = ARENA_NEW(arena, uint64_t, profile->functions.count);
 	uint32_t hottest = 0;
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
-		selection_path(selection, bucket, &path);
-		uint32_t function = step_function(profile, vector_last(&path));
+		uint32_t function =
+			profile->places.items[selection_leaf(selection, bucket, &path)].function;
 		self[function] += bucket_lead(selection, bucket);
 		if (self[function] > self[hottest])
 			hottest = function;

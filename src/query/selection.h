@@ -7,9 +7,14 @@
 
 struct bucket {
 	stack_id stack;
-	uint32_t context; /* an index */
+	uint32_t context; /* an index; its thread is 0 unless the query tells threads apart */
 	uint64_t samples;
 	uint64_t *values; /* by metric */
+};
+
+struct thread_share {
+	bool is_present;
+	uint64_t cpu_time;
 };
 
 struct selection {
@@ -17,8 +22,9 @@ struct selection {
 	const struct query *query;
 	VECTOR(struct context) contexts;
 	VECTOR(struct bucket) buckets;
-	uint64_t *totals; /* by metric */
-	uint32_t metric;  /* the index of the one that leads */
+	uint64_t *totals;	      /* by metric */
+	struct thread_share *threads; /* by id */
+	uint32_t metric;	      /* the index of the one that leads */
 	uint64_t samples, truncated_samples;
 	uint64_t estimated_wait_time; /* whose stacks are those of similar waits */
 	struct arena arena;
@@ -63,6 +69,12 @@ static inline void selection_path(const struct selection *selection, const struc
 				  step_list *path)
 {
 	path_of_stack(selection->profile, selection->query, bucket->stack, path);
+}
+
+static inline uint32_t selection_leaf(const struct selection *selection,
+				      const struct bucket *bucket, step_list *scratch)
+{
+	return leaf_of_stack(selection->profile, selection->query, bucket->stack, scratch);
 }
 
 /* The functions that the query names, or else the one with the most self time. */

@@ -88,6 +88,11 @@ bool stack_is_compiling(const struct profile *profile, stack_id stack)
 	return profile->traits->is_compiling && profile->traits->is_compiling[stack];
 }
 
+bool some_stack_is_compiling(const struct profile *profile)
+{
+	return profile->traits->is_compiling;
+}
+
 struct error *stack_traits_create(const struct profile *profile, struct stack_traits **created)
 {
 	struct stack_traits *traits = *created = must_calloc(1, sizeof(*traits));

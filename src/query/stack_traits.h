@@ -16,6 +16,7 @@ void stack_traits_destroy(struct stack_traits *traits);
 enum cpu_use stack_cpu_use(const struct profile *profile, stack_id stack);
 /* Whether it passes through a JIT compiler that is a library of its own. */
 bool stack_is_compiling(const struct profile *profile, stack_id stack);
+bool some_stack_is_compiling(const struct profile *profile);
 
 struct wait_kind {
 	enum sync_kind kind;

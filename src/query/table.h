@@ -47,6 +47,7 @@ struct table {
 	VECTOR(union cell) cells; /* row by row */
 	size_t lead;		  /* the column of percentages that matters most */
 	size_t rows_omitted;
+	double found_percent; /* of the leading metric, in or under the rows that a search found */
 	text_list notes;
 	struct arena arena;
 };

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "query/stack_traits.h"
 
-/* A sample has only an end. */
 struct span {
 	struct segment segment;
 	uint64_t end;
@@ -17,7 +16,7 @@ struct reader {
 	const struct profile_part *part;
 	uint64_t offset;
 	uint64_t start, end; /* of the time in which all that is not stored is running */
-	VECTOR(span_list) absences, samples, lock_waits; /* by the part's threads */
+	VECTOR(span_list) absences, lock_waits; /* by the part's threads */
 	span_list pauses;
 };
 
@@ -25,13 +24,10 @@ static void reader_deinit(struct reader *reader)
 {
 	vector_each(list, &reader->absences)
 		vector_free(list);
-	vector_each(list, &reader->samples)
-		vector_free(list);
 	vector_each(list, &reader->lock_waits)
 		vector_free(list);
 	vector_free(&reader->lock_waits);
 	vector_free(&reader->absences);
-	vector_free(&reader->samples);
 	vector_free(&reader->pauses);
 }
 
@@ -40,6 +36,8 @@ static void add_event(struct reader *reader, const struct event *event)
 	const struct profile_part *part = reader->part;
 	const struct series *series = &part->part->series.items[event->series];
 	uint32_t metric = part->metric_by_series[event->series] - 1;
+	if (metric == KNOWN_cpu_time)
+		return;
 	struct span span = {{event->time + reader->offset, part_stack(part, event->stack),
 			     part_stack(part, event->peer_stack), event->subject,
 			     part_thread(part, event->peer), MIN(event->delay, UINT32_MAX),
@@ -47,9 +45,7 @@ static void add_event(struct reader *reader, const struct event *event)
 			     metric == KNOWN_wait_time ? ACTIVITY_WAITING : ACTIVITY_PREEMPTED,
 			     event->flags & (SEGMENT_SPINS - 1)},
 			    event->time + reader->offset + event->duration};
-	if (metric == KNOWN_cpu_time)
-		vector_push(&reader->samples.items[event->thread], span);
-	else if (metric == KNOWN_wait_time || metric == KNOWN_preempted_time)
+	if (metric == KNOWN_wait_time || metric == KNOWN_preempted_time)
 		vector_push(&reader->absences.items[event->thread], span);
 	else if (series->shape == EVENT_MARKER && text_equal(series->key, SERIES_PAUSES))
 		vector_push(&reader->pauses, span);
@@ -82,8 +78,8 @@ static void put_in_order(span_list *spans)
 struct layout {
 	const struct reader *reader;
 	struct thread_line *line;
-	const span_list *samples;
-	size_t next_sample, next_pause;
+	struct sample_range samples; /* that are left */
+	size_t next_pause;
 	uint64_t time; /* how far the line has got */
 };
 
@@ -108,21 +104,23 @@ static void append(struct layout *layout, struct segment segment, uint64_t end)
 
 static void run_until(struct layout *layout, uint64_t end)
 {
-	const span_list *samples = layout->samples;
+	const struct profile *profile = layout->reader->profile;
+	struct sample_range *samples = &layout->samples;
 	while (layout->time < end) {
-		while (layout->next_sample + 1 < samples->count &&
-		       samples->items[layout->next_sample].end <= layout->time)
-			layout->next_sample++;
-		struct span sample =
-			samples->count ? samples->items[layout->next_sample] : (struct span){0};
-		stack_id stack = sample.segment.stack;
-		bool spins = stack_cpu_use(layout->reader->profile, stack) == CPU_SPIN;
-		uint64_t until = sample.end > layout->time ? MIN(sample.end, end) : end;
+		while (samples->first && samples->first + 1 < samples->end &&
+		       samples->first->time <= layout->time)
+			samples->first++;
+		struct sample sample = samples->first ? *samples->first : (struct sample){0};
+		bool spins = stack_cpu_use(profile, sample.stack) == CPU_SPIN;
+		uint64_t until = sample.time > layout->time ? MIN(sample.time, end) : end;
 		layout->line->cpu_time += until - layout->time;
 		append(layout,
-		       (struct segment){.stack = stack,
-					.cpu = sample.segment.cpu,
-					.flags = spins ? SEGMENT_SPINS : 0},
+		       (struct segment){
+			       .stack = sample.stack,
+			       .cpu = samples->first
+					      ? profile->events.traits.items[sample.trait].cpu
+					      : 0,
+			       .flags = spins ? SEGMENT_SPINS : 0},
 		       until);
 	}
 }
@@ -191,9 +189,10 @@ static void find_holders_stacks(const struct reader *reader, struct timeline *ti
 static void lay_out(struct reader *reader, const struct thread *thread, struct thread_line *line)
 {
 	span_list *absences = &reader->absences.items[thread->id];
-	span_list *samples = &reader->samples.items[thread->id];
+	struct sample_range samples =
+		samples_between(reader->profile, KNOWN_cpu_time,
+				part_thread(reader->part, thread->id), 0, UINT64_MAX);
 	put_in_order(absences);
-	put_in_order(samples);
 	name_lock_waits(reader, absences, &reader->lock_waits.items[thread->id]);
 	line->creator = part_thread(reader->part, thread->creator);
 	struct layout layout = {reader, line, samples,
@@ -207,7 +206,6 @@ static void lay_out(struct reader *reader, const struct thread *thread, struct t
 		vector_push(&line->segments,
 			    (struct segment){layout.time, .activity = ACTIVITY_NONE});
 	vector_free(absences);
-	vector_free(samples);
 }
 
 struct error *thread_lines_read(const struct profile *profile, const struct profile_part *part,
@@ -221,9 +219,8 @@ struct error *thread_lines_read(const struct profile *profile, const struct prof
 				MAX(facts[FACT_start_time].number + offset, timeline->start),
 				facts[end].number + offset};
 	vector_extend_to(&reader.absences, part->part->threads.count);
-	vector_extend_to(&reader.samples, part->part->threads.count);
 	vector_extend_to(&reader.lock_waits, part->part->threads.count);
-	TRY(part_scan_events(part->part, 0, UINT64_MAX, (struct event_sink){&reader, add_events}));
+	TRY(part_scan_events(part->part, (struct event_sink){&reader, add_events}));
 	for (thread_id id = 1; id < part->part->threads.count; id++)
 		lay_out(&reader, &part->part->threads.items[id],
 			&timeline->threads.items[part_thread(part, id)]);

@@ -66,6 +66,12 @@ void timeline_destroy(struct timeline *timeline);
 	for (__auto_type segment = (line)->segments.items; \
 	     segment && segment + 1 < (line)->segments.items + (line)->segments.count; segment++)
 
+/* Those that touch the time from `begin` to `end`. */
+#define segments_between(item, line, begin, end)                                        \
+	for (const struct segment *item = vector_floor(&(line)->segments, start, begin) \
+						  ?: (line)->segments.items;            \
+	     item && item < vector_last(&(line)->segments) && item->start < (end); item++)
+
 static inline uint64_t segment_end(const struct segment *segment)
 {
 	return segment[1].start;

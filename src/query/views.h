@@ -13,6 +13,9 @@ MUST_CHECK view_function view_source;
 MUST_CHECK view_function view_assembly;
 MUST_CHECK view_function view_concurrency;
 MUST_CHECK view_function view_gc_pauses;
+/* The heaviest stacks that the query's pins, trail and function describe, each from its leaf up. */
+MUST_CHECK view_function view_stacks_from_roots;
+MUST_CHECK view_function view_stacks_from_leaves;
 
 /* Applies the query's `sort` and `limit` to a table whose rows stand alone. */
 MUST_CHECK struct error *view_sort_and_limit(const struct query *query, struct table *table);

@@ -1,15 +1,12 @@
 #include "reports/json.h"
 
 #include <inttypes.h>
-#include <jansson.h>
+
 #include <math.h>
 
 #include "base/clock.h"
 
-/* Fifteen digits print a whole number of nanoseconds exactly. */
-#define DUMP_FLAGS (JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY)
-
-static json_t *json_of_cell(enum column_type type, union cell cell)
+json_t *json_of_cell(enum column_type type, union cell cell)
 {
 	if (column_is_text(type))
 		return json_string(cell.text);
@@ -22,13 +19,19 @@ static json_t *json_of_cell(enum column_type type, union cell cell)
 				      : json_integer((json_int_t)cell.number);
 }
 
+const char *json_unit(const struct column *column)
+{
+	if (column->type == COLUMN_TIME)
+		return "s";
+	return column->type == COLUMN_PERCENT ? "%" : column->unit ?: "";
+}
+
 static json_t *json_of_columns(const struct table *table)
 {
 	json_t *columns = json_array();
 	vector_each(column, &table->columns) {
-		const char *unit = column->type == COLUMN_TIME ? "s" : column->type == COLUMN_PERCENT ? "%" : column->unit ?: "";
 		json_array_append_new(columns, json_pack("{ssssss}", "key", column->key, "title",
-							 column->title, "unit", unit));
+							 column->title, "unit", json_unit(column)));
 	}
 	return columns;
 }
@@ -42,7 +45,7 @@ static json_t *json_of_row(const struct table *table, size_t row)
 	return object;
 }
 
-static json_t *json_of_texts(const text_list *texts)
+json_t *json_of_texts(const text_list *texts)
 {
 	json_t *array = json_array();
 	vector_each(text, texts)
@@ -53,7 +56,7 @@ static json_t *json_of_texts(const text_list *texts)
 static void write_value(FILE *out, const char *before, json_t *value, size_t flags)
 {
 	fputs(before, out);
-	json_dumpf(value, out, DUMP_FLAGS | flags);
+	json_dumpf(value, out, JSON_DUMP_FLAGS | flags);
 	json_decref(value);
 }
 
@@ -78,9 +81,24 @@ static json_t *json_of_rows(const struct table *table)
 	return rows;
 }
 
+/* The keys are the names of the report's options. */
+static json_t *json_of_evidence(const struct evidence *evidence)
+{
+	json_t *object = json_pack("{ssss*ss*ss*ss*}", "report", evidence->report, "function",
+				   evidence->function, "metric", evidence->metric, "group-by",
+				   evidence->group_by, "filter", evidence->filter);
+	if (evidence->end)
+		json_object_set_new(object, "time-filter",
+				    json_sprintf("%.6f:%.6f", ns_to_seconds(evidence->begin),
+						 ns_to_seconds(evidence->end)));
+	return object;
+}
+
 static json_t *json_of_finding(const struct finding *finding)
 {
 	json_t *object = json_pack("{ssss}", "title", finding->title, "detail", finding->detail);
+	if (finding->evidence.report)
+		json_object_set_new(object, "evidence", json_of_evidence(&finding->evidence));
 	if (!finding->stack_count)
 		return object;
 	json_t *stacks = json_array();
@@ -108,7 +126,7 @@ static void add_concurrency(json_t *summary, const struct concurrency *concurren
 	json_object_set_new(summary, "bands", bands);
 }
 
-void json_write_summary(FILE *out, const struct summary *summary)
+json_t *json_of_summary(const struct summary *summary)
 {
 	json_t *object = json_object(), *findings = json_array(), *modules = json_array();
 	vector_each(figure, &summary->figures)
@@ -138,6 +156,11 @@ void json_write_summary(FILE *out, const struct summary *summary)
 		add_concurrency(object, &summary->concurrency);
 	if (summary->next_command)
 		json_object_set_new(object, "next_command", json_string(summary->next_command));
-	write_value(out, "", object, JSON_INDENT(2));
+	return object;
+}
+
+void json_write_summary(FILE *out, const struct summary *summary)
+{
+	write_value(out, "", json_of_summary(summary), JSON_INDENT(2));
 	fputc('\n', out);
 }

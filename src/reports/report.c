@@ -1,38 +1,62 @@
 #include "reports/report.h"
 
+#include "base/clock.h"
+#include "base/text.h"
 #include "reports/csv.h"
+#include "reports/html.h"
 #include "reports/json.h"
+#include "reports/page.h"
 #include "reports/text.h"
+
+static bool has_gc_pauses(const struct profile *profile)
+{
+	return profile->gc_pauses.count;
+}
 
 static const struct report_kind kinds[] = {
 	{"summary", "headline figures, findings and the quality of the data", NULL,
-	 FUNCTION_IS_FILTER},
+	 FUNCTION_IS_FILTER, .title = "Summary"},
 	{"hotspots", "a flat table of functions, or of the --group-by keys", view_flat,
-	 FUNCTION_IS_FILTER, .text_defaults = {.limit = 25}},
+	 FUNCTION_IS_FILTER, .text_defaults = {.limit = 25}, .title = "Hotspots"},
 	{"bottom-up", "the hottest functions, each above its callers", view_bottom_up,
-	 FUNCTION_IS_FILTER, .is_tree = true, .metric = KNOWN_wall_time,
+	 FUNCTION_IS_FILTER, .title = "Bottom-up", .is_tree = true, .metric = KNOWN_wall_time,
 	 .text_defaults = {.limit = 10, .depth = 8, .min_percent = 0.5}},
 	{"top-down", "the call tree from the roots of the threads", view_top_down,
-	 FUNCTION_IS_FOCUS, .is_tree = true, .metric = KNOWN_wall_time,
+	 FUNCTION_IS_FOCUS, .is_tree = true, .title = "Top-down", .metric = KNOWN_wall_time,
 	 .text_defaults = {.limit = 100, .min_percent = 1}},
 	{"caller-callee", "who calls one function, and whom it calls", view_caller_callee,
-	 FUNCTION_IS_SUBJECT, .text_defaults = {.limit = 15}},
+	 FUNCTION_IS_SUBJECT, .title = "Caller / callee", .text_defaults = {.limit = 15}},
 	{"source", "one function's source, with time per line", view_source, FUNCTION_IS_SUBJECT,
-	 .has_fixed_rows = true},
+	 .title = "Source", .has_fixed_rows = true},
 	{"assembly", "one function's basic blocks, with time per instruction", view_assembly,
-	 FUNCTION_IS_SUBJECT, .has_fixed_rows = true},
+	 FUNCTION_IS_SUBJECT, .title = "Assembly", .has_fixed_rows = true},
 	{"concurrency", "elapsed time and wait time by the number of busy CPUs", view_concurrency,
-	 FUNCTION_IS_SUBJECT, .has_fixed_rows = true, .needs_waits = true},
+	 FUNCTION_IS_SUBJECT, .title = "Concurrency", .has_fixed_rows = true, .needs_waits = true},
 	{"critical-path", "the code and the waits that decide the elapsed time", view_flat,
 	 FUNCTION_IS_FILTER, .needs_waits = true, .metric = KNOWN_critical_time,
-	 .text_defaults = {.limit = 25}},
+	 .title = "Critical path", .text_defaults = {.limit = 25}},
 	{"gc-pauses", "the pauses of garbage collectors, the longest first", view_gc_pauses,
-	 FUNCTION_IS_SUBJECT, .has_fixed_rows = true, .text_defaults = {.limit = 25}},
+	 FUNCTION_IS_SUBJECT, .title = "GC pauses", .has_rows = has_gc_pauses,
+	 .has_fixed_rows = true, .text_defaults = {.limit = 25}},
 };
 
 const struct report_kind *report_kind_at(size_t index)
 {
 	return index < ARRAY_SIZE(kinds) ? &kinds[index] : NULL;
+}
+
+const struct report_kind *report_kind_named(const char *name)
+{
+	array_each(kind, kinds)
+		if (text_equal(kind->name, name))
+			return kind;
+	return NULL;
+}
+
+bool report_kind_suits(const struct report_kind *kind, const struct profile *profile)
+{
+	return (!kind->needs_waits || profile->timeline) &&
+	       (!kind->has_rows || kind->has_rows(profile));
 }
 
 static bool shows_all(const struct report_request *request)
@@ -62,6 +86,24 @@ static bool hide_idle_waits(struct report_request *request, const struct profile
 	return true;
 }
 
+/* A file is passed on without the command that made it. */
+static void note_selection(const struct query *query, struct table *table)
+{
+	AUTO(buffer) struct buffer options = {0};
+	vector_each(filter, &query->filters)
+		put_format(&options, " --filter %s%s=%s", key_name(filter->key),
+			   filter->is_negated ? "!" : "", filter->value);
+	if (query->begin || query->end)
+		put_format(&options, " --time-filter %g:", ns_to_seconds(query->begin));
+	if (query->end)
+		put_format(&options, "%g", ns_to_seconds(query->end));
+	if (query->focus)
+		put_format(&options, " --focus %s", query->focus);
+	if (options.count)
+		table_add_note(table, "These are only the samples chosen by%s.",
+			       text_from_bytes(&table->arena, buffer_bytes(&options)));
+}
+
 static struct error *apply_function(struct report *report, struct report_request *request,
 				    const struct profile *profile)
 {
@@ -85,7 +127,7 @@ static struct error *apply_function(struct report *report, struct report_request
 struct error *report_prepare(struct report *report, struct report_request *request,
 			     const struct profile *profile, const char *folder)
 {
-	*report = (struct report){request};
+	*report = (struct report){request, folder};
 	const struct report_kind *kind = request->kind;
 	if (kind->has_fixed_rows && request->query.group_by.count)
 		return error_remedy(error_usage("the %s report cannot be grouped", kind->name),
@@ -98,14 +140,22 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 		request->query.metric = request->query.metric ?: known_metric_key(kind->metric);
 	}
 	request->query.preferred_metric = known_metric_key(kind->metric);
-	if (request->format == FORMAT_TEXT && !shows_all(request)) {
+	if (request->format == FORMAT_HTML)
+		note_selection(&request->query, &report->table);
+	if (request->format == FORMAT_TEXT && !shows_all(request))
 		apply_text_defaults(request);
-		if (hide_idle_waits(request, profile))
-			table_add_note(&report->table, "The waits of idle threads are left out; "
-						       "--metric wall_time shows them.");
-	}
+	if ((request->format == FORMAT_TEXT || request->format == FORMAT_HTML) &&
+	    !shows_all(request) && hide_idle_waits(request, profile))
+		table_add_note(
+			&report->table,
+			"The waits of idle threads are left out; --metric wall_time shows them.");
+	if (request->format == FORMAT_HTML && kind->view && !request->has_limit)
+		request->query.limit = HTML_ROWS;
+	request->query.identifies_rows = request->format >= FORMAT_HTML;
 	if (request->query.function)
 		TRY(apply_function(report, request, profile));
+	request->query.ignores_stacks =
+		kind->view == view_flat && query_is_of_contexts(&request->query);
 	TRY(selection_init(&report->selection, profile, &request->query));
 	if (!kind->view)
 		return summary_init(&report->summary, &report->selection, folder);
@@ -151,6 +201,13 @@ void report_write(const struct report *report, FILE *out, FILE *asides)
 			json_write_summary(out, &report->summary);
 		else
 			json_write_table(out, &report->table);
+		break;
+	case FORMAT_HTML:
+		html_write(out, page_of_result(report->selection.profile, report->folder),
+			   json_pack("{so}", report->request->kind->name, page_of_report(report)));
+		break;
+	case FORMAT_PAGE:
+		page_write(out, page_of_report(report));
 		break;
 	}
 }

@@ -14,7 +14,9 @@
 enum report_format {
 	FORMAT_TEXT,
 	FORMAT_CSV,
-	FORMAT_JSON
+	FORMAT_JSON,
+	FORMAT_HTML,
+	FORMAT_PAGE, /* the JSON that the web interface reads */
 };
 
 /* What `--function` means to a report. */
@@ -31,6 +33,8 @@ struct report_kind {
 	enum function_use function_use;
 	bool has_fixed_rows, is_tree;
 	bool needs_waits;
+	bool (*has_rows)(const struct profile *profile); /* NULL if any result may */
+	const char *title;
 	enum known_metric metric; /* that leads, if the result has it and the user names none */
 	struct {
 		size_t limit, depth;
@@ -40,6 +44,9 @@ struct report_kind {
 
 /* NULL past the last one. */
 const struct report_kind *report_kind_at(size_t index);
+/* NULL if there is none. */
+const struct report_kind *report_kind_named(const char *name);
+bool report_kind_suits(const struct report_kind *kind, const struct profile *profile);
 
 struct report_request {
 	const struct report_kind *kind;
@@ -48,8 +55,14 @@ struct report_request {
 	bool has_limit, has_depth, has_min_percent; /* else text has a default */
 };
 
+static inline void report_request_deinit(struct report_request *request)
+{
+	query_deinit(&request->query);
+}
+
 struct report {
 	const struct report_request *request;
+	const char *folder;
 	struct selection selection;
 	struct table table;
 	struct summary summary;

@@ -137,12 +137,23 @@ bool result_is_part_name(const char *name)
 	return fnmatch("result?(.+([0-9])).db", name, FNM_EXTMATCH) == 0;
 }
 
+struct dated_folder {
+	const char *name;
+	uint64_t time;
+};
+
+static int newest_first(const void *left, const void *right)
+{
+	const struct dated_folder *a = left, *b = right;
+	return COMPARE(b->time, a->time) ?: strverscmp(b->name, a->name);
+}
+
 /* By when it was made, since `attune resolve` changes an old result. */
-static struct error *find_newest(struct arena *arena, const char **folder)
+void result_folder_list_here(struct arena *arena, text_list *folders)
 {
 	AUTO_VECTOR text_list names = {0};
 	list_folder(".", arena, &names);
-	uint64_t newest = 0;
+	AUTO_VECTOR VECTOR(struct dated_folder) found = {0};
 	vector_each(name, &names) {
 		struct statx status;
 		if (statx(AT_FDCWD, arena_format(arena, "%s/" RESULT_FILE, *name), 0,
@@ -150,12 +161,20 @@ static struct error *find_newest(struct arena *arena, const char **folder)
 			continue;
 		struct statx_timestamp made =
 			status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_mtime;
-		uint64_t time = timespec_ns((struct timespec){made.tv_sec, made.tv_nsec});
-		if (time >= newest) {
-			newest = time;
-			*folder = *name;
-		}
+		vector_push(&found,
+			    (struct dated_folder){*name, timespec_ns((struct timespec){
+								 made.tv_sec, made.tv_nsec})});
 	}
+	vector_sort(&found, newest_first);
+	vector_each(folder, &found)
+		vector_push(folders, folder->name);
+}
+
+static struct error *find_newest(struct arena *arena, const char **folder)
+{
+	AUTO_VECTOR text_list folders = {0};
+	result_folder_list_here(arena, &folders);
+	*folder = folders.count ? folders.items[0] : NULL;
 	return *folder ? NULL
 		       : error_remedy(error_new("there is no result in this folder"),
 				      "name one with -r DIR, or make one: attune collect hotspots "

@@ -50,6 +50,14 @@ void chunk_finish(struct store *store, struct chunk_writer *writer, size_t rows,
 	chunk_compress(store, buffer_bytes(&plain), out);
 }
 
+/* Most columns of most chunks hold nothing else, and an empty one is read fastest. */
+static struct bytes without_zeros(struct bytes column, uint64_t rows)
+{
+	bool is_all_zeros = rows && column.size == rows && !column.data[0] &&
+			    memcmp(column.data, column.data + 1, rows - 1) == 0;
+	return is_all_zeros ? (struct bytes){0} : column;
+}
+
 bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
 {
 	reader->plain.count = 0;
@@ -57,9 +65,12 @@ bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
 		return false;
 	struct cursor cursor = cursor_over(buffer_bytes(&reader->plain));
 	reader->rows = take_uleb(&cursor);
-	array_each(column, reader->columns)
-		*column = cursor_over(cursor_left(&cursor) ? take_counted(&cursor)
-							   : (struct bytes){0});
+	array_each(column, reader->columns) {
+		struct bytes stored =
+			cursor_left(&cursor) ? take_counted(&cursor) : (struct bytes){0};
+		*column = cursor_over(
+			column == reader->columns ? stored : without_zeros(stored, reader->rows));
+	}
 	/* Every row has a byte in the first column. */
 	return !cursor.failed && reader->rows <= reader->columns[0].bytes.size;
 }

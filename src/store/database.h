@@ -81,6 +81,9 @@ const char *row_text(sqlite3_stmt *row, int column, struct arena *arena);
 /* Lives until the next row. */
 struct bytes row_blob(sqlite3_stmt *row, int column);
 
+/* The file itself, read-only. It holds up a collection while a query runs. */
+struct store *store_open_briefly(const char *path);
+
 void database_fail(struct store *store, int code);
 void database_is_damaged(struct store *store, const char *what);
 /* Hands over the first failure since the last call, if any. */

@@ -240,6 +240,15 @@ struct error *part_load(struct part *part, struct store *store)
 	return database_take_error(store);
 }
 
+struct error *part_load_facts(struct part *part, const char *path)
+{
+	AUTO(store_pointer) struct store *store = store_open_briefly(path);
+	*part = (struct part){.store = store};
+	load_facts(part);
+	part->store = NULL;
+	return database_take_error(store);
+}
+
 void part_deinit(struct part *part)
 {
 #define X(list) vector_free(&part->list);

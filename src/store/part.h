@@ -59,14 +59,14 @@ struct event_sink {
 };
 
 MUST_CHECK struct error *part_load(struct part *part, struct store *store);
+/* Only the facts, of a file that need not be copied for that. */
+MUST_CHECK struct error *part_load_facts(struct part *part, const char *path);
 void part_deinit(struct part *part);
 MUST_CHECK struct error *store_has_unnamed_frames(struct store *store, bool *found);
 /* Fails if a frame has no name. */
 MUST_CHECK struct error *part_check_names(struct part *part);
 
-/* Hands over at least the events that touch the time from `begin` to `end`. */
-MUST_CHECK struct error *part_scan_events(const struct part *part, uint64_t begin, uint64_t end,
-					  struct event_sink sink);
+MUST_CHECK struct error *part_scan_events(const struct part *part, struct event_sink sink);
 /* Sorted by address. */
 MUST_CHECK struct error *part_read_code(const struct part *part, object_id object,
 					struct arena *arena, code_range_list *ranges);

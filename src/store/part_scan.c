@@ -30,16 +30,12 @@ static bool decode_events(const struct part *part, struct chunk_reader *chunk, e
 	return chunk_is_sound(chunk);
 }
 
-struct error *part_scan_events(const struct part *part, uint64_t begin, uint64_t end,
-			       struct event_sink sink)
+struct error *part_scan_events(const struct part *part, struct event_sink sink)
 {
 	AUTO(chunk_reader) struct chunk_reader chunk = {0};
 	AUTO_VECTOR event_list events = {0};
-	database_each(row, part->store, "SELECT first_time, last_time, data FROM event_chunk",
-		      NULL) {
-		if (row_integer(row, 0) > end || row_integer(row, 1) < begin)
-			continue;
-		if (chunk_open(&chunk, row_blob(row, 2)) && decode_events(part, &chunk, &events))
+	database_each(row, part->store, "SELECT data FROM event_chunk", NULL) {
+		if (chunk_open(&chunk, row_blob(row, 0)) && decode_events(part, &chunk, &events))
 			sink.accept(sink.context, events.items, events.count);
 		else
 			database_is_damaged(part->store, "a chunk of its samples is unreadable");

@@ -105,6 +105,13 @@ struct error *store_open_for_update(const char *path, struct store **opened)
 	return finish_opening(store, opened);
 }
 
+struct store *store_open_briefly(const char *path)
+{
+	struct store *store = new_store(path, path, SQLITE_OPEN_READONLY);
+	schema_check(store);
+	return store;
+}
+
 /* Sets `has_hot_journal` if a writer was killed in the midst of a commit that is not yet undone. */
 static struct error *copy_pages(struct store *copy, const char *file, int flags,
 				bool *has_hot_journal)

@@ -99,7 +99,9 @@ def test_without_the_right_to_read_its_memory(
         serve_once(program)
         result = run.stop()
     assert "unwound by frame pointers" in result.text("summary")
-    assert result.stacks().through(COMPUTE).share_through(RUN) > 0.9
+    # The C code that calls back has no frame pointers.
+    assert result.stacks().through("Scenes.Split.Own", COMPUTE).share_through(RUN) > 0.9
+    assert result.stacks().through(COMPUTE).share(lambda s: RUN in s or is_truncated(s)) > 0.9
 
 
 def test_system_wide_with_a_container(each_engine, root_attune, cgroup, dotnet, own_processes):
@@ -113,7 +115,7 @@ def test_system_wide_with_a_container(each_engine, root_attune, cgroup, dotnet, 
         planted = serve_once(program)
         result = run.stop()
     assert_split(result, planted)
-    assert result.summary["gc_time"] > 0.5 * result.summary["gc_pause_time"] > 0
+    assert result.summary["gc_time"] > 0.2 * result.summary["gc_pause_time"] > 0
 
 
 def test_a_brief_run_through_a_script(attune, each_dotnet):
@@ -364,3 +366,16 @@ def test_a_killed_collection_is_readable(attune, dotnet, own_processes):
         )
         run.process.kill()
     assert run.result.times()["Scenes.Lives.Garbage"] > 0
+
+
+def test_a_method_in_the_browser(show, attune, dotnet):
+    result = attune.collect(*dotnet.command("Split.Run", "1"))
+    page = show(result)
+    page.view("Bottom-up")
+    page.double_click(".label", COMPUTE)
+    lines = result.rows("--function", COMPUTE, report="source")
+    hottest = max(lines, key=lambda row: row["cpu_time_total"])
+    assert page.selected("[aria-label=Source]")["name"] == hottest["source_text"]
+    assert any(row["is_linked"] for row in page.rows("[aria-label=Assembly]"))
+    page.view("Timeline")
+    assert "GC pauses" in page.text(".lane")

@@ -45,8 +45,10 @@ static void explain_lock(const struct study *study, subject_id subject, uint64_t
 				     lock->name, ns_to_seconds(time)),
 			  &detail);
 	enum known_metric metric = holders.best ? KNOWN_caused_wait_time : KNOWN_wait_time;
-	study_suggest(study, (struct next_step){"bottom-up", .options = options_for_object(
-								     study, metric, subject)});
+	struct evidence waits = {"bottom-up", .metric = known_metric_key(metric),
+				 .filter = filter_for_object(study, subject)};
+	study_cite(study, waits);
+	study_suggest(study, waits);
 }
 
 void find_contention(const struct study *study)

@@ -36,6 +36,7 @@ static void explain_function(const struct study *study, const struct ranking *cr
 				     study_function_name(study, critical->best),
 				     share_of_elapsed(study, critical->best_weight)),
 			  &detail);
+	study_cite(study, (struct evidence){"critical-path"});
 }
 
 static void explain_wait(const struct study *study, const struct ranking *waits)
@@ -57,6 +58,9 @@ static void explain_wait(const struct study *study, const struct ranking *waits)
 				     study->profile->subjects.items[waits->best].name,
 				     share_of_elapsed(study, waits->best_weight)),
 			  &detail);
+	study_cite(study,
+		   (struct evidence){"top-down", .metric = known_metric_key(KNOWN_critical_time),
+				     .filter = filter_for_object(study, waits->best)});
 }
 
 void find_critical_work(const struct study *study)

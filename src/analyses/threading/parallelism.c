@@ -39,6 +39,9 @@ void find_oversubscription(const struct study *study)
 					ns_to_seconds(totals[KNOWN_preempted_time])),
 			     "Other programs took the CPUs, or a quota did, or threads shared one "
 			     "CPU while another was free.");
+	else
+		return;
+	study_cite(study, (struct evidence){"timeline"});
 }
 
 struct team {
@@ -102,6 +105,8 @@ static uint32_t find_imbalance(const struct study *study)
 				thread_label(study, busiest), ns_to_seconds(team.most),
 				ns_to_seconds(team.least), ns_to_seconds(excess),
 				share_of_elapsed(study, excess)));
+	study_cite(study, (struct evidence){"bottom-up", .metric = METRIC_CPU_TIME,
+					    .group_by = "thread,function"});
 	return team.function;
 }
 
@@ -186,4 +191,7 @@ void find_imbalance_and_serial_phases(const struct study *study)
 			   ns_to_seconds(phases.longest.start - profile->start_time),
 			   ns_to_seconds(phases.longest.end - profile->start_time),
 			   thread_label(study, phases.longest.thread), cpus, ns_to_seconds(gain)));
+	study_cite(study, (struct evidence){"timeline",
+					    .begin = phases.longest.start - profile->start_time,
+					    .end = phases.longest.end - profile->start_time});
 }

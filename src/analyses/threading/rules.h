@@ -40,12 +40,7 @@ static inline const char *owner_name(const struct study *study, stack_id stack)
 }
 
 /* The options that show a metric for one sync object. */
-static inline const char *options_for_object(const struct study *study, enum known_metric metric,
-					     subject_id subject)
+static inline const char *filter_for_object(const struct study *study, subject_id subject)
 {
-	AUTO(buffer) struct buffer filter = {0};
-	put_shell_word(&filter, STUDY_TEXT(study, "sync_object=%s",
-					   study->profile->subjects.items[subject].name));
-	return STUDY_TEXT(study, "--metric %s --filter %s", known_metric_key(metric),
-			  buffer_text(&filter));
+	return STUDY_TEXT(study, "sync_object=%s", study->profile->subjects.items[subject].name);
 }

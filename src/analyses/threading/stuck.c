@@ -84,7 +84,8 @@ static void add_finding(const struct study *study, const char *title, struct buf
 	finding->stacks =
 		arena_copy(study->arena, stacks->items, stacks->count * sizeof(*stacks->items));
 	finding->stack_count = stacks->count;
-	study_suggest(study, (struct next_step){"top-down", .options = "--metric wait_time"});
+	finding->evidence = (struct evidence){"top-down", .metric = METRIC_WAIT_TIME};
+	study_suggest(study, finding->evidence);
 }
 
 /* A cycle counts only if none of its threads went on. */

@@ -19,7 +19,7 @@ static void find(const struct selection *selection, struct findings *findings)
 	}
 	study_runtime(&study);
 	study_spin(&study);
-	study_suggest(&study, (struct next_step){"critical-path"});
+	study_suggest(&study, (struct evidence){"critical-path"});
 }
 
 const struct analysis threading_analysis = {
@@ -27,5 +27,12 @@ const struct analysis threading_analysis = {
 	.suffix = "tr",
 	.purpose = "locks and waits, concurrency, and the critical path",
 	.plan = {.interval = NS_PER_MS, .records_waits = true},
+	.metric = METRIC_WAIT_TIME,
+	.groupings = (const char *const[]){"sync_object,function", "sync_kind,sync_object,function",
+					   "thread,sync_object,function", "waker,function",
+					   "function", "module,function", "thread,function",
+					   "process,thread,function", "state,function",
+					   "role,function", NULL},
+	.compares_threads = true,
 	.find = find,
 };

@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "base/options.h"
 
 #include <getopt.h>
 
@@ -92,6 +92,21 @@ struct error *arguments_parse(struct arguments *arguments, struct grammar gramma
 	for (int i = optind; i < count; i++)
 		vector_push(&arguments->operands, words[i]);
 	return NULL;
+}
+
+bool arguments_add(struct arguments *arguments, const struct option_spec *const *tables,
+		   const char *name, const char *value)
+{
+	for (; *tables; tables++) {
+		for (const struct option_spec *spec = *tables; spec->name; spec++) {
+			if (text_equal(spec->name, name)) {
+				vector_push(&arguments->options,
+					    (struct given_option){spec, value});
+				return true;
+			}
+		}
+	}
+	return false;
 }
 
 void arguments_deinit(struct arguments *arguments)

@@ -38,6 +38,10 @@ MUST_CHECK struct error *arguments_parse(struct arguments *arguments, struct gra
 					 int count, char **words);
 void arguments_deinit(struct arguments *arguments);
 
+/* As if it had been typed. Returns false if none of the tables has an option of that name. */
+bool arguments_add(struct arguments *arguments, const struct option_spec *const *tables,
+		   const char *name, const char *value);
+
 /* The last one given under that name, or NULL. */
 const struct given_option *option_given(const struct arguments *arguments, const char *name);
 const char *option_text(const struct arguments *arguments, const char *name);

@@ -1,0 +1,13 @@
+/* The options that put a question, on the command line and in a page's requests alike. */
+#pragma once
+
+#include "base/options.h"
+#include "reports/report.h"
+
+extern const struct option_spec selection_options[], report_options[];
+
+MUST_CHECK struct error *read_selection_options(const struct arguments *arguments,
+						struct query *query);
+/* Those of both tables. */
+MUST_CHECK struct error *read_report_options(const struct arguments *arguments,
+					     struct report_request *request);

@@ -1,0 +1,105 @@
+#include "server/library.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "run/result_folder.h"
+
+static void list_folders(const struct library *library, struct arena *arena, text_list *folders)
+{
+	result_folder_list_here(arena, folders);
+	vector_each(folder, folders)
+		if (library->named && text_equal(*folder, library->named))
+			return;
+	if (library->named)
+		vector_push(folders, library->named);
+}
+
+static const char *clean(struct arena *arena, const char *text)
+{
+	return text_from_bytes(arena, bytes_of_text(text ?: ""));
+}
+
+static struct error *read_facts(const char *folder, struct arena *arena, struct part *part)
+{
+	AUTO_VECTOR text_list files = {0};
+	TRY(result_folder_list_parts(&folder, arena, &files));
+	return part_load_facts(part, files.items[0]);
+}
+
+static json_t *describe(const char *folder, struct arena *arena)
+{
+	AUTO(part) struct part part = {0};
+	struct error *error = read_facts(folder, arena, &part);
+	const struct fact *facts = part.facts;
+	uint64_t start = facts[FACT_start_time].number,
+		 end = MAX(start, facts[FACT_end_time].number);
+	json_t *entry = json_pack("{sssssssssIsfsbss}", "name", clean(arena, folder), "analysis",
+				  clean(arena, facts[FACT_analysis].text), "command",
+				  clean(arena, facts[FACT_command].text), "target",
+				  clean(arena, facts[FACT_target].text), "wall_clock_start",
+				  (json_int_t)facts[FACT_wall_clock_start].number, "elapsed_time",
+				  ns_to_seconds(end - start), "is_finished",
+				  facts[FACT_finished].number != 0, "problem",
+				  clean(arena, error ? error->message : ""));
+	error_free(error);
+	return entry;
+}
+
+json_t *library_list(const struct library *library)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO_VECTOR text_list folders = {0};
+	list_folders(library, &arena, &folders);
+	json_t *results = json_array();
+	vector_each(folder, &folders)
+		json_array_append_new(results, describe(*folder, &arena));
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	return json_pack("{ssssso}", "folder", clean(&arena, here), "named",
+			 clean(&arena, library->named), "results", results);
+}
+
+/* Of its first part; zeroed if that cannot be read. */
+static struct file_stamp stamp_of(const char *folder, struct arena *arena)
+{
+	AUTO_VECTOR text_list files = {0};
+	error_free(result_folder_list_parts(&folder, arena, &files));
+	AUTO_CLOSE int fd = files.count ? file_open_regular(files.items[0]) : -1;
+	return fd < 0 ? (struct file_stamp){0} : file_stamp(fd);
+}
+
+static struct error *open_folder(struct library *library, const char *folder, struct arena *arena)
+{
+	struct file_stamp stamp = stamp_of(folder, arena);
+	if (library->open_folder && text_equal(library->open_folder, folder) &&
+	    memcmp(&stamp, &library->stamp, sizeof(stamp)) == 0)
+		return NULL;
+	library_deinit(library);
+	library->open_folder = must_strdup(folder);
+	library->stamp = stamp;
+	struct error *error = result_open(&library->result, library->open_folder);
+	if (error)
+		library_deinit(library);
+	return error;
+}
+
+struct error *library_open(struct library *library, const char *name, bool wants_latest)
+{
+	AUTO(arena) struct arena arena = {0};
+	if (library->open_folder && !wants_latest &&
+	    text_equal(clean(&arena, library->open_folder), name))
+		return NULL;
+	AUTO_VECTOR text_list folders = {0};
+	list_folders(library, &arena, &folders);
+	vector_each(folder, &folders)
+		if (text_equal(clean(&arena, *folder), name) || text_equal(*folder, name))
+			return open_folder(library, *folder, &arena);
+	return error_remedy(error_new("there is no result '%s' in this folder", name),
+			    "choose one from the list, or start attune gui with -r DIR");
+}
+
+void library_deinit(struct library *library)
+{
+	result_deinit(&library->result);
+	free(library->open_folder);
+	*library = (struct library){library->named};
+}

@@ -1,0 +1,42 @@
+import type { Column, Table } from "./types";
+
+export type Row = Record<string, string | number | undefined>;
+
+export function rowsOf(table: Table): Row[] {
+  return table.rows.map((cells) =>
+    Object.fromEntries(table.columns.map((column, i) => [column.key, cells[i]])),
+  );
+}
+
+export const textAt = (row: Row, key: string): string => String(row[key] ?? "");
+export const numberAt = (row: Row, key: string): number => Number(row[key] ?? 0);
+
+/** An amount, and the key of its percentage if that is shown. */
+export interface Amount extends Column {
+  percentKey?: string;
+}
+
+export function amountsOf(table: Table): Amount[] {
+  return table.columns.flatMap((column, i) => {
+    const next = table.columns[i + 1];
+    if (column.is_hidden || (column.type !== "time" && column.type !== "count")) return [];
+    return {
+      ...column,
+      percentKey: next?.type === "percent" && !next.is_hidden ? next.key : undefined,
+    };
+  });
+}
+
+/** The columns that say what a row is. */
+export function labelsOf(table: Table): Column[] {
+  return table.columns.filter(
+    (column) =>
+      (!column.is_hidden || column.key === "tiers") &&
+      !["time", "count", "percent"].includes(column.type),
+  );
+}
+
+/** The amount that the leading percentage is of. */
+export function leadOf(table: Table): Column {
+  return table.columns[table.columns.findIndex((column) => column.key === table.lead) - 1]!;
+}

@@ -1,0 +1,145 @@
+import type { JSX } from "preact";
+import type { Parameters } from "../api/client";
+import type { Result } from "../api/types";
+import { formatDuration, shortName } from "../format";
+import { filters, go, metricOf, rangeOf, setting } from "../place";
+import { Choice } from "../widgets/controls";
+import { Menu } from "../widgets/menu";
+import { ValuePicker } from "./value_picker";
+
+const PICKED_KEYS = ["process", "thread", "module"];
+
+function Chip({ text, clear }: { text: string; clear: Parameters }): JSX.Element {
+  return (
+    <button class="chip" title={text} aria-label={`Remove ${text}`} onClick={() => go(clear)}>
+      <span>{text}</span>×
+    </button>
+  );
+}
+
+function Check({
+  label,
+  name,
+  off,
+  on,
+}: {
+  label: string;
+  name: string;
+  off?: string;
+  on?: string;
+}): JSX.Element {
+  const isOn = setting(name) === (on ?? "");
+  return (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={isOn}
+        onChange={() => go({ [name]: isOn ? off : on, trail: undefined })}
+      />
+      {label}
+    </label>
+  );
+}
+
+function StackOptions({ result }: { result: Result }): JSX.Element {
+  const changed = ["inline-mode", "call-stack-mode", "managed-mode", "fold-recursion"].filter(
+    setting,
+  ).length;
+  const choose = (name: string) => (value: string) => go({ [name]: value, trail: undefined });
+  return (
+    <Menu label="Stacks" badge={changed}>
+      {() => (
+        <div class="options">
+          <Check label="Inlined functions" name="inline-mode" off="off" />
+          <Check label="Fold recursion" name="fold-recursion" on="on" />
+          <Choice
+            label="System code"
+            value={setting("call-stack-mode")}
+            onChoose={choose("call-stack-mode")}
+            options={[
+              ["", "Show all"],
+              ["user-plus-one", "Only the first call"],
+              ["user-only", "Charge to the caller"],
+            ]}
+          />
+          {result.has_managed_code && (
+            <Choice
+              label="Managed mode"
+              value={setting("managed-mode")}
+              onChoose={choose("managed-mode")}
+              options={[
+                ["", "Mixed"],
+                ["managed", "Only methods"],
+                ["native", "Only native code"],
+              ]}
+            />
+          )}
+        </div>
+      )}
+    </Menu>
+  );
+}
+
+export function FilterBar({ result, view }: { result: Result; view: string }): JSX.Element {
+  const range = rangeOf("time-filter", result);
+  const unpicked = filters().filter((filter) => !PICKED_KEYS.includes(filter.split("=")[0]!));
+  const isFiltered = filters().length > 0 || setting("time-filter") || setting("focus");
+  const usesMetric = ["bottom-up", "top-down", "caller-callee", "flame-graph", "source"].includes(
+    view,
+  );
+  return (
+    <div class="filter-bar" role="toolbar" aria-label="Filters">
+      {result.keys
+        .filter(({ key }) => PICKED_KEYS.includes(key))
+        .sort((a, b) => PICKED_KEYS.indexOf(a.key) - PICKED_KEYS.indexOf(b.key))
+        .map(({ key, title }) => (
+          <ValuePicker key={key} result={result} filterKey={key} title={title} />
+        ))}
+      <input
+        class="time-filter"
+        aria-label="Time"
+        placeholder="Time, as 1.5:4"
+        title="BEGIN:END, in seconds. Or drag across the chart below."
+        key={setting("time-filter")}
+        defaultValue={setting("time-filter")}
+        onChange={(event) => go({ "time-filter": event.currentTarget.value.trim() })}
+      />
+      <StackOptions result={result} />
+      <span class="chips">
+        {range && (
+          <Chip
+            text={`${formatDuration(range.end - range.begin)} selected`}
+            clear={{ "time-filter": undefined }}
+          />
+        )}
+        {setting("focus") && (
+          <Chip text={`through ${shortName(setting("focus"))}`} clear={{ focus: undefined }} />
+        )}
+        {unpicked.map((filter) => (
+          <Chip
+            key={filter}
+            text={filter}
+            clear={{ filter: filters().filter((other) => other !== filter) }}
+          />
+        ))}
+        {isFiltered && (
+          <button
+            class="plain"
+            onClick={() => go({ filter: [], "time-filter": undefined, focus: undefined })}
+          >
+            Clear filters
+          </button>
+        )}
+      </span>
+      {usesMetric && result.has_waits && <Check label="Idle waits" name="idle" on="on" />}
+      {usesMetric && (
+        <Choice
+          label="Metric"
+          value={metricOf(result)}
+          options={result.metrics.map(({ key, title }) => [key, title])}
+          onChoose={(metric) => go({ metric, sort: undefined })}
+        />
+      )}
+    </div>
+  );
+}

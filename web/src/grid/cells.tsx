@@ -1,0 +1,96 @@
+import type { JSX } from "preact";
+import { labelsOf, numberAt, textAt, type Amount, type Row } from "../api/table";
+import type { Column, Table } from "../api/types";
+import { baseName, formatAmount, formatPercent, shortName } from "../format";
+
+export function labelText(column: Column, row: Row): string {
+  const text = textAt(row, column.key);
+  return column.type === "function"
+    ? shortName(text)
+    : column.type === "path"
+      ? baseName(text)
+      : text;
+}
+
+/** What a row is called, and what else its table tells of it. */
+export function describe(
+  table: Table,
+  row: Row,
+): { name: string; fullName: string; details: string } {
+  const [first, ...rest] = labelsOf(table);
+  if (first?.type === "path" && rest[0]?.key === "source_line")
+    return {
+      name: `${labelText(first, row)}:${row.source_line}`,
+      fullName: textAt(row, first.key),
+      details: "",
+    };
+  const details = rest.map(
+    (column) => (column.type === "number" ? `${column.title} ` : "") + labelText(column, row),
+  );
+  return {
+    name: first ? labelText(first, row) : "",
+    fullName: first ? textAt(row, first.key) : "",
+    details: details.filter(Boolean).join(" · "),
+  };
+}
+
+export function AmountCell({
+  amount,
+  row,
+  isLead,
+}: {
+  amount: Amount;
+  row: Row;
+  isLead?: boolean;
+}): JSX.Element {
+  const value = row[amount.key];
+  const percent = amount.percentKey ? numberAt(row, amount.percentKey) : undefined;
+  return (
+    <span
+      role="gridcell"
+      data-key={amount.key}
+      class={`amount ${percent === undefined ? "" : "with-share"} ${value ? "" : "is-zero"}`}
+    >
+      {value !== undefined && (
+        <span class="value">{value ? formatAmount(Number(value), amount.unit) : "–"}</span>
+      )}
+      {value !== undefined && percent !== undefined && (
+        <>
+          <span class="percent">{value ? formatPercent(percent) : ""}</span>
+          <span class={isLead ? "bar is-lead" : "bar"}>
+            <i style={{ width: `${percent}%` }} />
+          </span>
+        </>
+      )}
+    </span>
+  );
+}
+
+interface HeadingProps {
+  title: string;
+  class: string;
+  isSorted: boolean;
+  isAscending?: boolean;
+  onSort?: () => void;
+}
+
+export function Heading({
+  title,
+  class: kind,
+  isSorted,
+  isAscending,
+  onSort,
+}: HeadingProps): JSX.Element {
+  return (
+    <span
+      role="columnheader"
+      class={kind}
+      aria-sort={isSorted ? (isAscending ? "ascending" : "descending") : undefined}
+    >
+      {onSort ? <button onClick={onSort}>{title}</button> : title}
+    </span>
+  );
+}
+
+export const amountClass = (amount: Amount): string =>
+  amount.percentKey ? "amount with-share" : "amount";

@@ -1,0 +1,200 @@
+import type { JSX } from "preact";
+import type { Result, Summary } from "../api/types";
+import {
+  counted,
+  formatAmount,
+  formatCount,
+  formatDate,
+  formatDuration,
+  formatPercent,
+  formatSeconds,
+} from "../format";
+
+/** Other tiles tell these, or they only make sense for a function. */
+const WITHOUT_TILE = [
+  "effective_time",
+  "wait_count",
+  "longest_wait",
+  "wall_time",
+  "critical_time",
+  "caused_wait_time",
+];
+
+const figure = (summary: Summary, key: string): number => Number(summary[key] ?? 0);
+const text = (summary: Summary, key: string): string =>
+  typeof summary[key] === "string" ? summary[key] : "";
+
+function Tile({
+  name,
+  title,
+  value,
+  detail,
+}: {
+  name: string;
+  title: string;
+  value: string;
+  detail?: string;
+}): JSX.Element {
+  return (
+    <div class="tile" data-key={name}>
+      <span>{title}</span>
+      <b>{value}</b>
+      <small>{detail}</small>
+    </div>
+  );
+}
+
+export function Tiles({ result, summary }: { result: Result; summary: Summary }): JSX.Element {
+  const of = (key: string): number => figure(summary, key);
+  const shareOfCpu = (key: string): string =>
+    `${formatPercent((100 * of(key)) / (of("cpu_time") || 1))} of the CPU time`;
+  const details: Record<string, string> = {
+    cpu_time: `${counted(of("threads"), "thread")}, ${counted(of("processes"), "process", "processes")}`,
+    spin_time: shareOfCpu("spin_time"),
+    overhead_time: shareOfCpu("overhead_time"),
+    wait_time: `${formatSeconds(of("idle_wait_time"))} of it idle`,
+    preempted_time: "ready, but off the CPU",
+  };
+  const isSlight = (key: string): boolean =>
+    (key === "spin_time" || key === "overhead_time") && of(key) < of("cpu_time") / 100;
+  const metrics = result.metrics.filter(
+    ({ key }) => key === "cpu_time" || (of(key) && !WITHOUT_TILE.includes(key) && !isSlight(key)),
+  );
+  const end = of("exit_status")
+    ? `exit status ${of("exit_status")}`
+    : {
+        exit: "until it exited",
+        duration: "for the set duration",
+        stopped: "until it was stopped",
+      }[text(summary, "end_reason")];
+  return (
+    <div class="tiles">
+      <Tile
+        name="elapsed_time"
+        title="Elapsed"
+        value={formatSeconds(of("elapsed_time"))}
+        detail={
+          of("elapsed_time") < result.end - result.begin - 1e-6
+            ? `of ${formatSeconds(result.end - result.begin)}`
+            : (end ?? "unfinished")
+        }
+      />
+      {metrics.map(({ key, title, unit }) => (
+        <Tile
+          key={key}
+          name={key}
+          title={title}
+          value={formatAmount(of(key), unit)}
+          detail={details[key] ?? unit}
+        />
+      ))}
+      {"average_busy_cpus" in summary && (
+        <Tile
+          name="average_busy_cpus"
+          title="Busy CPUs"
+          value={of("average_busy_cpus").toFixed(2)}
+          detail={`of ${of("usable_cpus")}, on average`}
+        />
+      )}
+      {of("compiler_time") > 0 && (
+        <Tile
+          name="compiler_time"
+          title="JIT compiler"
+          value={formatSeconds(of("compiler_time"))}
+          detail={shareOfCpu("compiler_time")}
+        />
+      )}
+      {of("gc_time") > 0 && (
+        <Tile
+          name="gc_time"
+          title="Garbage collection"
+          value={formatSeconds(of("gc_time"))}
+          detail={shareOfCpu("gc_time")}
+        />
+      )}
+      {of("gc_pause_count") > 0 && (
+        <Tile
+          name="gc_pause_time"
+          title="GC pauses"
+          value={formatSeconds(of("gc_pause_time"))}
+          detail={`${formatCount(of("gc_pause_count"))}, the longest ${formatDuration(of("longest_gc_pause"))}`}
+        />
+      )}
+      <Tile
+        name="samples"
+        title="Samples"
+        value={formatCount(of("samples"))}
+        detail={`every ${formatDuration(of("interval"))}`}
+      />
+    </div>
+  );
+}
+
+function Facts({ facts }: { facts: [string, string | false][] }): JSX.Element {
+  return (
+    <dl class="facts">
+      {facts.map(
+        ([title, value]) =>
+          value && (
+            <div key={title}>
+              <dt>{title}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
+
+export function Quality({ summary }: { summary: Summary }): JSX.Element {
+  const count = (key: string): string => formatCount(figure(summary, key));
+  return (
+    <Facts
+      facts={[
+        ["Engine", text(summary, "engine")],
+        [
+          "Samples",
+          `${count("lost_samples")} lost, ${count("throttled_samples")} throttled, ${count("truncated_samples")} truncated`,
+        ],
+        [
+          "Switches",
+          "switches" in summary && `${text(summary, "switches")}; ${count("lost_switches")} lost`,
+        ],
+      ]}
+    />
+  );
+}
+
+export function Run({ summary }: { summary: Summary }): JSX.Element {
+  return (
+    <Facts
+      facts={[
+        ["Command", text(summary, "command")],
+        [
+          "Target",
+          figure(summary, "target_pid")
+            ? `process ${figure(summary, "target_pid")}`
+            : text(summary, "target") === "system" && (text(summary, "cgroup") || "the system"),
+        ],
+        ["Analysis", text(summary, "analysis")],
+        ["Runtime", text(summary, "runtimes")],
+        [
+          "Started",
+          "wall_clock_start" in summary && formatDate(figure(summary, "wall_clock_start")),
+        ],
+        ["Host", text(summary, "host")],
+        [
+          "CPU",
+          "cpu_count" in summary &&
+            `${figure(summary, "cpu_count")} × ${text(summary, "cpu_model")} ${text(summary, "core_kinds")}`,
+        ],
+        ["Kernel", `${text(summary, "kernel_release")} ${text(summary, "architecture")}`.trim()],
+        [
+          "Marks",
+          summary.marks.map(({ time, name }) => `${name} at ${formatSeconds(time)}`).join(", "),
+        ],
+        ["attune", text(summary, "attune_version")],
+      ]}
+    />
+  );
+}

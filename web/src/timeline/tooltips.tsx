@@ -1,0 +1,113 @@
+import type { JSX } from "preact";
+import type { Lane, Moment, Result, ThreadRow, Timeline } from "../api/types";
+import { useAnswer } from "../api/use_answer";
+import { formatCount, formatDuration, sentence, shortName } from "../format";
+import { selection } from "../place";
+import { Swatch } from "../widgets/legend";
+import { Tooltip, type Pointer } from "../widgets/tooltip";
+import type { Scale } from "./scale";
+
+export interface Spot extends Pointer {
+  offsetX: number;
+  offsetY: number;
+}
+
+function Frames({ names, most }: { names: string[]; most: number }): JSX.Element {
+  return (
+    <ol>
+      {names.slice(0, most).map((name, i) => (
+        <li key={i} class="cut">
+          {shortName(name)}
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+export function MomentTooltip({
+  result,
+  row,
+  scale,
+  at,
+}: {
+  result: Result;
+  row: ThreadRow;
+  scale: Scale;
+  at: Spot;
+}): JSX.Element | null {
+  const pixel = `${scale.time(at.offsetX - 1).toFixed(9)}:${scale.time(at.offsetX + 1).toFixed(9)}`;
+  const { answer } = useAnswer<Moment | null>("timeline/moment", {
+    ...selection(result),
+    "time-filter": pixel,
+    "thread-id": row.id,
+  });
+  if (!answer) return null;
+  const { state, start, end, sync_object, waker, stack, is_estimated } = answer;
+  return (
+    <Tooltip at={at}>
+      <b>
+        <Swatch colour={state} />
+        {sentence(state)}
+        {state !== "running" && ` for ${formatDuration(end - start)}`}
+        {sync_object && `: ${sync_object}`}
+      </b>
+      <small>
+        {row.name} {row.tid}, from {start.toFixed(6)} s
+        {is_estimated && "; the stack is that of a similar wait"}
+      </small>
+      <Frames names={stack} most={8} />
+      {waker && (
+        <>
+          <b>
+            {waker.only_holds ? "Held by" : waker.is_inferred ? "Probably woken by" : "Woken by"}{" "}
+            {waker.name} {waker.tid}
+          </b>
+          <Frames names={waker.stack} most={5} />
+        </>
+      )}
+    </Tooltip>
+  );
+}
+
+/** Without a lane, of the use of CPUs. */
+export function LaneTooltip({
+  answer,
+  lane,
+  scale,
+  at,
+}: {
+  answer: Timeline;
+  lane?: Lane;
+  scale: Scale;
+  at: Spot;
+}): JSX.Element | null {
+  const time = scale.time(at.offsetX);
+  const column = Math.floor(
+    ((time - answer.begin) / (answer.end - answer.begin)) * answer.busy_cpus.length,
+  );
+  const reading = lane ? lane.readings?.[column] : answer.busy_cpus[column];
+  const span = lane?.spans.find(
+    ({ start, end }) => at.offsetX >= scale.x(start) - 3 && at.offsetX <= scale.x(end) + 3,
+  );
+  if (span)
+    return (
+      <Tooltip at={at}>
+        <b>
+          {span.name || lane?.title}
+          {span.count > 1 && ` and ${formatCount(span.count - 1)} more`}
+        </b>
+        <small>
+          {span.end > span.start
+            ? `${span.count > 1 ? "within " : ""}${formatDuration(span.end - span.start)}, from`
+            : "at"}{" "}
+          {span.start.toFixed(6)} s
+        </small>
+      </Tooltip>
+    );
+  return typeof reading === "number" ? (
+    <Tooltip at={at}>
+      <b>{lane ? `${formatCount(reading)} ${lane.unit}` : `${reading.toFixed(2)} CPUs`}</b>
+      <small>at {time.toFixed(6)} s</small>
+    </Tooltip>
+  ) : null;
+}
