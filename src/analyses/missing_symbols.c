@@ -102,6 +102,9 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 {
 	const struct profile *profile = selection->profile;
 	AUTO_FREE bool *starts_dotnet = must_calloc(profile->modules.count, sizeof(*starts_dotnet));
+	AUTO_FREE bool *is_host = must_calloc(profile->modules.count, sizeof(*is_host));
+	for (uint32_t id = 1; id < profile->modules.count; id++)
+		is_host[id] = text_equal(profile->modules.items[id].name, "libhostfxr.so");
 	AUTO(tally) struct tally tally = {selection};
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
@@ -110,8 +113,7 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 		vector_each(step, &path) {
 			uint32_t id = profile_function_at(profile, step->place)->module;
 			tally_add(&tally, id, bucket, step == vector_last(&path));
-			starts_dotnet[caller] |=
-				text_equal(profile->modules.items[id].name, "libhostfxr.so");
+			starts_dotnet[caller] |= is_host[id];
 			caller = id;
 		}
 	}

@@ -6,8 +6,9 @@
 
 struct tree_node {
 	uint32_t parent, group;
-	uint32_t depth;	    /* 1 for a root */
-	bool is_cut;	    /* the limit on depth hides its children */
+	uint32_t depth; /* 1 for a root */
+	uint32_t recent_child;
+	bool is_cut;	    /* it has children that were not built */
 	uint8_t kind;	    /* the enum code_kind that has most of its weight, if one has */
 	uint64_t kind_lead; /* over the other kinds */
 };
@@ -24,6 +25,13 @@ struct call_tree {
  * the tree has only its nodes and those beneath the last. */
 void call_tree_init(struct call_tree *tree, const struct selection *selection, bool from_leaves);
 void call_tree_deinit(struct call_tree *tree);
+/* What the least share of a node is a share of. */
+uint64_t call_tree_base(const struct call_tree *tree);
 
 /* Whether a path is off the query's trail, if it has `place` at that index. */
-bool leaves_trail(const struct selection *selection, size_t index, uint32_t place);
+static inline bool leaves_trail(const struct selection *selection, size_t index, uint32_t place)
+{
+	const struct query *query = selection->query;
+	return index < query->trail.count &&
+	       selection->profile->places.items[place].function != query->trail.items[index];
+}

@@ -38,6 +38,22 @@ static const char *describe_tiers(const struct profile *profile, const struct ma
 	}
 }
 
+enum standing {
+	STANDING_OPEN,
+	STANDING_HIDDEN,
+	STANDING_ONLY_AS_LEAF,
+	STANDING_SHOWN
+};
+
+static enum standing standing_of(const struct groups *groups, uint32_t place)
+{
+	const struct selection *selection = groups->selection;
+	if (!filters_admit_place(selection->profile, selection->query, place) ||
+	    !pins_admit_place(selection->profile, selection->query, place))
+		return STANDING_HIDDEN;
+	return groups_show_place(groups, place) ? STANDING_SHOWN : STANDING_ONLY_AS_LEAF;
+}
+
 struct error *view_flat(const struct selection *selection, struct table *table)
 {
 	const struct query *query = selection->query;
@@ -49,6 +65,7 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 		profile->place_of_managed_code && query_groups_by(&groups.query, KEY_function) &&
 		!query_groups_by(query, KEY_tier) && selection->metric != KNOWN_longest_wait;
 	AUTO(map) struct map amount_by_tier = {0};
+	AUTO_FREE uint8_t *standings = must_calloc(profile->places.count, sizeof(*standings));
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
 		selection_path(selection, bucket, &path);
@@ -61,13 +78,15 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 			map_put(&amount_by_tier, key,
 				map_get(&amount_by_tier, key) + bucket_lead(selection, bucket));
 		}
-		vector_each(step, &path)
-			if ((step == vector_last(&path) ||
-			     groups_show_place(&groups, step->place)) &&
-			    filters_admit_place(selection->profile, query, step->place) &&
-			    pins_admit_place(profile, query, step->place))
+		vector_each(step, &path) {
+			if (!standings[step->place])
+				standings[step->place] = standing_of(&groups, step->place);
+			bool is_leaf = step == vector_last(&path);
+			if (standings[step->place] >=
+			    (is_leaf ? STANDING_ONLY_AS_LEAF : STANDING_SHOWN))
 				tally_add(&tally, groups_find(&groups, bucket, step->place), bucket,
-					  step == vector_last(&path));
+					  is_leaf);
+		}
 	}
 
 	/* A thread calls nothing, so it has no total apart from its own time. */

@@ -5,6 +5,7 @@
 void groups_init(struct groups *groups, const struct selection *selection, bool needs_code)
 {
 	*groups = (struct groups){selection};
+	groups->recent = must_calloc(selection->profile->places.count, sizeof(*groups->recent));
 	bool has_code_key = false;
 	vector_each(key, &selection->query->group_by) {
 		vector_push(&groups->query.group_by, *key);
@@ -20,9 +21,10 @@ void groups_deinit(struct groups *groups)
 	query_deinit(&groups->query);
 	interner_deinit(&groups->values);
 	map_deinit(&groups->group_by_pair);
+	free(groups->recent);
 }
 
-uint32_t groups_find(struct groups *groups, const struct bucket *bucket, uint32_t place)
+uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place)
 {
 	uint64_t pair = pack_pair(groups->has_context_key ? bucket->context : 0, place);
 	uint32_t group = map_get(&groups->group_by_pair, pair);

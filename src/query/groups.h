@@ -3,11 +3,16 @@
 
 #include "query/selection.h"
 
+struct recent_group {
+	uint32_t context, group;
+};
+
 struct groups {
 	const struct selection *selection;
 	struct query query; /* the selection's, with the keys that are in force */
 	struct interner values;
 	struct map group_by_pair;
+	struct recent_group *recent; /* by place */
 	bool has_context_key;
 };
 
@@ -15,7 +20,18 @@ struct groups {
 void groups_init(struct groups *groups, const struct selection *selection, bool needs_code);
 void groups_deinit(struct groups *groups);
 
-uint32_t groups_find(struct groups *groups, const struct bucket *bucket, uint32_t place);
+uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place);
+
+static inline uint32_t groups_find(struct groups *groups, const struct bucket *bucket,
+				   uint32_t place)
+{
+	struct recent_group *recent = &groups->recent[place];
+	if (!recent->group || (groups->has_context_key && recent->context != bucket->context))
+		*recent = (struct recent_group){bucket->context,
+						groups_look_up(groups, bucket, place)};
+	return recent->group;
+}
+
 /* The mark of a truncated stack is a function, but it is in no module, file or line. */
 bool groups_show_place(const struct groups *groups, uint32_t place);
 

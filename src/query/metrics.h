@@ -55,3 +55,17 @@ static inline void metrics_combine(const struct metrics *metrics, uint32_t metri
 		metric == KNOWN_longest_wait && metrics_have(metrics, KNOWN_longest_wait);
 	*sum = is_greatest ? MAX(*sum, value) : *sum + value;
 }
+
+/* Both are by metric. */
+static inline void metrics_combine_all(const struct metrics *metrics, uint64_t *restrict sums,
+				       const uint64_t *restrict values)
+{
+	size_t count = metrics->count;
+	uint64_t surplus = metrics_have(metrics, KNOWN_longest_wait)
+				   ? MIN(sums[KNOWN_longest_wait], values[KNOWN_longest_wait])
+				   : 0;
+	for (size_t i = 0; i < count; i++)
+		sums[i] += values[i];
+	if (surplus)
+		sums[KNOWN_longest_wait] -= surplus;
+}

@@ -107,30 +107,6 @@ void path_fold_recursion(const struct profile *profile, step_list *path)
 	path->count = kept;
 }
 
-enum code_kind step_code_kind(const struct profile *profile, const struct step *step)
-{
-	const struct profile_function *function = profile_function_at(profile, step->place);
-	const struct profile_frame *frame = &profile->frames.items[step->frame];
-	if (!function->module)
-		return CODE_KIND_UNKNOWN;
-	if (step->place - frame->first_place >= frame->depth)
-		return function->is_managed ? CODE_KIND_MANAGED : CODE_KIND_SYSTEM; /* a stand-in */
-	if (step->place != frame->first_place)
-		return CODE_KIND_INLINED;
-	switch (frame->part->objects.items[frame->frame.object].record.kind) {
-	case OBJECT_KERNEL:
-		return CODE_KIND_KERNEL;
-	case OBJECT_INTERPRETED:
-		return CODE_KIND_INTERPRETED;
-	case OBJECT_UNKNOWN:
-		return CODE_KIND_UNKNOWN;
-	default:
-		return function->is_managed  ? CODE_KIND_MANAGED
-		       : function->is_system ? CODE_KIND_SYSTEM
-					     : CODE_KIND_NATIVE;
-	}
-}
-
 const char *code_kind_name(enum code_kind kind)
 {
 	static const char *const names[] = {"unknown", "native",      "system", "kernel",

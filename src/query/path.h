@@ -25,15 +25,9 @@ static inline uint32_t step_function(const struct profile *profile, const struct
 	return profile->places.items[step->place].function;
 }
 
-enum code_kind {
-	CODE_KIND_UNKNOWN,
-	CODE_KIND_NATIVE,
-	CODE_KIND_SYSTEM,
-	CODE_KIND_KERNEL,
-	CODE_KIND_MANAGED,
-	CODE_KIND_INTERPRETED,
-	CODE_KIND_INLINED,
-};
+static inline enum code_kind step_code_kind(const struct profile *profile, const struct step *step)
+{
+	return profile->places.items[step->place].kind;
+}
 
-enum code_kind step_code_kind(const struct profile *profile, const struct step *step);
 const char *code_kind_name(enum code_kind kind);

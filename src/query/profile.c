@@ -110,7 +110,9 @@ static uint32_t add_stand_in(struct profile *profile, const char *name, bool is_
 	vector_push(&profile->functions,
 		    (struct profile_function){name, .module = profile->modules.count - 1,
 					      .is_system = true, .is_managed = is_managed});
-	vector_push(&profile->places, (struct place){profile->functions.count - 1});
+	vector_push(&profile->places,
+		    (struct place){profile->functions.count - 1,
+				   .kind = is_managed ? CODE_KIND_MANAGED : CODE_KIND_SYSTEM});
 	return profile->places.count - 1;
 }
 
@@ -120,6 +122,27 @@ static bool has_managed_code(const struct profile *profile)
 		if (function->is_managed)
 			return true;
 	return false;
+}
+
+static enum code_kind kind_of_code(const struct profile_function *function, enum object_kind object,
+				   bool is_inlined)
+{
+	if (!function->module)
+		return CODE_KIND_UNKNOWN;
+	if (is_inlined)
+		return CODE_KIND_INLINED;
+	switch (object) {
+	case OBJECT_KERNEL:
+		return CODE_KIND_KERNEL;
+	case OBJECT_INTERPRETED:
+		return CODE_KIND_INTERPRETED;
+	case OBJECT_UNKNOWN:
+		return CODE_KIND_UNKNOWN;
+	default:
+		return function->is_managed  ? CODE_KIND_MANAGED
+		       : function->is_system ? CODE_KIND_SYSTEM
+					     : CODE_KIND_NATIVE;
+	}
 }
 
 static void merge_frames(struct merger *merger, const struct part *part)
@@ -151,6 +174,8 @@ static void merge_frames(struct merger *merger, const struct part *part)
 				&profile->places
 					 .items[places_before + frame->first_location + depth];
 			place->tier = tier;
+			place->kind = kind_of_code(&profile->functions.items[place->function],
+						   object->kind, depth > 0);
 			place->is_rough = object->flags & OBJECT_HAS_ROUGH_LINES;
 		}
 		vector_push(&profile->frames,

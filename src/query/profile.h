@@ -38,11 +38,21 @@ struct profile_function {
 	bool is_managed; /* a method, and no native code or stub */
 };
 
+enum code_kind {
+	CODE_KIND_UNKNOWN,
+	CODE_KIND_NATIVE,
+	CODE_KIND_SYSTEM,
+	CODE_KIND_KERNEL,
+	CODE_KIND_MANAGED,
+	CODE_KIND_INTERPRETED,
+	CODE_KIND_INLINED,
+};
+
 struct place {
 	uint32_t function, file, line;
 	uint32_t tier; /* an id in the profile's tiers */
-	bool is_rough; /* a sample here may belong to another line, or to a function inlined nearby
-			*/
+	uint8_t kind;  /* enum code_kind */
+	bool is_rough; /* a sample here may belong to a line or an inlined function nearby */
 };
 
 struct profile_frame {

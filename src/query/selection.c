@@ -56,9 +56,7 @@ struct error *selection_init(struct selection *selection, const struct profile *
 
 	selection->totals = ARENA_NEW(&selection->arena, uint64_t, profile->metrics.count);
 	vector_each(bucket, &selection->buckets) {
-		for (uint32_t i = 0; i < profile->metrics.count; i++)
-			metrics_combine(&profile->metrics, i, &selection->totals[i],
-					bucket->values[i]);
+		metrics_combine_all(&profile->metrics, selection->totals, bucket->values);
 		selection->samples += bucket->samples;
 		selection->truncated_samples +=
 			profile_truncation(profile, bucket->stack) ? bucket->samples : 0;

@@ -11,25 +11,18 @@ static size_t metric_count(const struct tally *tally)
 	return tally->selection->profile->metrics.count;
 }
 
-void tally_add(struct tally *tally, uint32_t row, const struct bucket *bucket, bool is_self)
+void tally_extend_to(struct tally *tally, size_t rows)
 {
-	vector_extend_to(&tally->rows, row + 1);
-	vector_extend_to(&tally->amounts, tally->rows.count * metric_count(tally));
-	const struct metrics *metrics = &tally->selection->profile->metrics;
-	struct amount *amounts = &tally->amounts.items[row * metrics->count];
-	bool is_new = tally->rows.items[row].counted != bucket;
-	for (uint32_t i = 0; i < metrics->count; i++) {
-		metrics_combine(metrics, i, &amounts[i].total, is_new ? bucket->values[i] : 0);
-		metrics_combine(metrics, i, &amounts[i].self, is_self ? bucket->values[i] : 0);
-	}
-	tally->rows.items[row].counted = bucket;
-	tally->rows.items[row].samples += is_self ? bucket->samples : 0;
+	vector_extend_to(&tally->rows, rows);
+	vector_extend_to(&tally->amounts, tally->rows.count * 2 * metric_count(tally));
 }
 
 static struct amount amount_of(const struct tally *tally, uint32_t row, uint32_t metric)
 {
-	return row < tally->rows.count ? tally->amounts.items[row * metric_count(tally) + metric]
-				       : (struct amount){0};
+	if (row >= tally->rows.count)
+		return (struct amount){0};
+	const uint64_t *totals = &tally->amounts.items[metric_count(tally) * 2 * row];
+	return (struct amount){totals[metric_count(tally) + metric], totals[metric]};
 }
 
 struct amount tally_amount(const struct tally *tally, uint32_t row)

@@ -22,12 +22,29 @@ struct amount {
 struct tally {
 	const struct selection *selection;
 	VECTOR(struct tally_row) rows;
-	VECTOR(struct amount) amounts; /* for each row, one a metric */
+	VECTOR(uint64_t) amounts; /* for each row, the totals by metric and then its own */
 };
 
 void tally_deinit(struct tally *tally);
+void tally_extend_to(struct tally *tally, size_t rows);
+
 /* All the calls for one bucket come together, and at most one a row has `is_self`. */
-void tally_add(struct tally *tally, uint32_t row, const struct bucket *bucket, bool is_self);
+static inline void tally_add(struct tally *tally, uint32_t row, const struct bucket *bucket,
+			     bool is_self)
+{
+	if (row >= tally->rows.count)
+		tally_extend_to(tally, row + 1);
+	const struct metrics *metrics = &tally->selection->profile->metrics;
+	uint64_t *totals = &tally->amounts.items[metrics->count * 2 * row];
+	if (tally->rows.items[row].counted != bucket)
+		metrics_combine_all(metrics, totals, bucket->values);
+	tally->rows.items[row].counted = bucket;
+	if (is_self) {
+		metrics_combine_all(metrics, totals + metrics->count, bucket->values);
+		tally->rows.items[row].samples += bucket->samples;
+	}
+}
+
 /* Of the leading metric. */
 struct amount tally_amount(const struct tally *tally, uint32_t row);
 /* Whether a display would show anything but zeros for it. */

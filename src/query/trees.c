@@ -43,22 +43,12 @@ static bool *find_matches(const struct call_tree *tree, uint64_t *weight)
 	return is_found;
 }
 
-/* What the least share of a node is a share of. */
-static uint64_t weight_of_base(const struct call_tree *tree)
-{
-	const struct selection *selection = tree->tally.selection;
-	for (uint32_t id = 1; selection->query->trail.count && id < tree->nodes.count; id++)
-		if (tree->nodes.items[id].depth == selection->query->trail.count)
-			return tally_amount(&tree->tally, id).total;
-	return selection->totals[selection->metric];
-}
-
 /* No child outweighs its parent, so the heaviest nodes form a tree. `is_found` may be NULL. */
 static void choose_nodes(const struct call_tree *tree, bool counts_only_roots, const bool *is_found,
 			 shown_list *shown)
 {
 	const struct query *query = tree->tally.selection->query;
-	uint64_t base = weight_of_base(tree);
+	uint64_t base = call_tree_base(tree);
 	for (uint32_t node = 1; node < tree->nodes.count; node++) {
 		uint64_t weight = tally_amount(&tree->tally, node).total;
 		if (percent_of(weight, base) >= query->min_percent &&

@@ -75,6 +75,31 @@ bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
 	return !cursor.failed && reader->rows <= reader->columns[0].bytes.size;
 }
 
+static inline __attribute__((always_inline)) void take_values(struct cursor *column, bool is_signed,
+							      size_t count, uint64_t *values)
+{
+	if (!column->bytes.size) {
+		memset(values, 0, count * sizeof(*values));
+		return;
+	}
+	/* A copy stays in registers. */
+	struct cursor cursor = *column;
+	for (size_t i = 0; i < count; i++)
+		values[i] = take_leb(&cursor, is_signed);
+	*column = cursor;
+}
+
+void chunk_take_unsigned(struct chunk_reader *reader, size_t column, size_t count, uint64_t *values)
+{
+	take_values(&reader->columns[column], false, count, values);
+}
+
+void chunk_take_differences(struct chunk_reader *reader, size_t column, size_t count,
+			    uint64_t *values)
+{
+	take_values(&reader->columns[column], true, count, values);
+}
+
 bool chunk_is_sound(const struct chunk_reader *reader)
 {
 	array_each(column, reader->columns)

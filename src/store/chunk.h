@@ -46,6 +46,12 @@ static inline uint64_t chunk_difference(struct chunk_reader *reader, size_t colu
 						  : 0;
 }
 
+/* The next `count` values of a column, which is much quicker than a row at a time. */
+void chunk_take_unsigned(struct chunk_reader *reader, size_t column, size_t count,
+			 uint64_t *values);
+void chunk_take_differences(struct chunk_reader *reader, size_t column, size_t count,
+			    uint64_t *values);
+
 static inline void chunk_put_difference(struct chunk_writer *writer, size_t column, uint64_t value,
 					uint64_t previous)
 {

@@ -2,44 +2,64 @@
 #include "store/columns.h"
 #include "store/part.h"
 
-static bool decode_events(const struct part *part, struct chunk_reader *chunk, event_list *events)
+enum {
+	BATCH = 256 /* events; they stay in the nearest cache */
+};
+
+/* `last` is the event before them, and moves on. */
+static bool decode_batch(const struct part *part, struct chunk_reader *chunk, size_t count,
+			 struct event *last, struct event *events)
 {
-	struct event event = {0};
-	vector_reserve(events, chunk->rows);
-	for (events->count = 0; events->count < chunk->rows;
-	     events->items[events->count++] = event) {
-		event.time += chunk_difference(chunk, EVENT_TIME);
-		event.series = chunk_unsigned(chunk, EVENT_SERIES);
-		event.value += chunk_difference(chunk, EVENT_VALUE) - event.duration;
-		event.thread = chunk_unsigned(chunk, EVENT_THREAD);
-		event.stack += chunk_difference(chunk, EVENT_STACK);
-		event.cpu = chunk_unsigned(chunk, EVENT_CPU);
-		event.duration = chunk_unsigned(chunk, EVENT_DURATION);
-		event.value += event.duration;
-		event.subject = chunk_unsigned(chunk, EVENT_SUBJECT);
-		event.flags = chunk_unsigned(chunk, EVENT_FLAGS);
-		event.peer = chunk_unsigned(chunk, EVENT_PEER);
-		event.peer_stack = chunk_unsigned(chunk, EVENT_PEER_STACK);
-		event.delay = chunk_unsigned(chunk, EVENT_DELAY);
+	uint64_t values[EVENT_DELAY + 1][BATCH];
+	for (size_t column = 0; column < ARRAY_SIZE(values); column++) {
+		if (column == EVENT_TIME || column == EVENT_VALUE || column == EVENT_STACK)
+			chunk_take_differences(chunk, column, count, values[column]);
+		else
+			chunk_take_unsigned(chunk, column, count, values[column]);
+	}
+	struct event event = *last;
+	for (size_t i = 0; i < count; events[i++] = event) {
+		event.time += values[EVENT_TIME][i];
+		event.series = values[EVENT_SERIES][i];
+		event.value += values[EVENT_VALUE][i] + values[EVENT_DURATION][i] - event.duration;
+		event.thread = values[EVENT_THREAD][i];
+		event.stack += values[EVENT_STACK][i];
+		event.cpu = values[EVENT_CPU][i];
+		event.duration = values[EVENT_DURATION][i];
+		event.subject = values[EVENT_SUBJECT][i];
+		event.flags = values[EVENT_FLAGS][i];
+		event.peer = values[EVENT_PEER][i];
+		event.peer_stack = values[EVENT_PEER_STACK][i];
+		event.delay = values[EVENT_DELAY][i];
 		if (!part_has(&part->series, event.series) ||
 		    MAX(event.thread, event.peer) >= part->threads.count ||
 		    MAX(event.stack, event.peer_stack) >= part->stacks.count ||
 		    event.subject >= part->subjects.count)
 			return false;
 	}
+	*last = event;
 	return chunk_is_sound(chunk);
+}
+
+static bool decode_events(const struct part *part, struct chunk_reader *chunk,
+			  struct event_sink sink)
+{
+	struct event last = {0}, events[BATCH];
+	for (uint64_t done = 0; done < chunk->rows; done += BATCH) {
+		size_t count = MIN(chunk->rows - done, (uint64_t)BATCH);
+		if (!decode_batch(part, chunk, count, &last, events))
+			return false;
+		sink.accept(sink.context, events, count);
+	}
+	return true;
 }
 
 struct error *part_scan_events(const struct part *part, struct event_sink sink)
 {
 	AUTO(chunk_reader) struct chunk_reader chunk = {0};
-	AUTO_VECTOR event_list events = {0};
-	database_each(row, part->store, "SELECT data FROM event_chunk", NULL) {
-		if (chunk_open(&chunk, row_blob(row, 0)) && decode_events(part, &chunk, &events))
-			sink.accept(sink.context, events.items, events.count);
-		else
+	database_each(row, part->store, "SELECT data FROM event_chunk", NULL)
+		if (!chunk_open(&chunk, row_blob(row, 0)) || !decode_events(part, &chunk, sink))
 			database_is_damaged(part->store, "a chunk of its samples is unreadable");
-	}
 	return database_take_error(part->store);
 }
 

@@ -25,7 +25,7 @@ export function FlameView({ result }: { result: Result }): JSX.Element {
     addsUp ? { ...question(result), ...DETAIL, trail: setting("trail") } : undefined,
   );
   const found = useAnswer<Table>(
-    route,
+    "report/top-down",
     setting("search") && !embedded
       ? { ...question(result), search: setting("search"), limit: 1 }
       : undefined,
