@@ -44,6 +44,14 @@ def test_locks_by_class_with_their_holders(threading, each_jdk):
     assert_locks(threading.collect(*each_jdk.command("Locks", "contend")))
 
 
+def test_a_pools_thread_without_a_task_is_idle(attune, each_jdk):
+    attune.analysis = "threading"
+    result = attune.collect(*each_jdk.command("Locks", "pools"))
+    idle = result.amounts("wait_time", "thread", "--filter", "state=idle")
+    for pool in ["pool-1"] if each_jdk.version == 11 else ["pool-1", "ForkJoinPool"]:
+        assert sum(time for name, time in idle.items() if name.startswith(pool)) > 0.15, idle
+
+
 @pytest.mark.parametrize(
     "options", ["-XX:+UseSerialGC", "-XX:+UseZGC", "-XX:+UseG1GC -XX:-UseCompressedOops"]
 )

@@ -45,6 +45,16 @@ def test_critical_path_follows_wakers_and_creators(replay):
     assert late == {"store": 10, "lock": 2, "finish": 18}
 
 
+@pytest.mark.parametrize("role", ["gc", "compiler", "runtime", "runtime_or_gc"])
+def test_the_path_is_with_a_runtime_only_while_it_holds_the_program_up(replay, role):
+    schedule = Schedule()
+    main, helper = schedule.thread("main"), schedule.thread("helper", role=role)
+    helper.waits("doze", 40, "sleep").runs("prepare", 20).runs("tidy", 10)
+    main.runs("compute", 60).waits("stop", 10, "futex", by=helper).runs("finish", 30)
+    path = {"compute": 60, "tidy": 10, "finish": 30}
+    assert milliseconds(replay(schedule), "critical_time") == path
+
+
 def test_gain_ends_where_another_thread_takes_over(replay):
     result = replay(relay())
     # Without `store` the lock is free at once, and main still needs its 60 ms.

@@ -18,6 +18,7 @@ struct walk {
 	uint64_t time;
 	unsigned hops;
 	thread_id last_of_program;
+	uint64_t detour_start; /* of the wait in which the walk left that thread */
 };
 
 static struct thread_line *line_of(const struct walk *walk, thread_id thread)
@@ -25,9 +26,15 @@ static struct thread_line *line_of(const struct walk *walk, thread_id thread)
 	return &walk->timeline->threads.items[thread];
 }
 
+static bool is_on_runtimes_thread(const struct walk *walk)
+{
+	return walk->profile->threads.items[walk->thread].role != THREAD_OF_APPLICATION;
+}
+
 static void step_back(struct walk *walk, const struct segment *segment, uint64_t start,
 		      enum activity activity)
 {
+	start = MAX(start, walk->detour_start);
 	if (start >= walk->time)
 		return;
 	vector_push(&walk->timeline->critical_path,
@@ -135,6 +142,8 @@ static void cross_wait(struct walk *walk, const struct segment *wait)
 	else if (other->activity == ACTIVITY_WAITING && other->start > wait->start &&
 		 walk->time - other->start < segment_end(other) - walk->time + LONGEST_LATENCY)
 		step_back(walk, wait, other->start, ACTIVITY_PREEMPTED);
+	if (walk->thread == walk->last_of_program)
+		walk->detour_start = wait->start;
 	hop(walk, wait->peer);
 }
 
@@ -145,8 +154,7 @@ static void cross_wait(struct walk *walk, const struct segment *wait)
 static bool leave_housekeeper(struct walk *walk, const struct segment *wait)
 {
 	const struct segment *own = line_before(line_of(walk, walk->last_of_program), walk->time);
-	if (wait->peer || !is_housekeeper(walk->profile, walk->thread) || !own ||
-	    own->activity == ACTIVITY_NONE)
+	if (wait->peer || !is_on_runtimes_thread(walk) || !own || own->activity == ACTIVITY_NONE)
 		return false;
 	hop(walk, walk->last_of_program);
 	step_back(walk, own, own->start, own->activity);
@@ -185,9 +193,14 @@ static void take_step(struct walk *walk)
 {
 	const struct thread_line *line = line_of(walk, walk->thread);
 	const struct segment *segment = line_before(line, walk->time);
-	if (!is_housekeeper(walk->profile, walk->thread))
+	if (!is_on_runtimes_thread(walk)) {
 		walk->last_of_program = walk->thread;
-	if (!segment) {
+		walk->detour_start = 0;
+	}
+	if (walk->time <= walk->detour_start) {
+		/* Had the runtime been quicker before, it would only have interrupted sooner. */
+		hop(walk, walk->last_of_program);
+	} else if (!segment) {
 		const struct segment *creating =
 			line_before(line_of(walk, line->creator), walk->time);
 		if (creating && creating->activity != ACTIVITY_NONE)

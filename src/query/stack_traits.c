@@ -156,8 +156,7 @@ static enum sync_kind outermost_managed_kind(struct stack_climb climb)
 	return kind;
 }
 
-/* In a library's loop for that, or in a runtime's own on a thread that is in no method. */
-static bool awaits_work(const struct profile *profile, stack_id stack, enum sync_kind hint)
+bool stack_awaits_work(const struct profile *profile, stack_id stack, enum sync_kind hint)
 {
 	bool is_of_runtime = false, is_in_method = false;
 	for (struct stack_climb climb = {profile, stack}; stack_climb_next(&climb);) {
@@ -181,7 +180,7 @@ struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack, 
 	bool is_futex = sync_kind_is_futex(hint) || hint == SYNC_MONITOR;
 	if (!is_futex && hint != SYNC_OTHER)
 		return (struct wait_kind){(hint == SYNC_POLL || hint == SYNC_FILE) &&
-							  awaits_work(profile, stack, hint)
+							  stack_awaits_work(profile, stack, hint)
 						  ? SYNC_WORK_QUEUE
 						  : hint};
 	enum sync_kind kind = SYNC_OTHER, of_module = SYNC_OTHER;

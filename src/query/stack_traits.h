@@ -28,3 +28,5 @@ struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack,
 				 enum sync_kind hint);
 /* The function that a person would hold to account: the innermost that is the user's own. */
 uint32_t stack_owner(const struct profile *profile, stack_id stack);
+/* In a library's loop for that, or in a runtime's own on a thread that is in no method. */
+bool stack_awaits_work(const struct profile *profile, stack_id stack, enum sync_kind hint);

@@ -68,7 +68,11 @@ static struct wait_kind kind_of_wait(const struct profile *profile, const struct
 				     stack_id stack, bool is_in_pause)
 {
 	if (subject->type)
-		return (struct wait_kind){subject->sync_kind};
+		return (struct wait_kind){
+			!sync_kind_is_lock(subject->sync_kind) &&
+					stack_awaits_work(profile, stack, subject->sync_kind)
+				? SYNC_WORK_QUEUE
+				: subject->sync_kind};
 	struct wait_kind found = stack_wait_kind(profile, stack, subject->sync_kind);
 	if (subject->sync_kind == SYNC_MONITOR)
 		return (struct wait_kind){found.kind == SYNC_LOCK ? SYNC_LOCK : SYNC_MONITOR};

@@ -16,6 +16,7 @@ from support.capture import (
 
 KINDS = """other mutex rwlock condition_variable semaphore barrier join futex file socket pipe poll
     sleep child""".split()
+ROLES = ["application", "gc", "compiler", "runtime", "runtime_or_gc"]
 CONTINUED, UNFINISHED = 1, 2
 
 
@@ -30,8 +31,8 @@ class Schedule(Capture):
         self.preemptions = self._intern(SERIES, INTERVAL, "preempted_time", "Preempted", "ns")
         self._intern(PROCESS, 10, 0, "app")
 
-    def thread(self, name, start=0, creator=None):
-        self.lines.append(Line(self, len(self.lines) + 1, name, start, creator))
+    def thread(self, name, start=0, creator=None, role="application"):
+        self.lines.append(Line(self, len(self.lines) + 1, name, start, creator, role))
         return self.lines[-1]
 
     def finished(self):
@@ -42,16 +43,17 @@ class Schedule(Capture):
 
 
 class Line:
-    def __init__(self, schedule, number, name, start, creator):
+    def __init__(self, schedule, number, name, start, creator, role):
         self.schedule, self.number, self.name = schedule, number, name
         self.start = self.now = start
         self.creator = creator.number if creator else 0
+        self.role = ROLES.index(role)
         self.announce(0)
 
     def announce(self, end):
         start = START + self.start * MILLISECOND
         fields = (self.number, 1, 9 + self.number, self.name, start, end, self.creator)
-        self.schedule.stream += encode_record(THREAD, *fields)
+        self.schedule.stream += encode_record(THREAD, *fields, self.role)
 
     def _add(self, series, time, value, frames, *rest):
         stack = self.schedule._stack(frames)

@@ -1,6 +1,8 @@
 package scenes;
 
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -120,9 +122,25 @@ public class Locks {
         right.join();
     }
 
+    /** The pool's thread has a third of its life to work, so it is not idle as a whole. */
+    static void feed(ExecutorService pool) throws Exception {
+        for (int round = 0; round < ROUNDS; round++) {
+            pool.submit(() -> {
+                for (double end = Work.now() + 0.01; Work.now() < end;) {
+                    Work.sink++;
+                }
+            }).get();
+            Thread.sleep(20);
+        }
+        pool.shutdown();
+    }
+
     public static void main(String[] arguments) throws Exception {
         if (arguments[0].equals("deadlock")) {
             deadlock();
+        } else if (arguments[0].equals("pools")) {
+            feed(Executors.newFixedThreadPool(1));
+            feed(Executors.newWorkStealingPool(1));
         } else {
             contend();
         }
