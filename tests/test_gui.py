@@ -56,7 +56,7 @@ def test_bottom_up(show, words):
     page = show(words)
     page.view("Bottom-up")
     assert_same(page.rows(), words.rows(), "cpu_time", "cpu_time_total")
-    frames = page.text(".frames .cut:not(small)").splitlines()
+    frames = page.text(".frames .label").splitlines()
     assert frames[:4] == ["find_entry", "count_word", "count_words", "main"]
 
     page.click(".label", "find_entry")

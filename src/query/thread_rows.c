@@ -61,7 +61,7 @@ static void add_thread(struct window *window, thread_id thread,
 static int by_process(const void *left, const void *right)
 {
 	const struct thread_row *a = left, *b = right;
-	return COMPARE(pack_pair(a->process, a->thread), pack_pair(b->process, b->thread));
+	return COMPARE(a->process, b->process) ?: COMPARE(a->is_of_runtime, b->is_of_runtime) ?: COMPARE(a->thread, b->thread);
 }
 
 static void list_rows(struct thread_rows *rows, const struct window *window)
@@ -75,7 +75,11 @@ static void list_rows(struct thread_rows *rows, const struct window *window)
 		if (!has_heading[process])
 			vector_push(&rows->rows, (struct thread_row){process});
 		has_heading[process] = true;
-		vector_push(&rows->rows, (struct thread_row){process, thread});
+		vector_push(
+			&rows->rows,
+			(struct thread_row){process, thread,
+					    .is_of_runtime = profile->threads.items[thread].role !=
+							     THREAD_OF_APPLICATION});
 	}
 	vector_sort(&rows->rows, by_process);
 	rows->row_by_thread = ARENA_NEW(&rows->arena, uint32_t, profile->threads.count);

@@ -18,6 +18,7 @@ struct thread_row {
 	process_id process;
 	thread_id thread;
 	struct strip layers[LAYER_COUNT]; /* only for the threads that are drawn */
+	bool is_of_runtime;		  /* these come last: they are many, and mostly idle */
 };
 
 struct wake {

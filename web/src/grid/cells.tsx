@@ -34,6 +34,19 @@ export function describe(
   };
 }
 
+const PACKAGE = /^(?:[a-z][a-z\d]*\.){2,}(?=[A-Z])|^(?:[A-Z]\w*\.){2,}(?=\w+\.\w)/;
+
+/** Where room is short, a method's package goes before its own name does. */
+export function Label({ name, class: kind = "" }: { name: string; class?: string }): JSX.Element {
+  const prefix = PACKAGE.exec(name)?.[0] ?? "";
+  return (
+    <span class={`label ${kind}`}>
+      {prefix && <span class="package cut">{prefix}</span>}
+      <span class="cut">{name.slice(prefix.length)}</span>
+    </span>
+  );
+}
+
 export function AmountCell({
   amount,
   row,

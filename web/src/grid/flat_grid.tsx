@@ -5,7 +5,7 @@ import type { Column, Table } from "../api/types";
 import { go, setting } from "../place";
 import { listKeys, type KeyMap } from "../widgets/keys";
 import { VirtualList } from "../widgets/virtual_list";
-import { AmountCell, amountClass, describe, Heading, labelText } from "./cells";
+import { AmountCell, amountClass, describe, Heading, Label, labelText } from "./cells";
 
 interface Props {
   title?: string;
@@ -83,7 +83,7 @@ export function FlatGrid({
           ))
         ) : (
           <span class="name" role="gridcell" title={fullName}>
-            <span class="label cut">{name}</span>
+            <Label name={name} />
             <small class="details cut">{details}</small>
           </span>
         )}

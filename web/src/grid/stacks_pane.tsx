@@ -6,6 +6,7 @@ import type { Table } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { baseName, counted, formatAmount, formatCount, formatPercent, shortName } from "../format";
 import { link, toFunction } from "../place";
+import { Label } from "./cells";
 import type { KeyMap } from "../widgets/keys";
 import { Swatch } from "../widgets/legend";
 import { Failure } from "../widgets/status";
@@ -69,7 +70,7 @@ function Stacks({ table }: { table: Table }): JSX.Element {
               title={`${frame.function}\n${frame.module}, ${frame.kind}`}
             >
               <Swatch colour={textAt(frame, "kind")} />
-              <span class="cut">{shortName(textAt(frame, "function"))}</span>
+              <Label name={shortName(textAt(frame, "function"))} />
               <small class="cut">
                 {frame.source_line
                   ? `${baseName(textAt(frame, "source_file"))}:${frame.source_line}`

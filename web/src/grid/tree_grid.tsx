@@ -7,7 +7,7 @@ import { go } from "../place";
 import { listKeys } from "../widgets/keys";
 import { Failure } from "../widgets/status";
 import { VirtualList } from "../widgets/virtual_list";
-import { AmountCell, amountClass, describe, Heading } from "./cells";
+import { AmountCell, amountClass, describe, Heading, Label } from "./cells";
 import { actionsOn } from "./row_actions";
 import { StacksPane } from "./stacks_pane";
 import {
@@ -144,11 +144,10 @@ export function TreeGrid({ tree, title }: { tree: Tree; title: string }): JSX.El
             onClick={() => (node.isOpen ? fold(node) : after(unfold(plan, node)))}
             onDblClick={(event) => event.stopPropagation()}
           />
-          <span
-            class={`label cut ${isFound ? "is-found" : ""} ${node.row.kind === "inlined" ? "is-inlined" : ""}`}
-          >
-            {name}
-          </span>
+          <Label
+            name={name}
+            class={`${isFound ? "is-found" : ""} ${node.row.kind === "inlined" ? "is-inlined" : ""}`}
+          />
           <small class="details cut">
             {node.row.kind === "inlined" && "inlined · "}
             {details}

@@ -12,6 +12,7 @@ import { TreeGrid } from "./tree_grid";
 const NO_GROUPS = "none";
 const OUTER_GROUPINGS = [NO_GROUPS, "thread", "process,thread", "role", "state"];
 const KEYS_OF_WAITS = /sync_|waker/;
+const KEYS_OF_CODE = /function|module|source|tier/;
 
 /** The last tree of each view, so that Back finds it unfolded as it was left. */
 const remembered = new WeakMap<Result, Record<string, Tree>>();
@@ -33,9 +34,11 @@ export function TreeView({ result, name }: { result: Result; name: string }): JS
   );
   const isOfWaits =
     metricOf(result).includes("wait") && !setting("filter").startsWith("sync_object=");
+  const chosen = setting("group-by");
   const grouping = embedded
     ? NO_GROUPS
-    : setting("group-by") || groupings.find((keys) => isOfWaits || !KEYS_OF_WAITS.test(keys))!;
+    : (report === "top-down" && KEYS_OF_CODE.test(chosen) ? "" : chosen) ||
+      groupings.find((keys) => isOfWaits || !KEYS_OF_WAITS.test(keys))!;
   const keysOf = (list: string): string[] => (list === NO_GROUPS ? [] : list.split(","));
   const titlesOf = (list: string): string =>
     [

@@ -4,7 +4,7 @@ import { amountsOf, rowsOf, type Row } from "../api/table";
 import type { Finding, Result, Summary, Table } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { shortName } from "../format";
-import { AmountCell, describe } from "../grid/cells";
+import { AmountCell, describe, Label } from "../grid/cells";
 import { link, selection, toEvidence, toFunction } from "../place";
 import { Failure, Notes } from "../widgets/status";
 import { Quality, Run, Tiles } from "./figures";
@@ -57,7 +57,7 @@ function TopList({
         return (
           <a key={row.id} class="row" href={embedded ? undefined : link(to(row))}>
             <span class="name" title={fullName}>
-              <span class="label cut">{name}</span>
+              <Label name={name} />
               <small class="details cut">{details}</small>
             </span>
             <AmountCell amount={amount} row={row} isLead />
