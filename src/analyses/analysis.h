@@ -43,7 +43,6 @@ struct analysis {
 	/* What a browser starts with: a metric, and nested keys, each list joined by commas. */
 	const char *metric;
 	const char *const *groupings; /* ends in NULL */
-	bool compares_threads;	      /* in its findings */
 	void (*find)(const struct selection *selection, struct findings *findings);
 };
 

@@ -188,19 +188,12 @@ static struct error *add_waits(struct summary *summary, const struct selection *
 	return add_top_waits(summary, selection);
 }
 
-static struct error *add_findings(struct summary *summary, const struct selection *selection)
+static void add_findings(struct summary *summary, const struct selection *selection)
 {
 	const struct analysis *analysis =
 		analysis_named(profile_text(selection->profile, FACT_analysis, &summary->arena));
-	if (!analysis)
-		return NULL;
-	struct query query = *selection->query;
-	query.separates_threads = true;
-	AUTO(selection) struct selection by_thread = {0};
-	if (analysis->compares_threads)
-		TRY(selection_init(&by_thread, selection->profile, &query));
-	analysis->find(analysis->compares_threads ? &by_thread : selection, &summary->findings);
-	return NULL;
+	if (analysis)
+		analysis->find(selection, &summary->findings);
 }
 
 struct error *summary_init(struct summary *summary, const struct selection *selection,
@@ -216,7 +209,7 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	add_runtime_figures(summary, selection);
 	if (selection->profile->timeline)
 		TRY(add_waits(summary, selection));
-	TRY(add_findings(summary, selection));
+	add_findings(summary, selection);
 	summary->next_command = next_command(summary, quoted, !query_is_filtered(selection->query));
 	quality_note_losses(selection, arena, &summary->notes);
 	quality_note_run(selection, arena, &summary->notes);

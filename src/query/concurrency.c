@@ -10,6 +10,11 @@ enum {
 	OVER_ABOVE = 115,
 };
 
+/* Successive changes are of different threads, whose segments lie far apart. */
+enum {
+	CHANGES_AHEAD = 16
+};
+
 const char *band_name(enum band band)
 {
 	static const char *const names[BAND_COUNT] = {"Idle", "Poor", "Ok", "Ideal", "Over"};
@@ -66,6 +71,8 @@ void concurrency_sweep(const struct selection *selection,
 	struct stretch stretch = {profile->start_time + selection_begin(selection)};
 	uint32_t alive = 0;
 	vector_each(change, &timeline->changes) {
+		if (change + CHANGES_AHEAD <= vector_last(&timeline->changes))
+			__builtin_prefetch(change_segment(timeline, change + CHANGES_AHEAD) - 1);
 		if (!is_selected[change->thread])
 			continue;
 		stretch.end = MIN(change->time, end);

@@ -3,7 +3,8 @@
 #include "query/profile.h"
 
 enum {
-	RECENT_TRAITS = 1024
+	RECENT_TRAITS = 1024,
+	SAMPLES_AHEAD = 8,
 };
 
 struct indexer {
@@ -59,9 +60,12 @@ static void add_events(void *context, const struct event *events, size_t count)
 			struct sample_trait trait = {event->value, indexer->part, subject,
 						     event->cpu,
 						     profile->threads.items[thread].role};
-			vector_push(samples_of(profile, metric, thread),
-				    (struct sample){event->time + offset, stack,
-						    index_of_trait(indexer, trait)});
+			struct sample *sample =
+				vector_push(samples_of(profile, metric, thread),
+					    (struct sample){event->time + offset, stack,
+							    index_of_trait(indexer, trait)});
+			/* The processor follows a few lists by itself, but not one a thread. */
+			__builtin_prefetch(sample + SAMPLES_AHEAD, 1);
 		} else {
 			vector_push(&track->events,
 				    (struct event){event->time + offset, event->duration,

@@ -6,6 +6,11 @@
 
 #define REJECTED UINT32_MAX
 
+enum {
+	SAMPLES_AHEAD = 64,
+	RECENT_CONTEXTS = 1024
+};
+
 /* What has been added up for one stack since its context last changed. */
 struct running_sum {
 	uint32_t context, samples;
@@ -18,20 +23,37 @@ struct known_trait {
 	uint64_t value;
 };
 
+struct recent_context {
+	struct context context;
+	uint32_t index;
+	bool is_set;
+};
+
+/* What buckets must tell apart. */
+struct needs {
+	bool cpu, waker, thread, process, stack;
+};
+
+static struct needs needs_of(const struct query *query)
+{
+	return (struct needs){query_uses(query, KEY_cpu), query_uses(query, KEY_waker),
+			      query->separates_threads || query_groups_by(query, KEY_thread),
+			      query_groups_by(query, KEY_process), !query->ignores_stacks};
+}
+
 struct scan {
 	struct selection *selection;
 	const struct profile *profile;
 	uint64_t begin, end; /* on the profile's clock */
-	bool needs_cpu, needs_waker, needs_thread;
+	struct needs needs;
 	thread_id *thread_by_process; /* NULL unless processes are told apart */
 	struct stack_filter stacks;
-	stack_id stand_ins[CPU_SPIN + 1][2]; /* by CPU use, and by whether they are truncated */
+	stack_id *stand_ins; /* by stack; NULL if stacks are told apart */
 	struct map bucket_by_key;
 	struct interner contexts, merged_contexts;
 	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
-	struct context recent;
-	uint32_t recent_index;
-	struct running_sum *sums; /* by stack */
+	struct recent_context *recent;	  /* by a hash */
+	struct running_sum *sums;	  /* by stack */
 	struct known_trait *traits;
 	struct arena arena;
 };
@@ -54,12 +76,12 @@ static uint32_t add_context(struct scan *scan, struct context context)
 		return REJECTED;
 	if (!pins_admit_context(scan->profile, selection->query, &context))
 		return CONTEXT_OF_UNPINNED;
-	if (!scan->needs_thread && scan->thread_by_process) {
+	if (!scan->needs.thread && scan->thread_by_process) {
 		thread_id *first =
 			&scan->thread_by_process[scan->profile->threads.items[context.thread]
 							 .process];
 		context.thread = *first = *first ?: context.thread;
-	} else if (!scan->needs_thread) {
+	} else if (!scan->needs.thread) {
 		context.thread = 0;
 	}
 	bool is_new;
@@ -72,27 +94,44 @@ static uint32_t add_context(struct scan *scan, struct context context)
 
 static uint32_t index_of_context(struct scan *scan, struct context context)
 {
-	context.cpu = scan->needs_cpu ? context.cpu : 0;
-	context.waker = scan->needs_waker ? context.waker : 0;
-	if (scan->context_indexes.count && memcmp(&context, &scan->recent, sizeof(context)) == 0)
-		return scan->recent_index;
+	context.cpu = scan->needs.cpu ? context.cpu : 0;
+	context.waker = scan->needs.waker ? context.waker : 0;
+	struct recent_context *recent =
+		&scan->recent[hash_integer(pack_pair(context.thread + context.waker,
+						     context.subject * 4 + context.state) +
+					   context.cpu) %
+			      RECENT_CONTEXTS];
+	if (recent->is_set && memcmp(&context, &recent->context, sizeof(context)) == 0)
+		return recent->index;
 	bool is_new;
 	uint32_t id = interner_add(&scan->contexts, bytes_of(&context, sizeof(context)), &is_new);
 	if (is_new)
 		vector_push(&scan->context_indexes, add_context(scan, context));
-	scan->recent = context;
-	scan->recent_index = scan->context_indexes.items[id - 1];
-	return scan->recent_index;
+	*recent = (struct recent_context){context, scan->context_indexes.items[id - 1], true};
+	return recent->index;
+}
+
+/* One stack stands for all that are alike in their use of the CPU, and in being truncated. */
+static void choose_stand_ins(struct scan *scan)
+{
+	const struct profile *profile = scan->profile;
+	stack_id firsts[CPU_SPIN + 1][2] = {0};
+	scan->stand_ins = ARENA_NEW(&scan->arena, stack_id, profile->stacks.count);
+	for (stack_id stack = 1; stack < profile->stacks.count; stack++) {
+		stack_id *first = &firsts[stack_cpu_use(profile, stack)]
+					 [profile_truncation(profile, stack) != 0];
+		scan->stand_ins[stack] = *first = *first ?: stack;
+	}
+}
+
+static inline stack_id stand_in(const struct scan *scan, stack_id stack)
+{
+	return scan->stand_ins ? scan->stand_ins[stack] : stack;
 }
 
 static struct bucket *bucket_at(struct scan *scan, uint32_t context, stack_id stack)
 {
 	struct selection *selection = scan->selection;
-	if (selection->query->ignores_stacks && stack) {
-		stack_id *first = &scan->stand_ins[stack_cpu_use(scan->profile, stack)]
-						  [profile_truncation(scan->profile, stack) != 0];
-		stack = *first = *first ?: stack;
-	}
 	uint64_t number = map_get(&scan->bucket_by_key, pack_pair(stack, context));
 	if (!number) {
 		uint64_t *values =
@@ -111,7 +150,7 @@ static struct bucket *bucket_of(struct scan *scan, struct context context, stack
 	if (index == REJECTED || !stack_filter_admits(&scan->stacks, stack))
 		return NULL;
 	scan->selection->threads[context.thread].is_present = true;
-	return bucket_at(scan, index, stack);
+	return bucket_at(scan, index, stand_in(scan, stack));
 }
 
 static uint64_t overlap(const struct scan *scan, uint64_t start, uint64_t end)
@@ -153,29 +192,50 @@ static struct known_trait learn_trait(struct scan *scan, thread_id thread, uint3
 	return (struct known_trait){thread + 1, index_of_context(scan, context), trait->value};
 }
 
-/* The loop that every query spends its time in. */
+/* The loop that every query spends its time in. Returns where the first sample's trait ends. */
+static const struct sample *add_run(struct scan *scan, uint32_t metric, struct known_trait trait,
+				    struct sample_range samples, uint64_t *count)
+{
+	struct running_sum *sums = scan->sums;
+	const stack_id *stand_ins = scan->stand_ins;
+	const bool is_filtered = scan->stacks.verdicts;
+	const uint32_t index = samples.first->trait;
+	const struct sample *sample = samples.first;
+	uint64_t added = 0;
+	for (; sample < samples.end && sample->trait == index; sample++) {
+		/* They are read once, and would push the sums out of the cache. */
+		__builtin_prefetch(sample + SAMPLES_AHEAD, 0, 0);
+		stack_id stack = sample->stack;
+		if (is_filtered && !stack_filter_admits(&scan->stacks, stack))
+			continue;
+		stack = stand_ins ? stand_ins[stack] : stack;
+		if (__builtin_expect(sums[stack].context != trait.context, 0)) {
+			settle_sum(scan, metric, stack);
+			sums[stack].context = trait.context;
+		}
+		sums[stack].samples++;
+		sums[stack].value += trait.value;
+		added++;
+	}
+	*count = added;
+	return sample;
+}
+
 static void add_samples(struct scan *scan, uint32_t metric, thread_id thread,
 			struct sample_range samples)
 {
-	struct known_trait *traits = scan->traits;
-	struct running_sum *sums = scan->sums;
-	struct thread_share share = {0};
-	for (const struct sample *sample = samples.first; sample < samples.end; sample++) {
-		struct known_trait *trait = &traits[sample->trait];
+	struct thread_share *share = &scan->selection->threads[thread];
+	while (samples.first < samples.end) {
+		struct known_trait *trait = &scan->traits[samples.first->trait];
 		if (trait->thread_after != thread + 1)
-			*trait = learn_trait(scan, thread, sample->trait);
-		if (trait->context == REJECTED ||
-		    !stack_filter_admits(&scan->stacks, sample->stack))
-			continue;
-		struct running_sum *sum = &sums[sample->stack];
-		if (sum->context != trait->context)
-			settle_sum(scan, metric, sample->stack);
-		*sum = (struct running_sum){trait->context, sum->samples + 1,
-					    sum->value + trait->value};
-		share = (struct thread_share){true, share.cpu_time + trait->value};
+			*trait = learn_trait(scan, thread, samples.first->trait);
+		uint64_t count = 0;
+		samples.first = trait->context == REJECTED
+					? samples.first + 1
+					: add_run(scan, metric, *trait, samples, &count);
+		share->is_present |= count > 0;
+		share->cpu_time += metric == KNOWN_cpu_time ? count * trait->value : 0;
 	}
-	scan->selection->threads[thread].is_present |= share.is_present;
-	scan->selection->threads[thread].cpu_time += metric == KNOWN_cpu_time ? share.cpu_time : 0;
 }
 
 static void add_samples_of_metric(struct scan *scan, uint32_t metric)
@@ -246,12 +306,12 @@ static void add_absence(struct scan *scan, thread_id thread, const struct segmen
 		scan->selection->estimated_wait_time +=
 			is_wait && (segment->flags & EVENT_ESTIMATED) ? time : 0;
 	}
+	if (!context.waker || context.state != EVENT_STATE_WAITING)
+		return;
 	context.thread = context.waker;
 	context.role = role_at(scan->profile, context.thread, segment_wake_time(segment),
 			       segment->peer_stack);
-	bucket = context.thread && context.state == EVENT_STATE_WAITING
-			 ? bucket_of(scan, context, segment->peer_stack)
-			 : NULL;
+	bucket = bucket_of(scan, context, segment->peer_stack);
 	if (bucket)
 		bucket->values[KNOWN_caused_wait_time] += time;
 }
@@ -282,18 +342,15 @@ struct error *gather_events(struct selection *selection)
 	const struct query *query = selection->query;
 	uint64_t begin = selection_begin(selection);
 	AUTO(scan)
-	struct scan scan = {selection,
-			    profile,
-			    begin ? profile->start_time + begin : 0,
-			    selection_end_instant(selection),
-			    .needs_cpu = query_uses(query, KEY_cpu),
-			    .needs_waker = query_uses(query, KEY_waker),
-			    .needs_thread =
-				    query->separates_threads || query_groups_by(query, KEY_thread)};
+	struct scan scan = {selection, profile, begin ? profile->start_time + begin : 0,
+			    selection_end_instant(selection), needs_of(query)};
 	TRY(stack_filter_init(&scan.stacks, profile, query));
-	if (query_groups_by(query, KEY_process))
+	if (scan.needs.process)
 		scan.thread_by_process =
 			ARENA_NEW(&scan.arena, thread_id, profile->processes.count);
+	if (!scan.needs.stack)
+		choose_stand_ins(&scan);
+	scan.recent = ARENA_NEW(&scan.arena, struct recent_context, RECENT_CONTEXTS);
 	scan.sums = ARENA_NEW(&scan.arena, struct running_sum, profile->stacks.count);
 	scan.traits = ARENA_NEW(&scan.arena, struct known_trait, profile->events.traits.count);
 	selection->threads =
@@ -306,4 +363,25 @@ struct error *gather_events(struct selection *selection)
 	if (profile->timeline)
 		add_timeline(&scan, profile->timeline);
 	return NULL;
+}
+
+void gather_put_recipe(struct buffer *recipe, const struct query *query)
+{
+	struct needs needs = needs_of(query);
+	put_bytes(recipe, bytes_of(&needs, sizeof(needs)));
+	array_each(number, ((const uint64_t[]){query->begin, query->end, query->call_stack_mode,
+					       query->managed_mode, query->hides_inlined,
+					       query->focus != NULL, query->filters.count}))
+		put_uleb(recipe, *number);
+	put_cstr(recipe, query->focus);
+	vector_each(filter, &query->filters) {
+		put_uleb(recipe, filter->key << 1 | filter->is_negated);
+		put_cstr(recipe, filter->value);
+	}
+	vector_each(pin, &query->pins) {
+		if (key_is_of_code(pin->key))
+			continue;
+		put_uleb(recipe, pin->key);
+		put_uleb(recipe, pin->value);
+	}
 }

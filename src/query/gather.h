@@ -7,3 +7,5 @@
 #define CONTEXT_OF_UNPINNED (UINT32_MAX - 1)
 
 MUST_CHECK struct error *gather_events(struct selection *selection);
+/* Queries with one recipe gather the same. */
+void gather_put_recipe(struct buffer *recipe, const struct query *query);

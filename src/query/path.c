@@ -1,14 +1,5 @@
 #include "query/path.h"
 
-static void reverse(step_list *path)
-{
-	for (size_t i = 0; i < path->count / 2; i++) {
-		struct step step = path->items[i];
-		path->items[i] = path->items[path->count - 1 - i];
-		path->items[path->count - 1 - i] = step;
-	}
-}
-
 static void hide_system_code(const struct profile *profile, enum call_stack_mode mode,
 			     step_list *path)
 {
@@ -59,19 +50,30 @@ static void hide_native_code(const struct profile *profile, step_list *path)
 		vector_push(path, stand_in);
 }
 
+static void list_steps(const struct profile *profile, stack_id id, bool hides_inlined,
+		       step_list *path)
+{
+	const struct profile_stack *stacks = profile->stacks.items;
+	size_t room = stacks[id].place_count ?: 1;
+	vector_reserve(path, room);
+	struct step *end = path->items + room, *first = end;
+	for (; id; id = stacks[id].callers) {
+		struct profile_stack stack = stacks[id];
+		for (uint32_t depth = hides_inlined ? MIN(stack.depth, 1U) : stack.depth;
+		     depth-- > 0;)
+			*--first = (struct step){stack.first_place + depth, stack.frame};
+	}
+	if (first == end)
+		*--first = (struct step){0};
+	path->count = end - first;
+	if (first != path->items)
+		memmove(path->items, first, path->count * sizeof(*first));
+}
+
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path)
 {
-	path->count = 0;
-	for (; stack; stack = profile->stacks.items[stack].callers) {
-		frame_id id = profile->stacks.items[stack].frame;
-		const struct profile_frame *frame = &profile->frames.items[id];
-		for (uint32_t depth = query->hides_inlined ? 1 : frame->depth; depth-- > 0;)
-			vector_push(path, (struct step){frame->first_place + depth, id});
-	}
-	if (!path->count)
-		vector_push(path, (struct step){0});
-	reverse(path);
+	list_steps(profile, stack, query->hides_inlined, path);
 	if (query->managed_mode == MANAGED_NATIVE && profile->place_of_managed_code)
 		hide_managed_code(profile, path);
 	else if (query->managed_mode == MANAGED_ONLY && profile->place_of_native_code)
@@ -85,9 +87,8 @@ uint32_t leaf_of_stack(const struct profile *profile, const struct query *query,
 {
 	if (stack && query->call_stack_mode == CALL_STACK_ALL &&
 	    query->managed_mode == MANAGED_AUTO) {
-		const struct profile_frame *frame =
-			&profile->frames.items[profile->stacks.items[stack].frame];
-		return frame->first_place + (query->hides_inlined ? 0 : frame->depth - 1);
+		const struct profile_stack *leaf = &profile->stacks.items[stack];
+		return leaf->first_place + (query->hides_inlined ? 0 : leaf->depth - 1);
 	}
 	path_of_stack(profile, query, stack, scratch);
 	return vector_last(scratch)->place;

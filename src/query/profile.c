@@ -1,6 +1,7 @@
 #include "query/profile.h"
 
 #include "base/text.h"
+#include "query/selection.h"
 #include "query/stack_traits.h"
 #include "query/system_code.h"
 #include "query/table.h"
@@ -190,12 +191,19 @@ static void merge_stacks(struct profile *profile, const struct part *part, uint3
 	uint32_t stacks_before = profile->stacks.count - 1;
 	for (size_t i = 1; i < part->stacks.count; i++) {
 		struct stack stack = part->stacks.items[i];
-		stack_id callers = stack.callers ? stacks_before + stack.callers : 0;
-		frame_id frame = frames_before + stack.frame;
+		stack_id id = stack.callers ? stacks_before + stack.callers : 0;
+		struct profile_stack callers = profile->stacks.items[id];
+		const struct profile_frame *frame =
+			&profile->frames.items[frames_before + stack.frame];
+		uint32_t function = profile->places.items[frame->first_place].function;
+		bool is_mark = !profile->functions.items[function].module;
 		vector_push(&profile->stacks,
-			    (struct profile_stack){callers, frame,
-						   callers ? profile->stacks.items[callers].root
-							   : frame});
+			    (struct profile_stack){id, frames_before + stack.frame,
+						   frame->first_place, frame->depth,
+						   callers.place_count + frame->depth,
+						   id	     ? callers.truncation
+						   : is_mark ? function
+							     : 0});
 	}
 }
 
@@ -257,8 +265,8 @@ static void merge_part(struct merger *merger, const struct part *part)
 			    part, clean(profile, part->facts[FACT_host].text ?: UNKNOWN_NAME),
 			    profile->frames.count - 1, profile->stacks.count - 1,
 			    profile->threads.count - 1, metrics, subjects});
-	merge_stacks(profile, part, profile->frames.count - 1);
 	merge_frames(merger, part);
+	merge_stacks(profile, part, vector_last(&profile->parts)->frames_before);
 	merge_tasks(profile, part);
 
 	uint64_t offset = part->facts[FACT_clock_offset].number;
@@ -284,6 +292,7 @@ static bool have_waits(const struct part *parts, size_t count)
 struct error *profile_init(struct profile *profile, const struct part *parts, size_t count)
 {
 	*profile = (struct profile){.start_time = UINT64_MAX};
+	profile->spare = ARENA_NEW(&profile->arena, struct selection, 1);
 #define X(list) vector_extend_to(&profile->list, 1);
 	EACH_LIST(X)
 #undef X
@@ -323,6 +332,8 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 
 void profile_deinit(struct profile *profile)
 {
+	if (profile->spare)
+		selection_deinit(profile->spare);
 	vector_each(thread, &profile->threads)
 		vector_free(&thread->other_roles);
 #define X(list) vector_free(&profile->list);
@@ -369,12 +380,4 @@ uint64_t profile_sum(const struct profile *profile, enum fact_key key)
 uint32_t profile_file_id(const struct profile *profile, const char *path)
 {
 	return path ? interner_find(&profile->file_paths, bytes_of_text(path)) : 0;
-}
-
-uint32_t profile_truncation(const struct profile *profile, stack_id stack)
-{
-	const struct profile_frame *root =
-		&profile->frames.items[profile->stacks.items[stack].root];
-	uint32_t function = profile->places.items[root->first_place].function;
-	return profile->functions.items[function].module ? 0 : function;
 }

@@ -64,7 +64,9 @@ struct profile_frame {
 struct profile_stack {
 	stack_id callers;
 	frame_id frame;
-	frame_id root;
+	uint32_t first_place, depth; /* the frame's, at hand for those who climb many stacks */
+	uint32_t place_count;	     /* with its callers' */
+	uint32_t truncation;
 };
 
 struct profile_thread {
@@ -114,6 +116,7 @@ struct profile {
 	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
 	struct stack_traits *traits;
 	struct timeline *timeline; /* NULL unless the result has waits */
+	struct selection *spare;   /* the last one that was given up, to be used again */
 };
 
 /* Borrows the parts, of which there is at least one, and whose frames all have names. */
@@ -132,7 +135,10 @@ uint64_t profile_sum(const struct profile *profile, enum fact_key key);
 /* The id of the file that a part calls `path`; 0 for NULL. */
 uint32_t profile_file_id(const struct profile *profile, const char *path);
 /* The function that marks the stack as truncated, or 0 if the stack is whole. */
-uint32_t profile_truncation(const struct profile *profile, stack_id stack);
+static inline uint32_t profile_truncation(const struct profile *profile, stack_id stack)
+{
+	return profile->stacks.items[stack].truncation;
+}
 
 static inline const struct profile_function *profile_function_at(const struct profile *profile,
 								 uint32_t place)

@@ -7,10 +7,11 @@
 static bool lead_with(struct selection *selection, const char *typed, const char *suffix)
 {
 	const struct metrics *metrics = &selection->profile->metrics;
+	AUTO(arena) struct arena arena = {0};
 	for (uint32_t i = 0; typed && i < metrics->count; i++) {
 		const char *key = metrics->items[i].key;
 		if (key_is_typed_as(key, typed) ||
-		    key_is_typed_as(arena_format(&selection->arena, "%s%s", key, suffix), typed)) {
+		    key_is_typed_as(arena_format(&arena, "%s%s", key, suffix), typed)) {
 			selection->metric = i;
 			return true;
 		}
@@ -46,14 +47,10 @@ static struct error *choose_metric(struct selection *selection)
 	return NULL;
 }
 
-struct error *selection_init(struct selection *selection, const struct profile *profile,
-			     const struct query *query)
+static struct error *add_up(struct selection *selection)
 {
-	*selection = (struct selection){profile, query};
-	TRY(keys_check(profile, query));
-	TRY(choose_metric(selection));
+	const struct profile *profile = selection->profile;
 	TRY(gather_events(selection));
-
 	selection->totals = ARENA_NEW(&selection->arena, uint64_t, profile->metrics.count);
 	vector_each(bucket, &selection->buckets) {
 		metrics_combine_all(&profile->metrics, selection->totals, bucket->values);
@@ -69,11 +66,37 @@ struct error *selection_init(struct selection *selection, const struct profile *
 	return NULL;
 }
 
+struct error *selection_init(struct selection *selection, const struct profile *profile,
+			     const struct query *query)
+{
+	*selection = (struct selection){profile, query};
+	TRY(keys_check(profile, query));
+	AUTO(buffer) struct buffer recipe = {0};
+	gather_put_recipe(&recipe, query);
+	if (bytes_equal(buffer_bytes(&recipe), profile->spare->recipe)) {
+		*selection = *profile->spare;
+		*profile->spare = (struct selection){0};
+		selection->query = query;
+		selection->metric = 0;
+		return choose_metric(selection);
+	}
+	TRY(choose_metric(selection));
+	TRY(add_up(selection));
+	selection->recipe = arena_copy_bytes(&selection->arena, buffer_bytes(&recipe));
+	return NULL;
+}
+
 void selection_deinit(struct selection *selection)
 {
-	vector_free(&selection->contexts);
-	vector_free(&selection->buckets);
-	arena_deinit(&selection->arena);
+	struct selection dropped = *selection;
+	if (dropped.recipe.size && selection != dropped.profile->spare) {
+		dropped = *selection->profile->spare;
+		*selection->profile->spare = *selection;
+	}
+	*selection = (struct selection){0};
+	vector_free(&dropped.contexts);
+	vector_free(&dropped.buckets);
+	arena_deinit(&dropped.arena);
 }
 
 struct error *selection_functions(const struct selection *selection, struct arena *arena,

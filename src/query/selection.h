@@ -27,10 +27,11 @@ struct selection {
 	uint32_t metric;	      /* the index of the one that leads */
 	uint64_t samples, truncated_samples;
 	uint64_t estimated_wait_time; /* whose stacks are those of similar waits */
+	struct bytes recipe; /* all of the query that bears on the above; empty until it is whole */
 	struct arena arena;
 };
 
-/* Borrows both. */
+/* Borrows both. The views of a page ask alike in turn, so the profile keeps the last one. */
 MUST_CHECK struct error *selection_init(struct selection *selection, const struct profile *profile,
 					const struct query *query);
 void selection_deinit(struct selection *selection);

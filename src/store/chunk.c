@@ -1,5 +1,6 @@
 #include "store/chunk.h"
 
+#include <endian.h>
 #include <zstd.h>
 
 enum {
@@ -75,6 +76,14 @@ bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
 	return !cursor.failed && reader->rows <= reader->columns[0].bytes.size;
 }
 
+/* The low seven bits of each byte, side by side. */
+static inline uint64_t join_sevens(uint64_t word)
+{
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+}
+
 static inline __attribute__((always_inline)) void take_values(struct cursor *column, bool is_signed,
 							      size_t count, uint64_t *values)
 {
@@ -84,8 +93,34 @@ static inline __attribute__((always_inline)) void take_values(struct cursor *col
 	}
 	/* A copy stays in registers. */
 	struct cursor cursor = *column;
-	for (size_t i = 0; i < count; i++)
-		values[i] = take_leb(&cursor, is_signed);
+	for (size_t i = 0; i < count;) {
+		uint64_t word = UINT64_MAX;
+		if (cursor.offset + sizeof(word) <= cursor.bytes.size)
+			memcpy(&word, cursor.bytes.data + cursor.offset, sizeof(word));
+		word = le64toh(word);
+		/* Lengths vary at random, so they are read off the bits that end a value. */
+		uint64_t ends = ~word & 0x8080808080808080;
+		if (!ends) {
+			values[i++] = take_leb(&cursor, is_signed);
+			continue;
+		}
+		if (!word && i + sizeof(word) <= count) {
+			memset(&values[i], 0, sizeof(word) * sizeof(*values));
+			i += sizeof(word);
+			cursor.offset += sizeof(word);
+			continue;
+		}
+		word = join_sevens(word);
+		unsigned done = 0;
+		for (; ends && i < count; ends &= ends - 1) {
+			unsigned end = __builtin_ctzll(ends) / 8 + 1;
+			uint64_t top = word << (64 - 7 * end);
+			unsigned spare = 64 - 7 * (end - done);
+			values[i++] = is_signed ? (uint64_t)((int64_t)top >> spare) : top >> spare;
+			done = end;
+		}
+		cursor.offset += done;
+	}
 	*column = cursor;
 }
 

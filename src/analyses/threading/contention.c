@@ -5,10 +5,28 @@ enum {
 	MOST_LOCKS = 3
 };
 
+/* The thread that caused most of the waiting; 0 if none is known. */
+static thread_id main_holder(const struct selection *selection, subject_id subject)
+{
+	struct query query = *selection->query;
+	query.separates_threads = query.ignores_stacks = true;
+	AUTO(selection) struct selection by_thread = {0};
+	/* It cannot fail where the same filters have not. */
+	error_free(selection_init(&by_thread, selection->profile, &query));
+	AUTO(ranking) struct ranking threads = {0};
+	vector_each(bucket, &by_thread.buckets) {
+		const struct context *context = &by_thread.contexts.items[bucket->context];
+		if (context->subject == subject)
+			ranking_add(&threads, context->thread,
+				    bucket->values[KNOWN_caused_wait_time]);
+	}
+	return threads.best;
+}
+
 static void explain_lock(const struct study *study, subject_id subject, uint64_t time)
 {
 	const struct selection *selection = study->selection;
-	AUTO(ranking) struct ranking waiters = {0}, holders = {0}, threads = {0};
+	AUTO(ranking) struct ranking waiters = {0}, holders = {0};
 	uint64_t count = 0, longest = 0;
 	vector_each(bucket, &selection->buckets) {
 		const struct context *context = &selection->contexts.items[bucket->context];
@@ -17,10 +35,13 @@ static void explain_lock(const struct study *study, subject_id subject, uint64_t
 		uint32_t owner = stack_owner(study->profile, bucket->stack);
 		ranking_add(&waiters, owner, bucket->values[KNOWN_wait_time]);
 		ranking_add(&holders, owner, bucket->values[KNOWN_caused_wait_time]);
-		ranking_add(&threads, context->thread, bucket->values[KNOWN_caused_wait_time]);
 		count += bucket->values[KNOWN_wait_count];
 		longest = MAX(longest, bucket->values[KNOWN_longest_wait]);
 	}
+	const struct profile_function *waiter = &study->profile->functions.items[waiters.best];
+	/* Nobody can split a lock inside the runtime. */
+	if (study->profile->modules.items[waiter->module].is_runtime)
+		return;
 	AUTO(buffer) struct buffer detail = {0};
 	put_format(&detail,
 		   "Threads waited for it %s time%s, at most %.3f ms at once, and %.0f%% of that "
@@ -32,11 +53,12 @@ static void explain_lock(const struct study *study, subject_id subject, uint64_t
 		put_format(&detail, " %s held it for %.0f%% of the waiting",
 			   study_function_name(study, holders.best),
 			   percent_of(holders.best_weight, holders.total));
-	if (threads.best)
+	thread_id holder = main_holder(selection, subject);
+	if (holder)
 		put_format(&detail,
 			   holders.best ? ", most of all in thread %s."
 					: " Thread %s held it most.",
-			   thread_label(study, threads.best));
+			   thread_label(study, holder));
 	put_text(&detail, " Hold it for less time, or split it.");
 	const struct subject *lock = &study->profile->subjects.items[subject];
 	study_add_finding(study,

@@ -44,6 +44,35 @@ void find_oversubscription(const struct study *study)
 	study_cite(study, (struct evidence){"timeline"});
 }
 
+struct main_work {
+	uint32_t function;
+	uint64_t time;
+};
+
+/* Where the thread spent most effective time. `times` is by function, and zeroed before and after.
+ */
+static struct main_work main_work_of(const struct study *study, thread_id thread, uint64_t *times)
+{
+	const struct profile *profile = study->profile;
+	struct sample_range samples = samples_between(profile, KNOWN_cpu_time, thread,
+						      profile->timeline->start, UINT64_MAX);
+	AUTO_VECTOR VECTOR(uint32_t) seen = {0};
+	struct main_work most = {0};
+	for (const struct sample *sample = samples.first; sample < samples.end; sample++) {
+		uint32_t owner = stack_owner(profile, sample->stack);
+		if (!owner || stack_cpu_use(profile, sample->stack) != CPU_EFFECTIVE)
+			continue;
+		if (!times[owner])
+			vector_push(&seen, owner);
+		times[owner] += profile->events.traits.items[sample->trait].value;
+	}
+	vector_each(owner, &seen) {
+		most = times[*owner] > most.time ? (struct main_work){*owner, times[*owner]} : most;
+		times[*owner] = 0;
+	}
+	return most;
+}
+
 struct team {
 	uint32_t function;
 	thread_id busiest;
@@ -51,20 +80,23 @@ struct team {
 };
 
 /* Threads are a team if one function is what each spent most time in, and they lived together. */
-static struct team team_around(const struct study *study, const struct ranking *work,
-			       thread_id busiest)
+static struct team team_around(const struct study *study, thread_id busiest)
 {
 	const struct profile *profile = study->profile;
 	const struct thread_line *lines = profile->timeline->threads.items;
-	struct team team = {work[busiest].best, busiest, work[busiest].best_weight, UINT64_MAX};
+	uint64_t *times = ARENA_NEW(study->arena, uint64_t, profile->functions.count);
+	struct main_work work = main_work_of(study, busiest, times);
+	struct team team = {work.function, busiest, work.time, UINT64_MAX};
 	for (thread_id id = 1; id < profile->threads.count; id++) {
-		if (work[id].best != team.function ||
-		    profile->threads.items[id].process != profile->threads.items[busiest].process ||
+		if (profile->threads.items[id].process != profile->threads.items[busiest].process ||
 		    line_start(&lines[id]) >= line_end(&lines[busiest]) ||
 		    line_end(&lines[id]) <= line_start(&lines[busiest]))
 			continue;
-		team.least = MIN(team.least, work[id].best_weight);
-		team.sum += work[id].best_weight;
+		work = main_work_of(study, id, times);
+		if (work.function != team.function)
+			continue;
+		team.least = MIN(team.least, work.time);
+		team.sum += work.time;
 		team.size++;
 	}
 	return team;
@@ -75,18 +107,10 @@ static uint32_t find_imbalance(const struct study *study)
 {
 	const struct profile *profile = study->profile;
 	const struct thread_line *lines = profile->timeline->threads.items;
-	struct ranking *work = ARENA_NEW(study->arena, struct ranking, profile->threads.count);
-	vector_each(bucket, &study->selection->buckets)
-		if (bucket->values[KNOWN_effective_time])
-			ranking_add(&work[study->selection->contexts.items[bucket->context].thread],
-				    stack_owner(profile, bucket->stack),
-				    bucket->values[KNOWN_effective_time]);
 	thread_id busiest = 0;
 	for (thread_id id = 1; id < profile->threads.count; id++)
 		busiest = lines[id].critical_time > lines[busiest].critical_time ? id : busiest;
-	struct team team = team_around(study, work, busiest);
-	for (thread_id id = 0; id < profile->threads.count; id++)
-		ranking_deinit(&work[id]);
+	struct team team = team_around(study, busiest);
 	if (team.size < 2 || !profile->functions.items[team.function].module)
 		return 0;
 	uint64_t even = team.sum / MIN(team.size, (uint64_t)profile->timeline->cpus);

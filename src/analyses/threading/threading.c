@@ -33,6 +33,5 @@ const struct analysis threading_analysis = {
 					   "function", "module,function", "thread,function",
 					   "process,thread,function", "state,function",
 					   "role,function", NULL},
-	.compares_threads = true,
 	.find = find,
 };
