@@ -312,3 +312,14 @@ def test_system_summary_names_the_busiest_program(replay):
     finding = replay(capture).summary["findings"][0]
     assert finding["title"] == "The program my cc takes 60% of the CPU time"
     assert "--filter 'process=my cc'" in finding["detail"]
+
+
+def test_a_result_of_several_chunks_loses_nothing_between_them(replay):
+    capture = Capture()
+    capture.run("main early", 70_000).run("main middle", 70_000, **WORKER)
+    capture.wait("main lock", 5, "gate").run("main late", 70_000, cpu=2)
+    result = replay(capture)
+    assert result.amounts("cpu_time", "cpu") == {0: 70, 1: 70, 2: 70}
+    assert result.amounts("wait_time", "function")["lock"] == 0.005
+    times = result.amounts("cpu_time", "function", "--time-filter", "60:150.005")
+    assert +times == {"early": 10, "middle": 70, "late": 10}

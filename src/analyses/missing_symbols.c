@@ -109,14 +109,15 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
 		selection_path(selection, bucket, &path);
-		uint32_t caller = 0;
-		vector_each(step, &path) {
-			uint32_t id = profile_function_at(profile, step->place)->module;
-			tally_add(&tally, id, bucket, step == vector_last(&path));
-			starts_dotnet[caller] |= is_host[id];
-			caller = id;
+		for (size_t i = tally_follow(&tally, &path); i < path.count; i++) {
+			uint32_t id = profile_function_at(profile, path.items[i].place)->module;
+			if (i)
+				starts_dotnet[vector_last(&tally.levels)->row] |= is_host[id];
+			tally_enter(&tally, path.items[i].place, id);
 		}
+		tally_add_to_path(&tally, bucket);
 	}
+	tally_follow(&tally, &(step_list){0});
 	for (uint32_t id = 1; id < profile->modules.count; id++) {
 		const struct profile_module *module = &profile->modules.items[id];
 		struct amount amount = tally_amount(&tally, id);

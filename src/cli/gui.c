@@ -64,9 +64,9 @@ static struct error *run(const struct arguments *arguments, int *status)
 			     &signals.original_mask},
 		.port = (uint16_t)port,
 	};
-	if (server.library.named)
-		TRY(library_open(&server.library, server.library.named, true));
 	TRY(signal_watch_init(&signals));
+	if (server.library.named)
+		TRY(library_open_ahead(&server.library));
 	TRY(server_listen(&server));
 	printf("http://127.0.0.1:%u/%s/\n", server.port, server.gate.token);
 	fflush(stdout);

@@ -74,13 +74,12 @@ static bool descend(struct builder *builder, struct descent *descent, size_t dep
 		if (tree->nodes.items[descent->node].depth == depth)
 			return true;
 		descent->node = child_of(builder, descent->node, group);
-		tally_add(&tree->tally, descent->node, bucket, builder->from_leaves);
+		if (builder->from_leaves)
+			tally_add(&tree->tally, descent->node, bucket, true);
 		vote_for_kind(&tree->nodes.items[descent->node],
 			      step_code_kind(selection->profile, step),
 			      bucket_lead(selection, bucket));
 	}
-	if (!builder->from_leaves)
-		tally_add(&tree->tally, descent->node, bucket, true);
 	return false;
 }
 
@@ -89,9 +88,15 @@ static void deepen(struct builder *builder, size_t depth)
 {
 	struct call_tree *tree = builder->tree;
 	size_t kept = 0;
-	vector_each(descent, &builder->descents)
-		if (descend(builder, descent, depth))
+	vector_each(descent, &builder->descents) {
+		bool goes_on = descend(builder, descent, depth);
+		/* From the roots there is one pass, and the nodes above get theirs afterwards. */
+		if (!builder->from_leaves)
+			tally_add(&tree->tally, descent->node, descent->bucket,
+				  descent->steps_done == builder->path.count);
+		if (goes_on)
 			builder->descents.items[kept++] = *descent;
+	}
 	builder->descents.count = kept;
 	kept = 0;
 	uint64_t base = call_tree_base(tree);
@@ -130,6 +135,8 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection, b
 	for (size_t depth = is_pruned ? query->trail.count + 1 : SIZE_MAX; builder.descents.count;
 	     depth *= 4)
 		deepen(&builder, MIN(depth, builder.depth_limit));
+	for (uint32_t id = tree->nodes.count; !from_leaves && id-- > 1;)
+		tally_roll_up(&tree->tally, id, tree->nodes.items[id].parent);
 }
 
 uint64_t call_tree_base(const struct call_tree *tree)

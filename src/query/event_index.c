@@ -1,5 +1,6 @@
 #include "query/event_index.h"
 
+#include "base/parallel.h"
 #include "query/profile.h"
 
 enum {
@@ -8,7 +9,8 @@ enum {
 };
 
 struct indexer {
-	struct profile *profile;
+	const struct profile *profile;
+	struct event_index *index;
 	uint32_t part, tracks_before;
 	struct interner traits;
 	uint32_t recent_traits[RECENT_TRAITS]; /* indexes + 1 */
@@ -21,7 +23,7 @@ static void indexer_deinit(struct indexer *indexer)
 
 static inline uint32_t index_of_trait(struct indexer *indexer, struct sample_trait trait)
 {
-	__auto_type traits = &indexer->profile->events.traits;
+	__auto_type traits = &indexer->index->traits;
 	uint32_t *recent =
 		&indexer->recent_traits[(hash_integer(trait.value + trait.subject) +
 					 (uint64_t)trait.cpu * THREAD_ROLE_END + trait.role) %
@@ -35,20 +37,21 @@ static inline uint32_t index_of_trait(struct indexer *indexer, struct sample_tra
 	return *recent - 1;
 }
 
-static sample_list *samples_of(const struct profile *profile, uint32_t metric, thread_id thread)
+static size_t list_of(const struct profile *profile, uint32_t metric, thread_id thread)
 {
-	return &profile->events.samples.items[metric * profile->threads.count + thread];
+	return metric * profile->threads.count + thread;
 }
 
 static void add_events(void *context, const struct event *events, size_t count)
 {
 	struct indexer *indexer = context;
-	struct profile *profile = indexer->profile;
+	const struct profile *profile = indexer->profile;
+	struct event_index *index = indexer->index;
+	vector_extend_to(&index->samples, profile->events.samples.count);
 	const struct profile_part *part = &profile->parts.items[indexer->part];
 	uint64_t offset = part->part->facts[FACT_clock_offset].number;
 	for (const struct event *event = events; event < events + count; event++) {
-		struct track *track =
-			&profile->events.tracks.items[indexer->tracks_before + event->series];
+		struct track *track = &index->tracks.items[indexer->tracks_before + event->series];
 		uint32_t metric = track->metric - 1;
 		/* The timeline puts the pieces of waits together. */
 		if (metric != KNOWN_cpu_time && metric < profile->metrics.known_count)
@@ -61,7 +64,7 @@ static void add_events(void *context, const struct event *events, size_t count)
 						     event->cpu,
 						     profile->threads.items[thread].role};
 			struct sample *sample =
-				vector_push(samples_of(profile, metric, thread),
+				vector_push(&index->samples.items[list_of(profile, metric, thread)],
 					    (struct sample){event->time + offset, stack,
 							    index_of_trait(indexer, trait)});
 			/* The processor follows a few lists by itself, but not one a thread. */
@@ -95,31 +98,96 @@ static bool is_in_order(const sample_list *samples)
 	return true;
 }
 
+/* The first share of a part's events goes to the profile's index, and each other to its own. */
+struct shares {
+	struct indexer indexers[MOST_WORKERS];
+	struct event_index indexes[MOST_WORKERS];
+	VECTOR(uint32_t) traits[MOST_WORKERS]; /* the profile's, by the share's */
+	size_t count;
+};
+
+static void join_list(void *context, size_t list)
+{
+	struct shares *shares = context;
+	sample_list *whole = &shares->indexers[0].index->samples.items[list];
+	for (size_t share = 1; share < shares->count; share++) {
+		if (!shares->indexes[share].samples.count)
+			continue;
+		sample_list *piece = &shares->indexes[share].samples.items[list];
+		vector_reserve(whole, whole->count + piece->count);
+		vector_each(sample, piece)
+			whole->items[whole->count++] =
+				(struct sample){sample->time, sample->stack,
+						shares->traits[share].items[sample->trait]};
+		vector_free(piece);
+	}
+	if (!is_in_order(whole))
+		vector_sort(whole, samples_by_time);
+}
+
+static void join_shares(struct shares *shares)
+{
+	struct indexer *first = &shares->indexers[0];
+	for (size_t share = 1; share < shares->count; share++) {
+		const struct event_index *index = &shares->indexes[share];
+		vector_each(trait, &index->traits)
+			vector_push(&shares->traits[share], index_of_trait(first, *trait));
+		for (size_t track = 0; track < index->tracks.count; track++)
+			vector_each(event, &index->tracks.items[track].events)
+				vector_push(
+					&first->index->tracks.items[first->tracks_before + track]
+						 .events,
+					*event);
+	}
+	parallel_each(first->index->samples.count, join_list, shares);
+	for (size_t share = 1; share < shares->count; share++) {
+		indexer_deinit(&shares->indexers[share]);
+		event_index_deinit(&shares->indexes[share]);
+		vector_free(&shares->traits[share]);
+	}
+}
+
+static struct error *read_part(struct shares *shares, uint32_t index)
+{
+	struct indexer *first = &shares->indexers[0];
+	const struct profile_part *part = &first->profile->parts.items[index];
+	struct event_sink sinks[MOST_WORKERS];
+	for (size_t share = 0; share < shares->count; share++) {
+		struct indexer *indexer = &shares->indexers[share];
+		if (share)
+			*indexer = (struct indexer){first->profile, &shares->indexes[share]};
+		indexer->part = index;
+		indexer->tracks_before = indexer->index->tracks.count;
+		vector_each(series, &part->part->series)
+			vector_push(
+				&indexer->index->tracks,
+				(struct track){series, index, part->metric_by_series[series->id]});
+		sinks[share] = (struct event_sink){indexer, add_events};
+	}
+	struct error *error = part_scan_events_in_shares(part->part, sinks, shares->count);
+	join_shares(shares);
+	return error;
+}
+
 struct error *event_index_read(struct profile *profile)
 {
 	struct event_index *index = &profile->events;
 	vector_extend_to(&index->samples, profile->metrics.count * profile->threads.count);
-	AUTO(indexer) struct indexer indexer = {profile};
-	for (; indexer.part < profile->parts.count; indexer.part++) {
-		const struct profile_part *part = &profile->parts.items[indexer.part];
-		indexer.tracks_before = index->tracks.count;
-		vector_each(series, &part->part->series)
-			vector_push(&index->tracks,
-				    (struct track){series, indexer.part,
-						   part->metric_by_series[series->id]});
-		TRY(part_scan_events(part->part, (struct event_sink){&indexer, add_events}));
-	}
-	vector_each(samples, &index->samples)
-		if (!is_in_order(samples))
-			vector_sort(samples, samples_by_time);
+	AUTO_FREE struct shares *shares = must_calloc(1, sizeof(*shares));
+	shares->count = parallel_width();
+	shares->indexers[0] = (struct indexer){profile, index};
+	struct error *error = NULL;
+	for (uint32_t part = 0; part < profile->parts.count && !error; part++)
+		error = read_part(shares, part);
+	indexer_deinit(&shares->indexers[0]);
 	vector_each(track, &index->tracks)
 		vector_sort(&track->events, events_by_time);
-	return NULL;
+	return error;
 }
 
 void event_index_assign_roles(struct profile *profile)
 {
-	AUTO(indexer) struct indexer indexer = {profile};
+	AUTO(indexer) struct indexer indexer = {profile, &profile->events};
 	vector_each(trait, &profile->events.traits)
 		interner_add(&indexer.traits, bytes_of(trait, sizeof(*trait)), NULL);
 	vector_each(samples, &profile->events.samples) {
@@ -155,7 +223,8 @@ static const struct sample *first_from(const sample_list *samples, uint64_t inst
 struct sample_range samples_between(const struct profile *profile, uint32_t metric,
 				    thread_id thread, uint64_t begin, uint64_t end)
 {
-	const sample_list *samples = samples_of(profile, metric, thread);
+	const sample_list *samples =
+		&profile->events.samples.items[list_of(profile, metric, thread)];
 	return (struct sample_range){first_from(samples, begin),
 				     first_from(samples, MAX(begin, end))};
 }

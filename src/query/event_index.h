@@ -47,6 +47,12 @@ struct sample_range {
 	const struct sample *first, *end;
 };
 
+/* For a loop over many. They are read once, and should not push its sums out of the cache. */
+static inline void sample_read_ahead(const struct sample *sample)
+{
+	__builtin_prefetch(sample + 64, 0, 0);
+}
+
 /* Those from `begin` on and before `end`. */
 struct sample_range samples_between(const struct profile *profile, uint32_t metric,
 				    thread_id thread, uint64_t begin, uint64_t end);

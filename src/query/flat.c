@@ -78,16 +78,22 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 			map_put(&amount_by_tier, key,
 				map_get(&amount_by_tier, key) + bucket_lead(selection, bucket));
 		}
-		vector_each(step, &path) {
-			if (!standings[step->place])
-				standings[step->place] = standing_of(&groups, step->place);
-			bool is_leaf = step == vector_last(&path);
-			if (standings[step->place] >=
-			    (is_leaf ? STANDING_ONLY_AS_LEAF : STANDING_SHOWN))
-				tally_add(&tally, groups_find(&groups, bucket, step->place), bucket,
-					  is_leaf);
+		if (groups.has_context_key && bucket > selection->buckets.items &&
+		    bucket->context != bucket[-1].context)
+			tally_follow(&tally, &(step_list){0});
+		for (size_t i = tally_follow(&tally, &path); i < path.count; i++) {
+			uint32_t place = path.items[i].place;
+			if (!standings[place])
+				standings[place] = standing_of(&groups, place);
+			bool is_shown =
+				standings[place] >=
+				(i + 1 == path.count ? STANDING_ONLY_AS_LEAF : STANDING_SHOWN);
+			tally_enter(&tally, place,
+				    is_shown ? groups_find(&groups, bucket, place) : 0);
 		}
+		tally_add_to_path(&tally, bucket);
 	}
+	tally_follow(&tally, &(step_list){0});
 
 	/* A thread calls nothing, so it has no total apart from its own time. */
 	bool has_calls = false;

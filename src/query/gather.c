@@ -7,7 +7,7 @@
 #define REJECTED UINT32_MAX
 
 enum {
-	SAMPLES_AHEAD = 64,
+
 	RECENT_CONTEXTS = 1024
 };
 
@@ -53,6 +53,7 @@ struct scan {
 	struct interner contexts, merged_contexts;
 	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
 	struct recent_context *recent;	  /* by a hash */
+	struct thread_share *threads;	  /* by id */
 	struct running_sum *sums;	  /* by stack */
 	struct known_trait *traits;
 	struct arena arena;
@@ -75,7 +76,7 @@ static uint32_t add_context(struct scan *scan, struct context context)
 	if (!filters_admit_context(scan->profile, selection->query, &context))
 		return REJECTED;
 	if (!pins_admit_context(scan->profile, selection->query, &context))
-		return CONTEXT_OF_UNPINNED;
+		return selection->query->omits_unpinned ? REJECTED : CONTEXT_OF_UNPINNED;
 	if (!scan->needs.thread && scan->thread_by_process) {
 		thread_id *first =
 			&scan->thread_by_process[scan->profile->threads.items[context.thread]
@@ -149,7 +150,7 @@ static struct bucket *bucket_of(struct scan *scan, struct context context, stack
 	uint32_t index = index_of_context(scan, context);
 	if (index == REJECTED || !stack_filter_admits(&scan->stacks, stack))
 		return NULL;
-	scan->selection->threads[context.thread].is_present = true;
+	scan->threads[context.thread].is_present = true;
 	return bucket_at(scan, index, stand_in(scan, stack));
 }
 
@@ -192,29 +193,42 @@ static struct known_trait learn_trait(struct scan *scan, thread_id thread, uint3
 	return (struct known_trait){thread + 1, index_of_context(scan, context), trait->value};
 }
 
-/* The loop that every query spends its time in. Returns where the first sample's trait ends. */
+static inline const struct known_trait *trait_of(struct scan *scan, thread_id thread,
+						 uint32_t index)
+{
+	if (scan->traits[index].thread_after != thread + 1)
+		scan->traits[index] = learn_trait(scan, thread, index);
+	return &scan->traits[index];
+}
+
+static inline struct running_sum *sum_for(struct scan *scan, uint32_t metric, stack_id stack,
+					  uint32_t context)
+{
+	struct running_sum *sum = &scan->sums[stack];
+	if (__builtin_expect(sum->context != context, 0)) {
+		settle_sum(scan, metric, stack);
+		sum->context = context;
+	}
+	return sum;
+}
+
+/* Returns where the first sample's trait ends. */
 static const struct sample *add_run(struct scan *scan, uint32_t metric, struct known_trait trait,
 				    struct sample_range samples, uint64_t *count)
 {
-	struct running_sum *sums = scan->sums;
-	const stack_id *stand_ins = scan->stand_ins;
 	const bool is_filtered = scan->stacks.verdicts;
 	const uint32_t index = samples.first->trait;
 	const struct sample *sample = samples.first;
 	uint64_t added = 0;
 	for (; sample < samples.end && sample->trait == index; sample++) {
-		/* They are read once, and would push the sums out of the cache. */
-		__builtin_prefetch(sample + SAMPLES_AHEAD, 0, 0);
+		sample_read_ahead(sample);
 		stack_id stack = sample->stack;
 		if (is_filtered && !stack_filter_admits(&scan->stacks, stack))
 			continue;
-		stack = stand_ins ? stand_ins[stack] : stack;
-		if (__builtin_expect(sums[stack].context != trait.context, 0)) {
-			settle_sum(scan, metric, stack);
-			sums[stack].context = trait.context;
-		}
-		sums[stack].samples++;
-		sums[stack].value += trait.value;
+		struct running_sum *sum =
+			sum_for(scan, metric, stand_in(scan, stack), trait.context);
+		sum->samples++;
+		sum->value += trait.value;
 		added++;
 	}
 	*count = added;
@@ -224,11 +238,9 @@ static const struct sample *add_run(struct scan *scan, uint32_t metric, struct k
 static void add_samples(struct scan *scan, uint32_t metric, thread_id thread,
 			struct sample_range samples)
 {
-	struct thread_share *share = &scan->selection->threads[thread];
+	struct thread_share *share = &scan->threads[thread];
 	while (samples.first < samples.end) {
-		struct known_trait *trait = &scan->traits[samples.first->trait];
-		if (trait->thread_after != thread + 1)
-			*trait = learn_trait(scan, thread, samples.first->trait);
+		const struct known_trait *trait = trait_of(scan, thread, samples.first->trait);
 		uint64_t count = 0;
 		samples.first = trait->context == REJECTED
 					? samples.first + 1
@@ -238,20 +250,71 @@ static void add_samples(struct scan *scan, uint32_t metric, thread_id thread,
 	}
 }
 
+static bool admits_thread(const struct scan *scan, thread_id thread)
+{
+	const struct query *query = scan->selection->query;
+	vector_each(pin, &query->pins)
+		if (query->omits_unpinned && key_is_of_thread(pin->key) &&
+		    pin->value !=
+			    key_value(scan->profile, pin->key, 0,
+				      &(struct context){scan->profile->threads.items[thread].part,
+							thread}))
+			return false;
+	return filters_admit_thread(scan->profile, query, thread);
+}
+
+static void add_samples_between(struct scan *scan, uint32_t metric, uint64_t begin, uint64_t end)
+{
+	for (thread_id thread = 0; begin < end && thread < scan->profile->threads.count; thread++) {
+		struct sample_range samples =
+			samples_between(scan->profile, metric, thread, begin, end);
+		if (samples.first < samples.end && (!thread || admits_thread(scan, thread)))
+			add_samples(scan, metric, thread, samples);
+	}
+}
+
+static bool slices_suffice(const struct scan *scan)
+{
+	const struct query *query = scan->selection->query;
+	for (enum query_key key = 0; key < KEY_COUNT; key++)
+		if ((key_is_of_thread(key) || key == KEY_cpu) && query_uses(query, key))
+			return false;
+	return scan->profile->slices && !scan->needs.thread &&
+	       !(query->counts_threads && (query->filters.count || query->focus));
+}
+
+static void add_slice(struct scan *scan, const struct slice *slice)
+{
+	vector_each(sum, &slice->sums) {
+		uint32_t context = trait_of(scan, 0, sum->trait)->context;
+		if (context == REJECTED || !stack_filter_admits(&scan->stacks, sum->stack))
+			continue;
+		struct running_sum *running =
+			sum_for(scan, KNOWN_cpu_time, stand_in(scan, sum->stack), context);
+		running->samples += sum->samples;
+		running->value += sum->value;
+	}
+	for (thread_id thread = 0; thread < scan->profile->threads.count; thread++) {
+		scan->threads[thread].is_present |= slice->threads[thread].is_present;
+		scan->threads[thread].cpu_time += slice->threads[thread].cpu_time;
+	}
+}
+
 static void add_samples_of_metric(struct scan *scan, uint32_t metric)
 {
 	const struct profile *profile = scan->profile;
-	bool has_any = false;
-	for (thread_id thread = 0; thread < profile->threads.count; thread++) {
-		struct sample_range samples =
-			samples_between(profile, metric, thread, scan->begin, scan->end);
-		if (samples.first == samples.end ||
-		    (thread && !filters_admit_thread(profile, scan->selection->query, thread)))
+	uint64_t done = scan->begin;
+	bool uses_slices = metric == KNOWN_cpu_time && slices_suffice(scan);
+	for (size_t i = 0; uses_slices && i < SLICE_COUNT; i++) {
+		const struct slice *slice = &profile->slices[i];
+		if (slice->begin < done || slice->end > scan->end)
 			continue;
-		add_samples(scan, metric, thread, samples);
-		has_any = true;
+		add_samples_between(scan, metric, done, slice->begin);
+		add_slice(scan, slice);
+		done = slice->end;
 	}
-	for (stack_id stack = 0; has_any && stack < profile->stacks.count; stack++)
+	add_samples_between(scan, metric, done, scan->end);
+	for (stack_id stack = 0; stack < profile->stacks.count; stack++)
 		settle_sum(scan, metric, stack);
 }
 
@@ -353,8 +416,8 @@ struct error *gather_events(struct selection *selection)
 	scan.recent = ARENA_NEW(&scan.arena, struct recent_context, RECENT_CONTEXTS);
 	scan.sums = ARENA_NEW(&scan.arena, struct running_sum, profile->stacks.count);
 	scan.traits = ARENA_NEW(&scan.arena, struct known_trait, profile->events.traits.count);
-	selection->threads =
-		ARENA_NEW(&selection->arena, struct thread_share, profile->threads.count);
+	scan.threads = ARENA_NEW(&selection->arena, struct thread_share, profile->threads.count);
+	selection->threads = query->counts_threads ? scan.threads : NULL;
 	for (uint32_t metric = 0; metric < profile->metrics.count; metric++)
 		add_samples_of_metric(&scan, metric);
 	vector_each(track, &profile->events.tracks)
@@ -371,7 +434,8 @@ void gather_put_recipe(struct buffer *recipe, const struct query *query)
 	put_bytes(recipe, bytes_of(&needs, sizeof(needs)));
 	array_each(number, ((const uint64_t[]){query->begin, query->end, query->call_stack_mode,
 					       query->managed_mode, query->hides_inlined,
-					       query->focus != NULL, query->filters.count}))
+					       query->focus != NULL, query->counts_threads,
+					       query->filters.count}))
 		put_uleb(recipe, *number);
 	put_cstr(recipe, query->focus);
 	vector_each(filter, &query->filters) {
@@ -381,7 +445,7 @@ void gather_put_recipe(struct buffer *recipe, const struct query *query)
 	vector_each(pin, &query->pins) {
 		if (key_is_of_code(pin->key))
 			continue;
-		put_uleb(recipe, pin->key);
+		put_uleb(recipe, pin->key << 1 | query->omits_unpinned);
 		put_uleb(recipe, pin->value);
 	}
 }

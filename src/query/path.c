@@ -50,30 +50,53 @@ static void hide_native_code(const struct profile *profile, step_list *path)
 		vector_push(path, stand_in);
 }
 
-static void list_steps(const struct profile *profile, stack_id id, bool hides_inlined,
-		       step_list *path)
+void recent_path_deinit(struct recent_path *recent)
+{
+	vector_free(&recent->steps);
+	vector_free(&recent->stacks);
+}
+
+static const step_list *all_steps(const struct profile *profile, stack_id id)
 {
 	const struct profile_stack *stacks = profile->stacks.items;
-	size_t room = stacks[id].place_count ?: 1;
-	vector_reserve(path, room);
-	struct step *end = path->items + room, *first = end;
-	for (; id; id = stacks[id].callers) {
-		struct profile_stack stack = stacks[id];
-		for (uint32_t depth = hides_inlined ? MIN(stack.depth, 1U) : stack.depth;
-		     depth-- > 0;)
-			*--first = (struct step){stack.first_place + depth, stack.frame};
+	struct recent_path *recent = profile->recent_path;
+	size_t known = recent->steps.count, end = stacks[id].place_count;
+	vector_reserve(&recent->steps, end);
+	vector_reserve(&recent->stacks, end);
+	recent->steps.count = recent->stacks.count = end;
+	for (; end && (end > known || recent->stacks.items[end - 1] != id);
+	     id = stacks[id].callers) {
+		for (uint32_t depth = stacks[id].depth; depth-- > 0;) {
+			recent->steps.items[--end] =
+				(struct step){stacks[id].first_place + depth, stacks[id].frame};
+			recent->stacks.items[end] = id;
+		}
 	}
-	if (first == end)
-		*--first = (struct step){0};
-	path->count = end - first;
-	if (first != path->items)
-		memmove(path->items, first, path->count * sizeof(*first));
+	return &recent->steps;
+}
+
+static void hide_inlined(const struct profile *profile, step_list *path)
+{
+	size_t kept = 0;
+	vector_each(step, path)
+		if (step->place == profile->frames.items[step->frame].first_place)
+			path->items[kept++] = *step;
+	path->count = kept;
 }
 
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path)
 {
-	list_steps(profile, stack, query->hides_inlined, path);
+	const step_list *steps = all_steps(profile, stack);
+	path->count = 0;
+	vector_push(path, (struct step){0});
+	if (steps->count) {
+		vector_reserve(path, steps->count);
+		memcpy(path->items, steps->items, steps->count * sizeof(*steps->items));
+		path->count = steps->count;
+	}
+	if (query->hides_inlined)
+		hide_inlined(profile, path);
 	if (query->managed_mode == MANAGED_NATIVE && profile->place_of_managed_code)
 		hide_managed_code(profile, path);
 	else if (query->managed_mode == MANAGED_ONLY && profile->place_of_native_code)

@@ -12,6 +12,14 @@ struct step {
 /* Root first, and never empty. It is reused from stack to stack. */
 typedef VECTOR(struct step) step_list;
 
+/* The last stack that was asked for, whose callers the next mostly shares. */
+struct recent_path {
+	step_list steps;
+	VECTOR(stack_id) stacks; /* that of each step */
+};
+
+void recent_path_deinit(struct recent_path *recent);
+
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path);
 /* The place of its last step. `scratch` is left with any contents. */

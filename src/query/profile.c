@@ -207,6 +207,21 @@ static void merge_stacks(struct profile *profile, const struct part *part, uint3
 	}
 }
 
+/* A stack comes after that of its callers. */
+static void rank_stacks(struct profile *profile)
+{
+	struct profile_stack *stacks = profile->stacks.items;
+	AUTO_FREE uint32_t *below = must_calloc(profile->stacks.count, sizeof(*below));
+	AUTO_FREE uint32_t *ranked = must_calloc(profile->stacks.count, sizeof(*ranked));
+	for (stack_id id = profile->stacks.count - 1; id; id--)
+		below[stacks[id].callers] += below[id] + 1;
+	for (stack_id id = 1; id < profile->stacks.count; id++) {
+		stack_id callers = stacks[id].callers;
+		stacks[id].rank = stacks[callers].rank + 1 + ranked[callers];
+		ranked[callers] += below[id] + 1;
+	}
+}
+
 static void merge_tasks(struct profile *profile, const struct part *part)
 {
 	uint32_t processes_before = profile->processes.count - 1;
@@ -293,6 +308,7 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 {
 	*profile = (struct profile){.start_time = UINT64_MAX};
 	profile->spare = ARENA_NEW(&profile->arena, struct selection, 1);
+	profile->recent_path = ARENA_NEW(&profile->arena, struct recent_path, 1);
 #define X(list) vector_extend_to(&profile->list, 1);
 	EACH_LIST(X)
 #undef X
@@ -322,6 +338,7 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 		profile->place_of_managed_code = add_stand_in(profile, "[managed code]", true);
 		profile->place_of_native_code = add_stand_in(profile, "[native code]", false);
 	}
+	rank_stacks(profile);
 	TRY(event_index_read(profile));
 	gc_pauses_read(profile, &profile->gc_pauses);
 	roles_read(profile);
@@ -339,6 +356,9 @@ void profile_deinit(struct profile *profile)
 #define X(list) vector_free(&profile->list);
 	EACH_LIST(X)
 #undef X
+	if (profile->recent_path)
+		recent_path_deinit(profile->recent_path);
+	slices_free(profile);
 	event_index_deinit(&profile->events);
 	timeline_destroy(profile->timeline);
 	stack_traits_destroy(profile->traits);

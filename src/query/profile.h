@@ -1,6 +1,6 @@
 /*
  * query/ answers questions about a result: it filters, groups and adds up, and hands back tables
- * (table.h) that its callers only draw. Everything here belongs to one thread.
+ * (table.h) that its callers only draw. Everything here belongs to one thread at a time.
  *
  * A profile is the parts of a result as one: equal modules, files and functions have one id. Each
  * list is indexed by id and has a blank item 0. Its texts are valid UTF-8.
@@ -67,6 +67,7 @@ struct profile_stack {
 	uint32_t first_place, depth; /* the frame's, at hand for those who climb many stacks */
 	uint32_t place_count;	     /* with its callers' */
 	uint32_t truncation;
+	uint32_t rank; /* in the preorder of the tree that stacks form */
 };
 
 struct profile_thread {
@@ -116,7 +117,9 @@ struct profile {
 	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
 	struct stack_traits *traits;
 	struct timeline *timeline; /* NULL unless the result has waits */
-	struct selection *spare;   /* the last one that was given up, to be used again */
+	struct slice *slices;	   /* NULL unless they have been made */
+	struct recent_path *recent_path;
+	struct selection *spare; /* the last one that was given up, to be used again */
 };
 
 /* Borrows the parts, of which there is at least one, and whose frames all have names. */

@@ -96,6 +96,8 @@ struct query {
 	bool folds_recursion;
 	bool separates_threads; /* in its buckets, also where no key asks for that */
 	bool ignores_stacks;	/* so a bucket's stands for all whose time is of the same kind */
+	bool counts_threads;
+	bool omits_unpinned; /* also from the totals, where a key of the context is pinned */
 
 	/* What follows is for a view that is unfolded piece by piece. It narrows the rows, and
 	 * leaves what their percentages are of. */

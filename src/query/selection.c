@@ -47,6 +47,26 @@ static struct error *choose_metric(struct selection *selection)
 	return NULL;
 }
 
+/* Neighbours then share their callers, which every view is quicker for. Drops the unpinned. */
+static void order_buckets(struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE size_t *starts = must_calloc(profile->stacks.count + 1, sizeof(*starts));
+	vector_each(bucket, &selection->buckets)
+		starts[profile->stacks.items[bucket->stack].rank + 1] +=
+			bucket->context != CONTEXT_OF_UNPINNED;
+	for (size_t rank = 1; rank <= profile->stacks.count; rank++)
+		starts[rank] += starts[rank - 1];
+	AUTO_VECTOR typeof(selection->buckets) gathered = selection->buckets;
+	selection->buckets = (typeof(gathered)){0};
+	vector_extend_to(&selection->buckets, starts[profile->stacks.count]);
+	vector_each(bucket, &gathered)
+		if (bucket->context != CONTEXT_OF_UNPINNED)
+			selection->buckets
+				.items[starts[profile->stacks.items[bucket->stack].rank]++] =
+				*bucket;
+}
+
 static struct error *add_up(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
@@ -58,11 +78,7 @@ static struct error *add_up(struct selection *selection)
 		selection->truncated_samples +=
 			profile_truncation(profile, bucket->stack) ? bucket->samples : 0;
 	}
-	size_t kept = 0;
-	vector_each(bucket, &selection->buckets)
-		if (bucket->context != CONTEXT_OF_UNPINNED)
-			selection->buckets.items[kept++] = *bucket;
-	selection->buckets.count = kept;
+	order_buckets(selection);
 	return NULL;
 }
 

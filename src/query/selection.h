@@ -4,6 +4,7 @@
 #include "query/function_set.h"
 #include "query/keys.h"
 #include "query/path.h"
+#include "query/slices.h"
 
 struct bucket {
 	stack_id stack;
@@ -12,19 +13,14 @@ struct bucket {
 	uint64_t *values; /* by metric */
 };
 
-struct thread_share {
-	bool is_present;
-	uint64_t cpu_time;
-};
-
 struct selection {
 	const struct profile *profile;
 	const struct query *query;
 	VECTOR(struct context) contexts;
-	VECTOR(struct bucket) buckets;
-	uint64_t *totals;	      /* by metric */
-	struct thread_share *threads; /* by id */
-	uint32_t metric;	      /* the index of the one that leads */
+	VECTOR(struct bucket) buckets; /* in the order of the tree of stacks */
+	uint64_t *totals;	       /* by metric */
+	struct thread_share *threads;  /* by id; NULL unless the query counts threads */
+	uint32_t metric;	       /* the index of the one that leads */
 	uint64_t samples, truncated_samples;
 	uint64_t estimated_wait_time; /* whose stacks are those of similar waits */
 	struct bytes recipe; /* all of the query that bears on the above; empty until it is whole */

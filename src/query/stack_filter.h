@@ -15,6 +15,7 @@ struct stack_filter {
 	const struct query *query;
 	struct function_set focus;
 	uint8_t *verdicts; /* by stack; NULL if all are admitted */
+	uint8_t *verdicts_by_place;
 	step_list path;
 	struct arena arena;
 };
@@ -24,6 +25,8 @@ MUST_CHECK struct error *stack_filter_init(struct stack_filter *filter,
 					   const struct query *query);
 void stack_filter_deinit(struct stack_filter *filter);
 enum verdict stack_filter_judge(struct stack_filter *filter, stack_id stack);
+/* After this, several threads may ask at once. */
+void stack_filter_judge_all(struct stack_filter *filter);
 
 static inline bool stack_filter_admits(struct stack_filter *filter, stack_id stack)
 {

@@ -4,6 +4,8 @@ void tally_deinit(struct tally *tally)
 {
 	vector_free(&tally->rows);
 	vector_free(&tally->amounts);
+	vector_free(&tally->levels);
+	vector_free(&tally->level_sums);
 }
 
 static size_t metric_count(const struct tally *tally)
@@ -17,11 +19,72 @@ void tally_extend_to(struct tally *tally, size_t rows)
 	vector_extend_to(&tally->amounts, tally->rows.count * 2 * metric_count(tally));
 }
 
+static void combine(const struct tally *tally, uint64_t *sums, const uint64_t *values)
+{
+	metrics_combine_all(&tally->selection->profile->metrics, sums, values);
+}
+
+static uint64_t *totals_of(const struct tally *tally, uint32_t row)
+{
+	return &tally->amounts.items[metric_count(tally) * 2 * row];
+}
+
+static uint64_t *innermost_sums(const struct tally *tally)
+{
+	return &tally->level_sums.items[tally->level_sums.count - metric_count(tally)];
+}
+
+static void leave_level(struct tally *tally)
+{
+	uint32_t row = tally->levels.items[--tally->levels.count].row;
+	const uint64_t *sums = innermost_sums(tally);
+	tally->level_sums.count -= metric_count(tally);
+	/* Under recursion, the outermost call holds the others. */
+	if (!--tally->rows.items[row].times_entered)
+		combine(tally, totals_of(tally, row), sums);
+	if (tally->levels.count)
+		combine(tally, innermost_sums(tally), sums);
+}
+
+size_t tally_follow(struct tally *tally, const step_list *path)
+{
+	/* A step may have another row as a leaf than as a caller. */
+	size_t shared = 0, most = MIN(tally->levels.count, path->count);
+	while (shared + 1 < most && tally->levels.items[shared].place == path->items[shared].place)
+		shared++;
+	while (tally->levels.count > shared)
+		leave_level(tally);
+	return shared;
+}
+
+void tally_enter(struct tally *tally, uint32_t place, uint32_t row)
+{
+	if (row >= tally->rows.count)
+		tally_extend_to(tally, row + 1);
+	tally->rows.items[row].times_entered++;
+	vector_push(&tally->levels, (struct tally_level){place, row});
+	vector_extend_to(&tally->level_sums, tally->levels.count * metric_count(tally));
+}
+
+void tally_add_to_path(struct tally *tally, const struct bucket *bucket)
+{
+	uint32_t row = vector_last(&tally->levels)->row;
+	combine(tally, innermost_sums(tally), bucket->values);
+	combine(tally, totals_of(tally, row) + metric_count(tally), bucket->values);
+	tally->rows.items[row].samples += bucket->samples;
+}
+
+void tally_roll_up(struct tally *tally, uint32_t from, uint32_t to)
+{
+	tally_extend_to(tally, MAX(from, to) + 1);
+	combine(tally, totals_of(tally, to), totals_of(tally, from));
+}
+
 static struct amount amount_of(const struct tally *tally, uint32_t row, uint32_t metric)
 {
 	if (row >= tally->rows.count)
 		return (struct amount){0};
-	const uint64_t *totals = &tally->amounts.items[metric_count(tally) * 2 * row];
+	const uint64_t *totals = totals_of(tally, row);
 	return (struct amount){totals[metric_count(tally) + metric], totals[metric]};
 }
 

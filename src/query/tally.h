@@ -12,6 +12,11 @@ enum amounts {
 struct tally_row {
 	const struct bucket *counted; /* recursion must not count a bucket twice in one total */
 	uint64_t samples;
+	uint32_t times_entered;
+};
+
+struct tally_level {
+	uint32_t place, row;
 };
 
 struct amount {
@@ -23,6 +28,8 @@ struct tally {
 	const struct selection *selection;
 	VECTOR(struct tally_row) rows;
 	VECTOR(uint64_t) amounts; /* for each row, the totals by metric and then its own */
+	VECTOR(struct tally_level) levels;
+	VECTOR(uint64_t) level_sums; /* for each level, by metric */
 };
 
 void tally_deinit(struct tally *tally);
@@ -44,6 +51,18 @@ static inline void tally_add(struct tally *tally, uint32_t row, const struct buc
 		tally->rows.items[row].samples += bucket->samples;
 	}
 }
+
+/*
+ * The quicker way for whole paths, since each shares most steps with the last: follow it, enter its
+ * steps from the one that this returns, and add. Following an empty path settles the totals.
+ */
+size_t tally_follow(struct tally *tally, const step_list *path);
+/* A `row` of 0 is none. */
+void tally_enter(struct tally *tally, uint32_t place, uint32_t row);
+void tally_add_to_path(struct tally *tally, const struct bucket *bucket);
+
+/* Adds the totals of one row to those of another. */
+void tally_roll_up(struct tally *tally, uint32_t from, uint32_t to);
 
 /* Of the leading metric. */
 struct amount tally_amount(const struct tally *tally, uint32_t row);

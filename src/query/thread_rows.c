@@ -1,6 +1,7 @@
 #include "query/thread_rows.h"
 
 #include "base/clock.h"
+#include "base/parallel.h"
 #include "query/keys.h"
 
 enum {
@@ -38,9 +39,22 @@ static void add_samples(struct window *window, thread_id thread, struct strip *s
 {
 	struct sample_range samples = samples_between(window->profile, KNOWN_cpu_time, thread,
 						      window->begin, window->end + LONGEST_SAMPLE);
-	for (const struct sample *sample = samples.first; sample < samples.end; sample++)
-		if (stack_filter_admits(&window->stacks, sample->stack))
-			strip_add(strip, sample_start(window->profile, sample), sample->time);
+	const struct sample_trait *traits = window->profile->events.traits.items;
+	for (const struct sample *sample = samples.first; sample < samples.end; sample++) {
+		/* Most lie wholly in the same column as the one before. */
+		uint64_t time = 0;
+		for (; sample < samples.end && sample->time <= strip->column_end &&
+		       sample_start(window->profile, sample) >= strip->column_begin;
+		     sample++) {
+			sample_read_ahead(sample);
+			time += traits[sample->trait].value *
+				stack_filter_admits(&window->stacks, sample->stack);
+		}
+		strip->time[strip->column] += time;
+		if (sample < samples.end && stack_filter_admits(&window->stacks, sample->stack))
+			strip_add_across(strip, sample_start(window->profile, sample),
+					 sample->time);
+	}
 }
 
 /* `strips` is by layer, and has NULL for those that are not wanted. */
@@ -131,21 +145,48 @@ static void draw_critical_path(struct thread_rows *rows, const struct timeline *
 	}
 }
 
+struct cpu_sums {
+	struct window *window;
+	VECTOR(thread_id) threads;
+	struct strip strips[MOST_WORKERS];
+};
+
+static void add_share_of_threads(void *context, size_t share)
+{
+	struct cpu_sums *sums = context;
+	struct strip strip = sums->strips[share];
+	struct strip *const on_cpu[LAYER_COUNT + 1] = {
+		[LAYER_running] = &strip, [LAYER_spinning] = &strip};
+	for (size_t i = share; i < sums->threads.count; i += MOST_WORKERS)
+		add_thread(sums->window, sums->threads.items[i], on_cpu);
+}
+
+static void add_up_cpu_time(struct thread_rows *rows, struct window *window)
+{
+	struct cpu_sums sums = {window};
+	vector_each(row, &rows->rows)
+		if (row->thread &&
+		    filters_admit_thread(window->profile, window->query, row->thread))
+			vector_push(&sums.threads, row->thread);
+	array_each(strip, sums.strips)
+		*strip = strip_of(window, &rows->arena);
+	stack_filter_judge_all(&window->stacks);
+	parallel_each(MOST_WORKERS, add_share_of_threads, &sums);
+	rows->cpu_time = strip_of(window, &rows->arena);
+	array_each(strip, sums.strips)
+		for (uint32_t column = 0; column < window->columns; column++)
+			rows->cpu_time.time[column] += strip->time[column];
+	vector_free(&sums.threads);
+}
+
 void thread_rows_init(struct thread_rows *rows, struct window *window, size_t first, size_t count)
 {
 	*rows = (struct thread_rows){0};
 	list_rows(rows, window);
-	rows->cpu_time = strip_of(window, &rows->arena);
-	struct strip *const on_cpu[LAYER_COUNT + 1] = {
-		[LAYER_running] = &rows->cpu_time, [LAYER_spinning] = &rows->cpu_time};
-	vector_each(row, &rows->rows) {
-		size_t index = row - rows->rows.items;
-		if (row->thread &&
-		    filters_admit_thread(window->profile, window->query, row->thread))
-			add_thread(window, row->thread, on_cpu);
-		if (row->thread && index >= first && index - first < count)
-			draw_row(rows, window, row);
-	}
+	add_up_cpu_time(rows, window);
+	for (size_t index = first; index < rows->rows.count && index - first < count; index++)
+		if (rows->rows.items[index].thread)
+			draw_row(rows, window, &rows->rows.items[index]);
 	if (window->profile->timeline)
 		draw_critical_path(rows, window->profile->timeline);
 }

@@ -29,8 +29,9 @@ void strip_add_across(struct strip *strip, uint64_t start, uint64_t end)
 	end = MIN(end, window->end);
 	for (start = MAX(start, window->begin); start < end; start = strip->column_end) {
 		if (start < strip->column_begin || start >= strip->column_end) {
-			strip->column = window_column(window, start);
-			strip->column_begin = window_edge(window, strip->column);
+			bool is_next = start == strip->column_end && start;
+			strip->column = is_next ? strip->column + 1 : window_column(window, start);
+			strip->column_begin = is_next ? start : window_edge(window, strip->column);
 			strip->column_end = window_edge(window, strip->column + 1);
 		}
 		strip->time[strip->column] += MIN(end, strip->column_end) - start;

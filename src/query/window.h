@@ -19,8 +19,9 @@ void window_deinit(struct window *window);
 
 static inline uint64_t window_edge(const struct window *window, uint32_t column)
 {
-	return window->begin +
-	       (uint64_t)((__uint128_t)(window->end - window->begin) * column / window->columns);
+	uint64_t length = window->end - window->begin;
+	return window->begin + length / window->columns * column +
+	       length % window->columns * column / window->columns;
 }
 
 /* Of an instant in the window. */

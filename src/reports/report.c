@@ -154,6 +154,9 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 	request->query.identifies_rows = request->format >= FORMAT_HTML;
 	if (request->query.function)
 		TRY(apply_function(report, request, profile));
+	request->query.counts_threads = !kind->view;
+	request->query.omits_unpinned =
+		kind->view == view_stacks_from_roots || kind->view == view_stacks_from_leaves;
 	request->query.ignores_stacks =
 		kind->view == view_flat && query_is_of_contexts(&request->query);
 	TRY(selection_init(&report->selection, profile, &request->query));

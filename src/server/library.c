@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/slices.h"
 #include "run/result_folder.h"
 
 static void list_folders(const struct library *library, struct arena *arena, text_list *folders)
@@ -67,23 +68,61 @@ static struct file_stamp stamp_of(const char *folder, struct arena *arena)
 	return fd < 0 ? (struct file_stamp){0} : file_stamp(fd);
 }
 
+static void close_folder(struct library *library)
+{
+	result_deinit(&library->result);
+	free(library->open_folder);
+	library->result = (struct result){0};
+	library->open_folder = NULL;
+}
+
 static struct error *open_folder(struct library *library, const char *folder, struct arena *arena)
 {
 	struct file_stamp stamp = stamp_of(folder, arena);
 	if (library->open_folder && text_equal(library->open_folder, folder) &&
 	    memcmp(&stamp, &library->stamp, sizeof(stamp)) == 0)
 		return NULL;
-	library_deinit(library);
+	close_folder(library);
 	library->open_folder = must_strdup(folder);
 	library->stamp = stamp;
 	struct error *error = result_open(&library->result, library->open_folder);
 	if (error)
-		library_deinit(library);
+		close_folder(library);
+	else
+		slices_make(&library->result.profile);
 	return error;
+}
+
+static void *open_named(void *context)
+{
+	struct library *library = context;
+	AUTO(arena) struct arena arena = {0};
+	/* The first question meets the same error. */
+	error_free(open_folder(library, library->named, &arena));
+	return NULL;
+}
+
+struct error *library_open_ahead(struct library *library)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO(part) struct part part = {0};
+	struct error *doubt = read_facts(library->named, &arena, &part);
+	library->is_opening =
+		!doubt && pthread_create(&library->opener, NULL, open_named, library) == 0;
+	error_free(doubt);
+	return library->is_opening ? NULL : open_folder(library, library->named, &arena);
+}
+
+static void await_opener(struct library *library)
+{
+	if (library->is_opening)
+		pthread_join(library->opener, NULL);
+	library->is_opening = false;
 }
 
 struct error *library_open(struct library *library, const char *name, bool wants_latest)
 {
+	await_opener(library);
 	AUTO(arena) struct arena arena = {0};
 	if (library->open_folder && !wants_latest &&
 	    text_equal(clean(&arena, library->open_folder), name))
@@ -99,7 +138,6 @@ struct error *library_open(struct library *library, const char *name, bool wants
 
 void library_deinit(struct library *library)
 {
-	result_deinit(&library->result);
-	free(library->open_folder);
-	*library = (struct library){library->named};
+	await_opener(library);
+	close_folder(library);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <pthread.h>
 
 #include "base/file.h"
 #include "run/result.h"
@@ -12,9 +13,13 @@ struct library {
 	char *open_folder;
 	struct file_stamp stamp;
 	struct result result;
+	pthread_t opener; /* while `is_opening`, the three above are its own */
+	bool is_opening;
 };
 
 json_t *library_list(const struct library *library);
 /* `name` is from the list. With `wants_latest`, a result that has changed is read again. */
 MUST_CHECK struct error *library_open(struct library *library, const char *name, bool wants_latest);
+/* Opens `named` while a browser starts and loads the page. Damage deep inside is told there. */
+MUST_CHECK struct error *library_open_ahead(struct library *library);
 void library_deinit(struct library *library);

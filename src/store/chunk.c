@@ -76,6 +76,8 @@ bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
 	return !cursor.failed && reader->rows <= reader->columns[0].bytes.size;
 }
 
+#define ALL_ENDS UINT64_C(0x8080808080808080)
+
 /* The low seven bits of each byte, side by side. */
 static inline uint64_t join_sevens(uint64_t word)
 {
@@ -99,14 +101,16 @@ static inline __attribute__((always_inline)) void take_values(struct cursor *col
 			memcpy(&word, cursor.bytes.data + cursor.offset, sizeof(word));
 		word = le64toh(word);
 		/* Lengths vary at random, so they are read off the bits that end a value. */
-		uint64_t ends = ~word & 0x8080808080808080;
+		uint64_t ends = ~word & ALL_ENDS;
 		if (!ends) {
 			values[i++] = take_leb(&cursor, is_signed);
 			continue;
 		}
-		if (!word && i + sizeof(word) <= count) {
-			memset(&values[i], 0, sizeof(word) * sizeof(*values));
-			i += sizeof(word);
+		if (ends == ALL_ENDS && i + sizeof(word) <= count) {
+#pragma GCC unroll 8
+			for (size_t byte = 0; byte < sizeof(word); byte++, word >>= 8)
+				values[i++] = is_signed ? (uint64_t)((int64_t)(word << 57) >> 57)
+							: (uint8_t)word;
 			cursor.offset += sizeof(word);
 			continue;
 		}

@@ -67,6 +67,9 @@ MUST_CHECK struct error *store_has_unnamed_frames(struct store *store, bool *fou
 MUST_CHECK struct error *part_check_names(struct part *part);
 
 MUST_CHECK struct error *part_scan_events(const struct part *part, struct event_sink sink);
+/* Each sink gets the run of events after that of the one before, if any, and all at once. */
+MUST_CHECK struct error *part_scan_events_in_shares(const struct part *part,
+						    const struct event_sink *sinks, size_t count);
 /* Sorted by address. */
 MUST_CHECK struct error *part_read_code(const struct part *part, object_id object,
 					struct arena *arena, code_range_list *ranges);

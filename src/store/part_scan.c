@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "store/chunk.h"
 #include "store/columns.h"
 #include "store/part.h"
@@ -54,13 +55,43 @@ static bool decode_events(const struct part *part, struct chunk_reader *chunk,
 	return true;
 }
 
+struct shared_scan {
+	const struct part *part;
+	const struct event_sink *sinks;
+	size_t share_count;
+	VECTOR(struct bytes) chunks;
+	_Atomic bool is_damaged;
+};
+
+static void scan_share(void *context, size_t share)
+{
+	struct shared_scan *scan = context;
+	AUTO(chunk_reader) struct chunk_reader chunk = {0};
+	size_t end = scan->chunks.count * (share + 1) / scan->share_count;
+	for (size_t i = scan->chunks.count * share / scan->share_count; i < end; i++)
+		if (!chunk_open(&chunk, scan->chunks.items[i]) ||
+		    !decode_events(scan->part, &chunk, scan->sinks[share]))
+			scan->is_damaged = true;
+}
+
+struct error *part_scan_events_in_shares(const struct part *part, const struct event_sink *sinks,
+					 size_t count)
+{
+	AUTO(arena) struct arena arena = {0};
+	struct shared_scan scan = {part, sinks};
+	database_each(row, part->store, "SELECT data FROM event_chunk", NULL)
+		vector_push(&scan.chunks, arena_copy_bytes(&arena, row_blob(row, 0)));
+	scan.share_count = MIN(count, scan.chunks.count);
+	parallel_each(scan.share_count, scan_share, &scan);
+	vector_free(&scan.chunks);
+	if (scan.is_damaged)
+		database_is_damaged(part->store, "a chunk of its samples is unreadable");
+	return database_take_error(part->store);
+}
+
 struct error *part_scan_events(const struct part *part, struct event_sink sink)
 {
-	AUTO(chunk_reader) struct chunk_reader chunk = {0};
-	database_each(row, part->store, "SELECT data FROM event_chunk", NULL)
-		if (!chunk_open(&chunk, row_blob(row, 0)) || !decode_events(part, &chunk, sink))
-			database_is_damaged(part->store, "a chunk of its samples is unreadable");
-	return database_take_error(part->store);
+	return part_scan_events_in_shares(part, &sink, 1);
 }
 
 static bool decode_lines(const struct part *part, struct chunk_reader *chunk, struct arena *arena,

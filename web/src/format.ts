@@ -1,9 +1,15 @@
-export const formatCount = (count: number): string => count.toLocaleString("en-US");
+const COUNT = new Intl.NumberFormat("en-US");
+const SECONDS = new Intl.NumberFormat("en-US", {
+  minimumFractionDigits: 3,
+  maximumFractionDigits: 3,
+});
+
+export const formatCount = (count: number): string => COUNT.format(count);
 
 /** In a column, so that digits line up. */
 export function formatSeconds(seconds: number): string {
   if (seconds > 0 && seconds < 0.0005) return formatDuration(seconds);
-  return `${seconds.toLocaleString("en-US", { minimumFractionDigits: 3, maximumFractionDigits: 3 })} s`;
+  return `${SECONDS.format(seconds)} s`;
 }
 
 /** In the unit that suits it. */
