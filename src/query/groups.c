@@ -72,6 +72,7 @@ bool groups_match_search(const struct groups *groups, uint32_t group)
 	AUTO(table) struct table cells = {0};
 	groups_add_columns(groups, &cells);
 	groups_add_cells(groups, group, &cells);
-	return column_is_text(cells.columns.items[0].type) &&
+	return cells.columns.count && cells.cells.count &&
+	       column_is_text(cells.columns.items[0].type) &&
 	       strcasestr(cells.cells.items[0].text, groups->selection->query->search);
 }

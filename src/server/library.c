@@ -120,17 +120,23 @@ static void await_opener(struct library *library)
 	library->is_opening = false;
 }
 
+/* A page knows a folder only by what can be shown of its name. */
+static bool is_called(const char *folder, const char *name, struct arena *arena)
+{
+	return text_equal(folder, name) ||
+	       text_equal(text_from_bytes(arena, bytes_of_text(folder)), name);
+}
+
 struct error *library_open(struct library *library, const char *name, bool wants_latest)
 {
 	await_opener(library);
 	AUTO(arena) struct arena arena = {0};
-	if (library->open_folder && !wants_latest &&
-	    text_equal(clean(&arena, library->open_folder), name))
+	if (library->open_folder && !wants_latest && is_called(library->open_folder, name, &arena))
 		return NULL;
 	AUTO_VECTOR text_list folders = {0};
 	list_folders(library, &arena, &folders);
 	vector_each(folder, &folders)
-		if (text_equal(clean(&arena, *folder), name) || text_equal(*folder, name))
+		if (is_called(*folder, name, &arena))
 			return open_folder(library, *folder, &arena);
 	return error_remedy(error_new("there is no result '%s' in this folder", name),
 			    "choose one from the list, or start attune gui with -r DIR");

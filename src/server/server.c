@@ -90,11 +90,11 @@ static enum MHD_Result follow_route(struct server *server, struct MHD_Connection
 			   bytes_of(body, size), NULL);
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter): the library sets the types. */
+/* NOLINTBEGIN(readability-non-const-parameter,readability-function-size): set by the library. */
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url,
 			      const char *method, const char *version, const char *body,
 			      size_t *body_size, void **is_begun)
-/* NOLINTEND(readability-non-const-parameter) */
+/* NOLINTEND(readability-non-const-parameter,readability-function-size) */
 {
 	(void)version, (void)body, (void)body_size;
 	struct server *server = context;
