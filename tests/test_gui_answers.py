@@ -37,9 +37,10 @@ def assert_as_on_the_command_line(url, result, report, options):
 
 def test_no_answer_depends_on_the_question_before(serve, tangle):
     url = serve("-r", tangle.path)
-    for question in """filter=thread=t1 filter=thread!=t1 filter=function=a focus=d time-filter=0.5:
+    questions = """filter=thread=t1 filter=thread!=t1 filter=function=a focus=d time-filter=0.5:
         time-filter=:0.5 group-by=thread group-by=cpu group-by=process group-by=thread,function
-        sort=cpu_time_total""".split():
+        sort=cpu_time_total"""
+    for question in questions.split():
         option = tuple(question.split("=", 1))
         for options in ([], [option], [option]):
             assert_as_on_the_command_line(url, tangle, "hotspots", options)

@@ -15,8 +15,9 @@ from support.capture import Capture
 from support.processes import AS_PLAIN_USER, is_alive, wait_until
 from support.programs import run_tool
 
-READING = """api/results api/result api/report/summary api/timeline/rows api/export api/collection/choices
-    api/collection/status api/collection/command-line?analysis=hotspots""".split()
+READING = """api/results api/result api/report/summary api/timeline/rows api/export
+    api/collection/choices api/collection/status
+    api/collection/command-line?analysis=hotspots""".split()
 ACTING = [f"api/collection/{action}" for action in ("start", "pause", "resume", "stop")]
 
 
@@ -123,8 +124,9 @@ def test_large_requests_are_refused(url):
 @pytest.mark.parametrize(
     "question",
     """report/nothing report/hotspots?colour=red report/hotspots?limit=x report/hotspots?pin=thread
-    report/top-down?trail=a report/hotspots?filter=%ff timeline/rows?columns=0 timeline/rows?rows=9999 timeline/stacks?thread-id=99
-    timeline/nothing?thread-id=1 collection/command-line""".split(),
+    report/top-down?trail=a report/hotspots?filter=%ff timeline/rows?columns=0
+    timeline/rows?rows=9999 timeline/stacks?thread-id=99 timeline/nothing?thread-id=1
+    collection/command-line""".split(),
 )
 def test_a_bad_question_gets_its_remedy(url, question):
     response = request(f"{url}api/{question}")
@@ -154,7 +156,8 @@ def test_a_result_that_has_changed_is_read_again(url, result, replay):
 def test_ending_the_server_ends_its_collection(attune, folder):
     with attune.start("gui", "--no-open") as server:
         words = [("word", word) for word in ("sh", "-c", "echo $$ > pid; exec sleep 100")]
-        start = f"{server.stdout.readline().strip()}api/collection/start?analysis=hotspots&{urlencode(words)}"
+        url = server.stdout.readline().strip()
+        start = f"{url}api/collection/start?analysis=hotspots&{urlencode(words)}"
         assert request(start, "POST").status == 200
         wait_until(lambda: (folder / "pid").exists() and (folder / "pid").read_text())
         assert b"stop it first" in request(start, "POST").body

@@ -7,15 +7,15 @@ static uint32_t *find_alike_traits(const struct event_index *events)
 {
 	uint32_t *alike = must_calloc(events->traits.count, sizeof(*alike));
 	AUTO(interner) struct interner kinds = {0};
-	AUTO_VECTOR VECTOR(uint32_t) firsts = {0};
+	AUTO_FREE uint32_t *firsts = must_calloc(events->traits.count, sizeof(*firsts));
 	for (uint32_t index = 0; index < events->traits.count; index++) {
 		struct sample_trait trait = events->traits.items[index];
 		trait.value = trait.cpu = 0;
 		bool is_new;
 		uint32_t id = interner_add(&kinds, bytes_of(&trait, sizeof(trait)), &is_new);
 		if (is_new)
-			vector_push(&firsts, index);
-		alike[index] = firsts.items[id - 1];
+			firsts[id - 1] = index;
+		alike[index] = firsts[id - 1];
 	}
 	return alike;
 }

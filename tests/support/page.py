@@ -10,7 +10,8 @@ from selenium.webdriver.support.select import Select
 from bench.chromium import UNTIL_SETTLED
 
 READ_ROWS = """
-    return [...document.querySelectorAll(`${arguments[0]} .row:not(.heading, .more, .divider)`)].map((row) => ({
+    const rows = document.querySelectorAll(`${arguments[0]} .row:not(.heading, .more, .divider)`);
+    return [...rows].map((row) => ({
         name: (row.querySelector(".label") ?? row.querySelector(".text")).textContent,
         gutter: row.querySelector(".gutter")?.textContent,
         depth: Number(row.ariaLevel ?? 1) - 1,
@@ -128,13 +129,15 @@ class Page:
         """The theme's name for it, or None."""
         script = """
             const [canvas, across, down, names] = arguments;
-            const pixel = canvas.getContext("2d").getImageData(across * canvas.width, down, 1, 1).data;
+            const pen = canvas.getContext("2d");
+            const pixel = pen.getImageData(across * canvas.width, down, 1, 1).data;
             return names.find((name) => {
                 const hex = getComputedStyle(canvas).getPropertyValue(`--${name}`).match(/\\w\\w/g);
                 return hex.every((part, i) => Math.abs(parseInt(part, 16) - pixel[i]) < 4);
             });
         """
-        names = "running waiting preempted critical text span counter native system managed interpreted inlined kernel".split()
+        names = """running waiting preempted critical text span counter native system managed
+            interpreted inlined kernel""".split()
         return self.driver.execute_script(script, self.find(selector), across, down, names)
 
     def back(self):

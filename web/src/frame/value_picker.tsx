@@ -35,7 +35,7 @@ function Values({ result, filterKey, title }: Props): JSX.Element {
   const { answer, error } = useAnswer<Table>("report/hotspots", {
     ...question(result),
     filter: others,
-    metric: result.has_waits ? "wall_time" : result.metric,
+    metric: result.has_waits ? "cpu_time" : result.metric,
     "group-by": filterKey,
     search,
   });

@@ -69,7 +69,7 @@ export function AmountCell({
       )}
       {value !== undefined && percent !== undefined && (
         <>
-          <span class="percent">{value ? formatPercent(percent) : ""}</span>
+          <span class="percent">{value ? formatPercent(percent || Number.MIN_VALUE) : ""}</span>
           <span class={isLead ? "bar is-lead" : "bar"}>
             <i style={{ width: `${percent}%` }} />
           </span>

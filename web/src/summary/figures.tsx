@@ -47,13 +47,13 @@ function Tile({
 export function Tiles({ result, summary }: { result: Result; summary: Summary }): JSX.Element {
   const of = (key: string): number => figure(summary, key);
   const shareOfCpu = (key: string): string =>
-    `${formatPercent((100 * of(key)) / (of("cpu_time") || 1))} of the CPU time`;
+    `${formatPercent((100 * of(key)) / (of("cpu_time") || 1))} of CPU time`;
   const details: Record<string, string> = {
     cpu_time: `${counted(of("threads"), "thread")}, ${counted(of("processes"), "process", "processes")}`,
     spin_time: shareOfCpu("spin_time"),
     overhead_time: shareOfCpu("overhead_time"),
     wait_time: `${formatSeconds(of("idle_wait_time"))} of it idle`,
-    preempted_time: "ready, but off the CPU",
+    preempted_time: "ready, not running",
   };
   const isSlight = (key: string): boolean =>
     (key === "spin_time" || key === "overhead_time") && of(key) < of("cpu_time") / 100;
@@ -117,7 +117,7 @@ export function Tiles({ result, summary }: { result: Result; summary: Summary })
           name="gc_pause_time"
           title="GC pauses"
           value={formatSeconds(of("gc_pause_time"))}
-          detail={`${formatCount(of("gc_pause_count"))}, the longest ${formatDuration(of("longest_gc_pause"))}`}
+          detail={`${formatCount(of("gc_pause_count"))}, up to ${formatDuration(of("longest_gc_pause"))}`}
         />
       )}
       <Tile
