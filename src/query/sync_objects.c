@@ -90,8 +90,10 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	const struct subject *subject = &part->part->subjects.items[segment->subject];
 	struct wait_kind found = kind_of_wait(profile, subject, segment->stack, is_in_pause);
 	*kind = found.kind;
-	bool is_one_of_a_kind =
-		*kind == SYNC_UNKNOWN || *kind == SYNC_SAFEPOINT || *kind == SYNC_PROFILER;
+	bool is_one_of_a_kind = *kind == SYNC_UNKNOWN || *kind == SYNC_SAFEPOINT ||
+				*kind == SYNC_PROFILER ||
+				(*kind == SYNC_WORK_QUEUE && subject->type);
+	const char *type = is_one_of_a_kind ? NULL : subject->type;
 	uint32_t variable =
 		is_one_of_a_kind || found.is_on_own_futex ? 0 : variable_of(profile, part, subject);
 	const char *name = variable	      ? profile->functions.items[variable].name
@@ -101,8 +103,8 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	struct buffer *key = &namer->key;
 	key->count = 0;
 	put_cstr(key, name);
-	put_cstr(key, subject->type);
-	put_uleb(key, name && !subject->type ? variable : *kind);
+	put_cstr(key, type);
+	put_uleb(key, name && !type ? variable : *kind);
 	if (!name && subject->identity && *kind != SYNC_JOIN && !found.is_on_own_futex) {
 		put_uleb(key, pack_pair(thread->part + 1,
 					sync_kind_is_within_process(*kind) || subject->type
@@ -115,7 +117,7 @@ static uint32_t draft_of(struct namer *namer, const struct profile_thread *threa
 	uint32_t index = interner_add(&namer->keys, buffer_bytes(key), NULL) - 1;
 	vector_extend_to(&namer->drafts, index + 1);
 	namer->drafts.items[index].name = name;
-	namer->drafts.items[index].type = subject->type;
+	namer->drafts.items[index].type = type;
 	namer->drafts.items[index].call = call;
 	return index;
 }

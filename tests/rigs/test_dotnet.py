@@ -99,9 +99,11 @@ def test_without_the_right_to_read_its_memory(
         serve_once(program)
         result = run.stop()
     assert "unwound by frame pointers" in result.text("summary")
-    # The C code that calls back has no frame pointers.
-    assert result.stacks().through("Scenes.Split.Own", COMPUTE).share_through(RUN) > 0.9
-    assert result.stacks().through(COMPUTE).share(lambda s: RUN in s or is_truncated(s)) > 0.9
+    # A caller here and there is missing, as the summary says.
+    stacks = result.stacks().through(COMPUTE)
+    assert stacks.share_through("Scenes.Work.Main", "Scenes.Split.Serve") > 0.5
+    assert stacks.share(lambda stack: "Scenes.Work.Main" in stack or is_truncated(stack)) > 0.95
+    assert stacks.share(lambda stack: any(map(is_unnamed, stack))) < 0.05
 
 
 def test_system_wide_with_a_container(each_engine, root_attune, cgroup, dotnet, own_processes):
