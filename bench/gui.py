@@ -15,6 +15,7 @@ from bench.shell import Shell
 from bench.workloads import INPUTS
 
 SAMPLES = 10_000_000
+FEW_SAMPLES = 10_000  # leaves what the browser takes by itself
 FIRST_VIEW, FIRST_VIEW_GOAL_MS, STEP_GOAL_MS = "First view, from starting attune gui", 1000, 200
 # Each is a view, and what is then added to its address.
 STEPS = {
@@ -79,25 +80,26 @@ def take_steps(browser: Chrome, attune: Attune, result: Path) -> dict[str, tuple
 def measure_gui(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
     folder = scratch / "gui"
     folder.mkdir()
-    small, large, with_waits = (
+    small, *timed = (
         make_result(attune, folder, *size)
-        for size in ((SAMPLES // 10, 0), (SAMPLES, 0), (SAMPLES, SAMPLES // 10))
+        for size in ((SAMPLES // 10, 0), (SAMPLES, 0), (FEW_SAMPLES, 0), (SAMPLES, SAMPLES // 10))
     )
     with chromium() as browser:
         of_small = take_steps(browser, attune, small)
-        runs = [take_steps(browser, attune, large) for _ in range(repeats)]
-        wait_runs = [take_steps(browser, attune, with_waits) for _ in range(repeats)]
+        rounds = [[take_steps(browser, attune, result) for result in timed] for _ in range(repeats)]
+    runs = [taken[0] for taken in rounds]
     rows = [
         [
             "10 million samples",
             "Until drawn, ms",
-            "... with a million waits",
+            f"... with only {FEW_SAMPLES:,}",
+            "... with a million waits too",
             "Largest answer, KB",
             "... at a tenth of the samples",
         ]
     ]
     for title, (_, small_size) in of_small.items():
-        times = (spread([run[title][0] for run in some], 0) for some in (runs, wait_runs))
+        times = (spread([run[title][0] for run in some], 0) for some in zip(*rounds))
         rows.append([title, *times, f"{runs[0][title][1]:.0f}", f"{small_size:.0f}"])
     print(f"\n{markdown_table(rows)}\n")
     first = median(run[FIRST_VIEW][0] for run in runs)

@@ -4,7 +4,7 @@ import { handleKeys, type KeyMap } from "./keys";
 import { useViewport } from "./viewport";
 
 const ROW_HEIGHT = 24;
-const SPARE_ROWS = 10;
+const SPARE_ROWS = 4;
 
 interface Props {
   label: string;
