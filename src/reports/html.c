@@ -6,11 +6,11 @@
 #define ANSWERS_MARK "<!--answers-->"
 
 static const uint8_t page[] = {
-#include "page.html.inc"
+#include <page.html.inc>
 };
 
 static const uint8_t policy[] = {
-#include "policy.txt.inc"
+#include <policy.txt.inc>
 	0};
 
 struct bytes html_page(void)
