@@ -320,7 +320,7 @@ def test_private_file_that_a_binary_names_as_its_source_stays_out(root_attune, f
 @pytest.mark.parametrize("trick", ["holes", "inflation"])
 def test_file_that_claims_to_be_huge_is_not_read(attune, app, trick):
     if trick == "holes":
-        os.truncate(app, 100 << 30)
+        os.truncate(app, 300 << 20)  # just past what any file may claim
     else:
         run_tool("objcopy", "--compress-debug-sections=zlib", app)
         offset = re.search(r"\.debug_info +\w+ +\w+ (\w+)", run_tool("readelf", "-SW", app))[1]
