@@ -106,6 +106,14 @@ def assert_family_has_its_shares(attune: Attune, programs: Programs) -> None:
         assert_share(time / sum(images), share, samples)
 
 
+def test_queued_threads_are_not_charged_where_they_lost_the_cpu(each_engine, attune, programs):
+    """Reading the thread's clock costs under 1%, and is where the scheduler ends most slices."""
+    two_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+    four_runs = ["sh", "-c", '"$0"; "$0"; "$0"; "$0"', programs.build("family.c")]
+    result = attune.collect("taskset", "-c", two_cpus, *four_runs, options=["--interval", "2"])
+    assert result.stacks().share_through("cpu_milliseconds") < 0.05
+
+
 @pytest.mark.parametrize("engine", ["bpf", "perf"])
 def test_root_sees_kernel_frames_above_the_users(
     root_attune: Attune, programs: Programs, engine: str

@@ -9,6 +9,8 @@ enum {
 	IDLE_LOOKS_PER_TICK = 8,
 	/* How many times its usual span a thread's last sample may be stretched to its end. */
 	LONGEST_STRETCH = 3,
+	/* How long before a tick the tracer may have taken a thread's CPU. */
+	TAKEOVER_TIME = NS_PER_MS / 10,
 };
 
 static void interrupt(struct tracee *tracee)
@@ -109,6 +111,16 @@ static void look_for_wait(struct sampler *sampler, struct tracee *tracee)
 	}
 }
 
+/* From its release on, a thread that has not blocked is either running or in the queue. */
+static bool left_cpu_early(const struct tracee *tracee, struct run_counts counts,
+			   uint64_t blockings_before, uint64_t now)
+{
+	uint64_t accounted =
+		counts.cpu_time - tracee->counts.cpu_time + counts.delay - tracee->counts.delay;
+	return tracee->released_at && tracee->status.blockings <= blockings_before + 1 &&
+	       tracee->released_at + accounted + TAKEOVER_TIME < now;
+}
+
 static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now)
 {
 	struct run_counts counts;
@@ -121,8 +133,10 @@ static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now
 		look_for_wait(sampler, tracee);
 	if (memcmp(&counts, &tracee->counts, sizeof(counts)) == 0)
 		return;
-	uint64_t preemptions = tracee->status.preemptions;
+	uint64_t preemptions = tracee->status.preemptions, blockings = tracee->status.blockings;
 	procfs_read_status(tracee->tid, &tracee->status);
+	tracee->was_queued = left_cpu_early(tracee, counts, blockings, now);
+	tracee->released_at = 0;
 	if (tracee->counts.slices)
 		tracee->active_until = now + ACTIVE_SPELL;
 	tracee->counts = counts;
@@ -182,11 +196,22 @@ static struct snapshot charge(struct tracee *tracee, uint32_t tid_now, uint64_t 
 	return snapshot;
 }
 
+/*
+ * A queued thread stands where it lost its CPU, and that is mostly a call that enters the
+ * scheduler. Its time is left for a sample that finds it running, unless that is slow to come.
+ */
+static bool can_await_fairer_sample(const struct tracee *tracee, struct run_counts counts)
+{
+	return tracee->was_queued && counts.slices != tracee->counts.slices &&
+	       counts.cpu_time - tracee->charged < LONGEST_STRETCH * tracee->last_span;
+}
+
 void sampler_take(struct sampler *sampler, struct tracee *tracee,
 		  const struct user_regs_struct *user, struct run_counts counts)
 {
 	if (sampler->is_paused || tracee->status.state != 'R' ||
-	    counts.cpu_time <= tracee->charged || had_only_woken(tracee, user, counts))
+	    counts.cpu_time <= tracee->charged || had_only_woken(tracee, user, counts) ||
+	    can_await_fairer_sample(tracee, counts))
 		return;
 	refresh_news(sampler, tracee, user->rip);
 	struct snapshot snapshot = charge(tracee, tracee->tid, counts.cpu_time);

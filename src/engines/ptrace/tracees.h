@@ -36,6 +36,9 @@ struct tracee {
 	uint64_t asleep_since;	/* 0 unless it was asleep */
 	bool was_preempted;	/* since the look before */
 	struct reading reading; /* the last that its waits were worked out from */
+	bool was_queued;	/* if it was off its CPU at all, then since well before that look */
+
+	uint64_t released_at; /* from its last stop, if there has been no look since */
 
 	uint64_t charged; /* its CPU time, as far as it is in samples or is to be left out */
 	uint64_t active_until, next_due;

@@ -177,7 +177,8 @@ static void handle_stop(struct tracer *tracer, uint32_t tid, int signal, int eve
 		inspect(tracer, tracee, signal, event);
 		claim_child(tracer, tracee, event);
 		tracee->is_in_job_stop = is_job_control;
-		ledger_release(&tracee->reading, clock_now());
+		tracee->released_at = clock_now();
+		ledger_release(&tracee->reading, tracee->released_at);
 		tracee->active_until = MAX(tracee->active_until, clock_now() + ACTIVE_SPELL);
 	}
 
