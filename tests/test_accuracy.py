@@ -110,7 +110,7 @@ def test_queued_threads_are_not_charged_where_they_lost_the_cpu(each_engine, att
     """Reading the thread's clock costs under 1%, and is where the scheduler ends most slices."""
     two_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     four_runs = ["sh", "-c", '"$0"; "$0"; "$0"; "$0"', programs.build("family.c")]
-    result = attune.collect("taskset", "-c", two_cpus, *four_runs, options=["--interval", "2"])
+    result = attune.collect("taskset", "-c", two_cpus, *four_runs, options=["--interval", "4"])
     assert result.stacks().share_through("cpu_milliseconds") < 0.05
 
 

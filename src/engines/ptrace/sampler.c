@@ -11,6 +11,8 @@ enum {
 	LONGEST_STRETCH = 3,
 	/* How long before a tick the tracer may have taken a thread's CPU. */
 	TAKEOVER_TIME = NS_PER_MS / 10,
+	/* How long after a tick is due the tracer wakes, if it need not queue. */
+	WAKING_TIME = NS_PER_MS / 8,
 };
 
 static void interrupt(struct tracee *tracee)
@@ -135,7 +137,7 @@ static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now
 		return;
 	uint64_t preemptions = tracee->status.preemptions, blockings = tracee->status.blockings;
 	procfs_read_status(tracee->tid, &tracee->status);
-	tracee->was_queued = left_cpu_early(tracee, counts, blockings, now);
+	tracee->was_queued = sampler->is_late || left_cpu_early(tracee, counts, blockings, now);
 	tracee->released_at = 0;
 	if (tracee->counts.slices)
 		tracee->active_until = now + ACTIVE_SPELL;
@@ -146,9 +148,10 @@ static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now
 		interrupt(tracee);
 }
 
-void sampler_tick(struct sampler *sampler)
+void sampler_tick(struct sampler *sampler, uint64_t due)
 {
 	uint64_t now = clock_now();
+	sampler->is_late = now > due + WAKING_TIME;
 	size_t count = sampler->tracees.all.count, first = sampler->next_idle, idle_looks = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct tracee *tracee = sampler->tracees.all.items[(first + i) % count];

@@ -18,11 +18,12 @@ struct sampler {
 	struct stack_copier copier;
 	struct prober prober;
 	bool records_waits, is_paused;
+	bool is_late; /* for this tick, so the scheduler chose the instant and not the timer */
 	size_t next_idle;
 	atomic_uint_fast64_t thinned_samples;
 };
 
-void sampler_tick(struct sampler *sampler);
+void sampler_tick(struct sampler *sampler, uint64_t due);
 void sampler_set_paused(struct sampler *sampler, bool is_paused);
 /* At the stop that answers an interrupt. `counts` are as of that stop. */
 void sampler_take(struct sampler *sampler, struct tracee *tracee,

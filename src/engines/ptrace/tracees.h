@@ -36,7 +36,7 @@ struct tracee {
 	uint64_t asleep_since;	/* 0 unless it was asleep */
 	bool was_preempted;	/* since the look before */
 	struct reading reading; /* the last that its waits were worked out from */
-	bool was_queued;	/* if it was off its CPU at all, then since well before that look */
+	bool was_queued;	/* if it was off its CPU, the tracer's timer was not the cause */
 
 	uint64_t released_at; /* from its last stop, if there has been no look since */
 

@@ -237,7 +237,7 @@ void tracer_run(struct tracer *tracer)
 		if (now >= tracer->next_scan)
 			seize_newcomers(tracer);
 		if (now >= next_tick) {
-			sampler_tick(sampler);
+			sampler_tick(sampler, next_tick);
 			/* Unevenly, so as not to keep step with the target's own timers. */
 			next_tick = MAX(next_tick + interval * 3 / 4, clock_now()) +
 				    hash_integer(now) % (interval / 2);
