@@ -1,9 +1,11 @@
 """Attaching covers a process and what it starts, and leaves it as it was."""
 
+import contextlib
 import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -162,11 +164,11 @@ def test_process_in_a_container(each_engine, root_attune, own_processes, program
 
 
 def held_bpf_programs(pid):
-    infos = "".join(
-        open(f"/proc/{pid}/fdinfo/{fd}").read()
-        for fd in os.listdir(f"/proc/{pid}/fd")
-        if "bpf" in os.readlink(f"/proc/{pid}/fd/{fd}")
-    )
+    infos = ""
+    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
+        # The collector opens and closes files of /proc all the time.
+        with contextlib.suppress(FileNotFoundError):
+            infos += path.read_text()
     return {line.split()[1] for line in infos.splitlines() if line.startswith("prog_id")}
 
 
