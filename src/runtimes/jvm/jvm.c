@@ -179,16 +179,18 @@ static void notice_unloading(struct jvm *jvm)
 	struct vm *vm = &jvm->vm;
 	uint64_t counter = counter_address(&jvm->counters, "java.cls.unloadedClasses");
 	uint64_t unloaded = remote_word(vm->memory, counter);
+	/* Not the time of this update: the collector may have been held up since it began. */
+	uint64_t now = clock_now();
 	uint64_t period =
 		(counter ? CLASS_CHECK_PERIOD_MS : BLIND_CLASS_CHECK_PERIOD_MS) * NS_PER_MS;
 	if (vm->memory->has_ended)
 		return;
 	if (!counter || unloaded > jvm->unloaded_classes)
-		vm->unloading_noticed_at = counter ? vm->now : vm->now - period;
-	if (unloaded <= jvm->unloaded_classes && vm->now < vm->classes_stable_since + period)
+		vm->unloading_noticed_at = counter ? now : now - period;
+	if (unloaded <= jvm->unloaded_classes && now < vm->classes_stable_since + period)
 		return;
 	jvm->unloaded_classes = unloaded;
-	vm->classes_stable_since = vm->now;
+	vm->classes_stable_since = now;
 	heap_forget_fields(&jvm->heap);
 }
 
