@@ -9,6 +9,7 @@ import pytest
 
 from support.attune import Attune, Result, is_truncated
 from support.bounds import assert_share, is_near
+from support.processes import TWO_CPUS
 from support.programs import Programs, line_of
 
 # The sampling timer and the scheduler's accounts treat interrupts and stolen time differently.
@@ -108,9 +109,8 @@ def assert_family_has_its_shares(attune: Attune, programs: Programs) -> None:
 
 def test_queued_threads_are_not_charged_where_they_lost_the_cpu(each_engine, attune, programs):
     """Reading the thread's clock costs under 1%, and is where the scheduler ends most slices."""
-    two_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     four_runs = ["sh", "-c", '"$0"; "$0"; "$0"; "$0"', programs.build("family.c")]
-    result = attune.collect("taskset", "-c", two_cpus, *four_runs, options=["--interval", "4"])
+    result = attune.collect("taskset", "-c", TWO_CPUS, *four_runs, options=["--interval", "4"])
     assert result.stacks().share_through("cpu_milliseconds") < 0.05
 
 

@@ -1,14 +1,12 @@
 """Concurrency, the critical path, and the findings that come of them."""
 
-import os
 import random
 import re
 
 import pytest
 
+from support.processes import TWO_CPUS
 from support.programs import SOURCES
-
-TWO_CPUS = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
 
 
 @pytest.fixture

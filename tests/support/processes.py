@@ -10,6 +10,7 @@ from pathlib import Path
 
 from support.attune import TIMEOUT_SECONDS, Result
 
+TWO_CPUS = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
 NOBODY = 65534
 AS_PLAIN_USER = (
     [] if os.geteuid() else ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]

@@ -123,7 +123,7 @@ static bool left_cpu_early(const struct tracee *tracee, struct run_counts counts
 	       tracee->released_at + accounted + TAKEOVER_TIME < now;
 }
 
-static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now)
+static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now, bool is_late)
 {
 	struct run_counts counts;
 	if (!procfs_read_run_counts(tracee->tid, &counts))
@@ -137,7 +137,7 @@ static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now
 		return;
 	uint64_t preemptions = tracee->status.preemptions, blockings = tracee->status.blockings;
 	procfs_read_status(tracee->tid, &tracee->status);
-	tracee->was_queued = sampler->is_late || left_cpu_early(tracee, counts, blockings, now);
+	tracee->was_queued = is_late || left_cpu_early(tracee, counts, blockings, now);
 	tracee->released_at = 0;
 	if (tracee->counts.slices)
 		tracee->active_until = now + ACTIVE_SPELL;
@@ -151,7 +151,8 @@ static void look_at(struct sampler *sampler, struct tracee *tracee, uint64_t now
 void sampler_tick(struct sampler *sampler, uint64_t due)
 {
 	uint64_t now = clock_now();
-	sampler->is_late = now > due + WAKING_TIME;
+	/* Then the scheduler chose this instant, and not the timer. */
+	bool is_late = now > due + WAKING_TIME;
 	size_t count = sampler->tracees.all.count, first = sampler->next_idle, idle_looks = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct tracee *tracee = sampler->tracees.all.items[(first + i) % count];
@@ -168,7 +169,7 @@ void sampler_tick(struct sampler *sampler, uint64_t due)
 			continue;
 		if (is_idle)
 			sampler->next_idle = tracee->index + 1;
-		look_at(sampler, tracee, now);
+		look_at(sampler, tracee, now, is_late);
 	}
 }
 

@@ -18,7 +18,6 @@ struct sampler {
 	struct stack_copier copier;
 	struct prober prober;
 	bool records_waits, is_paused;
-	bool is_late; /* for this tick, so the scheduler chose the instant and not the timer */
 	size_t next_idle;
 	atomic_uint_fast64_t thinned_samples;
 };
