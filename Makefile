@@ -7,11 +7,16 @@ PYTHON ?= /usr/bin/python3
 export PYTHON
 
 WEB_PACKAGES = web/node_modules/.package-lock.json
+AGENTS = libattune-agent.so libattune-heap.so
+BINDINGS = Attune.cs Attune.java attune.js attune.py
 
 # Each installed file as MODE:SOURCE:DESTINATION.
 INSTALLED = \
 	755:$(BUILD)/attune:bin/attune \
 	755:$(BUILD)/attune-collect:libexec/attune/attune-collect \
+	$(foreach name,$(AGENTS),644:$(BUILD)/$(name):libexec/attune/$(name)) \
+	644:api/attune.h:include/attune.h \
+	$(foreach name,$(BINDINGS),644:api/$(name):share/attune/$(name)) \
 	644:packaging/attune.1:share/man/man1/attune.1 \
 	644:packaging/attune.bash:share/bash-completion/completions/attune
 field = $(word $(1),$(subst :, ,$(2)))
@@ -26,7 +31,7 @@ endef
 
 all: set-up-build $(WEB_PACKAGES)
 	@test -f $(BUILD)/build.ninja || meson setup $(BUILD) $(MESON_OPTIONS)
-	@ninja -C $(BUILD) attune attune-collect
+	@ninja -C $(BUILD) attune attune-collect $(AGENTS)
 
 $(WEB_PACKAGES): web/package-lock.json
 	cd web && npm ci --ignore-scripts --no-audit --no-fund
@@ -59,7 +64,8 @@ install: all
 
 uninstall:
 	$(foreach file,$(INSTALLED),rm -f $(call destination,$(file))$(newline))
-	test ! -d "$(DESTDIR)$(PREFIX)/libexec/attune" || rmdir "$(DESTDIR)$(PREFIX)/libexec/attune"
+	for folder in "$(DESTDIR)$(PREFIX)/libexec/attune" "$(DESTDIR)$(PREFIX)/share/attune"; do \
+		test ! -d "$$folder" || rmdir "$$folder"; done
 
 deb: set-up-deb all
 	@scripts/build-deb $(BUILD) $(DEB_DIR)

@@ -30,6 +30,7 @@ is_static = get_option('b_sanitize') == 'none'
 collector_libraries = [
   dependency('libbpf', static: is_static),
   dependency('libelf', static: is_static),
+  cc.find_library('iberty', static: true),
   cc.find_library('pfm', static: is_static),
   dependency('threads'),
   dependency('zlib', static: is_static),
@@ -69,6 +70,34 @@ executable(
   link_args: is_static ? ['-static'] : [],
   dependencies: collector_libraries,
 )
+
+# The agents lie beside the collector. They run inside the target, so they link to no C library,
+# use no vector register, and are never sanitized.
+foreach name, own_sources : agent_sources
+  shared_library(
+    name,
+    own_sources,
+    include_directories: sources,
+    gnu_symbol_visibility: 'hidden',
+    c_args: [
+      '-O2',
+      '-U_FORTIFY_SOURCE',
+      '-fno-stack-protector',
+      '-fno-sanitize=all',
+      '-ffunction-sections',
+      '-mgeneral-regs-only',
+      platform == 'arm64' ? ['-mno-outline-atomics'] : [],
+    ],
+    link_with: agent_strings,
+    link_args: [
+      '-nostdlib',
+      '-fno-sanitize=all',
+      '-lgcc',
+      '-Wl,-z,now,-z,nodelete,-z,initfirst,-Bsymbolic,--gc-sections,--hash-style=both',
+      name == 'attune-agent' and platform == 'x86_64' ? ['-Wl,-e,agent_entry'] : [],
+    ],
+  )
+endforeach
 
 if not meson.is_cross_build()
   subdir('tests')

@@ -1,5 +1,6 @@
 #include "analyses/analysis.h"
 
+#include "analyses/exact/exact.h"
 #include "analyses/hardware/hardware.h"
 #include "analyses/hotspots.h"
 #include "analyses/io.h"
@@ -8,8 +9,9 @@
 #include "base/text.h"
 
 static const struct analysis *const analyses[] = {
-	&hotspots_analysis, &threading_analysis, &snapshot_analysis, &events_analysis,
-	&uarch_analysis,    &memory_analysis,	 &monitor_analysis,  &io_analysis};
+	&hotspots_analysis,   &threading_analysis,  &snapshot_analysis, &events_analysis,
+	&uarch_analysis,      &memory_analysis,	    &monitor_analysis,	&io_analysis,
+	&call_graph_analysis, &consumption_analysis};
 
 const struct analysis *analysis_at(size_t index)
 {

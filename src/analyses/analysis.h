@@ -19,6 +19,7 @@ struct evidence {
 	const char *report; /* NULL if there is none; "timeline" is a view of the browser's */
 	const char *function, *metric, *group_by, *filter;
 	uint64_t begin, end; /* from the start of the run */
+	const char *slowest;
 };
 
 struct finding {

@@ -97,6 +97,17 @@ static void merge_notes_of_absent_pdbs(module_without_symbols_list *modules, con
 		alike.count, buffer_text(&names), folder);
 }
 
+static const char *describe_amount(const struct selection *selection, uint64_t amount,
+				   struct arena *arena)
+{
+	const struct metric *metric = &selection->profile->metrics.items[selection->metric];
+	return metric_column_type(metric) == COLUMN_TIME
+		       ? arena_format(arena, "%.3f s", ns_to_seconds(amount))
+	       : text_equal(metric->unit, UNIT_BYTES)
+		       ? text_of_size(arena, (double)amount, "B")
+		       : arena_format(arena, "%s %s", text_of_count(arena, amount), metric->unit);
+}
+
 void list_modules_without_symbols(const struct selection *selection, const char *folder,
 				  struct arena *arena, module_without_symbols_list *modules)
 {
@@ -133,13 +144,14 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 		if (module->symbols.problem)
 			missing = arena_format(arena, "%s (%s)", missing, module->symbols.problem);
 		const char *note = arena_format(
-			arena, "%s has %s; it touches %.3f s (%s). To fix, %s", module->name,
-			missing, ns_to_seconds(amount.total),
+			arena, "%s has %s; it touches %s (%s). To fix, %s", module->name, missing,
+			describe_amount(selection, amount.total, arena),
 			text_of_percent(arena, percent_of(amount.total,
 							  selection->totals[selection->metric])),
 			remedy);
 		vector_push(modules, (struct module_without_symbols){module, missing, remedy, note,
-								     amount.self, amount.total});
+								     amount.self, amount.total,
+								     profile->is_sampled});
 	}
 	vector_sort(modules, most_touched_first);
 	merge_notes_of_absent_pdbs(modules, folder, arena);

@@ -8,6 +8,7 @@ struct module_without_symbols {
 	const char *missing, *remedy;
 	const char *note;     /* all of it in one line; NULL if that of another covers it */
 	uint64_t self, total; /* of the leading metric */
+	bool has_cpu_time;    /* else those are of another metric */
 };
 
 typedef VECTOR(struct module_without_symbols) module_without_symbols_list;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analyses/event_quality.h"
+#include "analyses/exact/exact.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -51,7 +52,11 @@ static void note_truncations(const struct selection *selection, struct arena *ar
 static void note_coverage(const struct profile *profile, struct arena *arena, text_list *notes)
 {
 	const struct fact *limit = profile_fact(profile, FACT_data_limit_time);
-	if (limit)
+	const struct fact *detach = profile_fact(profile, FACT_detach_time);
+	if (detach)
+		NOTE("The program ended the collection after %.3f s, by detaching.",
+		     ns_to_seconds(detach->number - profile->start_time));
+	else if (limit)
 		NOTE("The result reached its --data-limit after %.3f s, and sampling stopped.",
 		     ns_to_seconds(limit->number - profile->start_time));
 	else if (profile_sum(profile, FACT_paused_time))
@@ -167,6 +172,7 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 	note_coverage(profile, arena, notes);
 	note_truncations(selection, arena, notes);
 	quality_note_events(selection, arena, notes);
+	quality_note_agents(selection, arena, notes);
 	note_runtimes(selection, arena, notes);
 	note_rough_lines(selection, arena, notes);
 	if (profile->timeline)
@@ -241,7 +247,8 @@ void quality_note_run(const struct selection *selection, struct arena *arena, te
 		NOTE("Samples skipped because their stacks were deep: %s. The others weigh more to "
 		     "make up for them.",
 		     text_of_count(arena, thinned));
-	note_unsampled_time(selection, arena, notes);
+	if (profile->is_sampled)
+		note_unsampled_time(selection, arena, notes);
 	note_stolen_time(selection, arena, notes);
 	if (facts[FACT_interval].number > facts[FACT_interval_requested].number &&
 	    facts[FACT_interval_requested].key)

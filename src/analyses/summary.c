@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyses/managed.h"
+#include "analyses/task_findings.h"
 #include "base/text.h"
 #include "query/counters.h"
 #include "query/views.h"
@@ -25,7 +26,9 @@ static void add_amount(struct summary *summary, const struct metric *metric, uin
 		    (struct figure){arena_strdup(arena, metric->key),
 				    metric_column_type(metric),
 				    {.number = amount},
-				    metric->flags && !(metric->flags & SERIES_FEEDS_FORMULAS) &&
+				    metric->flags &&
+						    !(metric->flags &
+						      (SERIES_FEEDS_FORMULAS | SERIES_OF_SUMS)) &&
 						    !text_equal(metric->key, METRIC_LOAD_LATENCY)
 					    ? arena_strdup(arena, metric->title)
 					    : NULL});
@@ -64,6 +67,31 @@ static void count_tasks(struct summary *summary, const struct selection *selecti
 	add_number(summary, "threads", COLUMN_COUNT, threads.count);
 }
 
+static void add_sample_figures(struct summary *summary, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	add_fact(summary, profile, FACT_interval, COLUMN_TIME);
+	add_number(summary, "samples", COLUMN_COUNT, selection->samples);
+	add_number(summary, "truncated_samples", COLUMN_COUNT, selection->truncated_samples);
+	static const enum fact_key counts[] = {FACT_lost_samples,    FACT_throttled_samples,
+					       FACT_thinned_samples, FACT_guessed_samples,
+					       FACT_lost_records,    FACT_refused_processes,
+					       FACT_shortened_writes};
+	array_each(key, counts)
+		add_number(summary, fact_name(*key), COLUMN_COUNT, profile_sum(profile, *key));
+}
+
+static void add_agent_figures(struct summary *summary, const struct profile *profile)
+{
+	static const enum fact_key counts[] = {FACT_lost_annotations,	FACT_lost_allocations,
+					       FACT_lost_calls,		FACT_traced_functions,
+					       FACT_untraced_functions, FACT_allocation_interval};
+	array_each(key, counts)
+		add_fact(summary, profile, *key, COLUMN_COUNT);
+	add_fact(summary, profile, FACT_probe_cost, COLUMN_TIME);
+	add_fact(summary, profile, FACT_probe_time, COLUMN_TIME);
+}
+
 static void add_figures(struct summary *summary, const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
@@ -74,8 +102,8 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	add_fact(summary, profile, FACT_cgroup, COLUMN_TEXT);
 	add_number(summary, "elapsed_time", COLUMN_TIME, selection_elapsed_time(selection));
 	add_fact(summary, profile, FACT_paused_time, COLUMN_TIME);
-	metrics_each_named(metric, &profile->metrics)
-		add_amount(summary, metric, selection->totals[metric - profile->metrics.items]);
+	selection_each_metric(index, selection)
+		add_amount(summary, &profile->metrics.items[index], selection->totals[index]);
 	if (profile_fact(profile, FACT_accounted_cpu_time))
 		add_number(summary, fact_name(FACT_accounted_cpu_time), COLUMN_TIME,
 			   profile_sum(profile, FACT_accounted_cpu_time));
@@ -84,15 +112,9 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 		 profile_text(profile, FACT_engine, &summary->arena) ?: UNKNOWN_NAME);
 	add_fact(summary, profile, FACT_engine_refusals, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_switches, COLUMN_TEXT);
-	add_fact(summary, profile, FACT_interval, COLUMN_TIME);
-	add_number(summary, "samples", COLUMN_COUNT, selection->samples);
-	add_number(summary, "truncated_samples", COLUMN_COUNT, selection->truncated_samples);
-	static const enum fact_key counts[] = {FACT_lost_samples,    FACT_throttled_samples,
-					       FACT_thinned_samples, FACT_guessed_samples,
-					       FACT_lost_records,    FACT_refused_processes,
-					       FACT_shortened_writes};
-	array_each(key, counts)
-		add_number(summary, fact_name(*key), COLUMN_COUNT, profile_sum(profile, *key));
+	if (profile->is_sampled)
+		add_sample_figures(summary, selection);
+	add_agent_figures(summary, profile);
 	bool is_finished = profile_sum(profile, FACT_finished) == profile->parts.count;
 	add_text(summary, "end_reason",
 		 is_finished ? profile_text(profile, FACT_end_reason, &summary->arena)
@@ -142,6 +164,8 @@ static const char *next_command(struct summary *summary, const char *folder, boo
 		put_text(&command, " --filter ");
 		put_shell_word(&command, step.filter);
 	}
+	if (step.slowest)
+		put_format(&command, " --slowest %s", step.slowest);
 	if (step.function && (strlen(step.function) <= LONGEST_TYPED_NAME || !may_omit_function)) {
 		put_text(&command, " --function ");
 		put_shell_word(&command, step.function);
@@ -156,8 +180,10 @@ static struct error *add_top_functions(struct summary *summary, const struct sel
 	query.limit = query.limit ?: TOP_FUNCTIONS;
 	/* Callers with no time of their own would only fill the list up. */
 	query.min_percent = MAX(query.min_percent, 1e-9);
-	/* Or it would list read and write. */
-	if (text_equal(selection->profile->metrics.items[selection->metric].key, METRIC_IO_TIME))
+	/* Or it would list read and write, or operator new. */
+	const struct metric *lead = &selection->profile->metrics.items[selection->metric];
+	if (text_equal(lead->key, METRIC_IO_TIME) ||
+	    metrics_find(&selection->profile->metrics, METRIC_ALLOCATIONS))
 		query.call_stack_mode = CALL_STACK_USER_ONLY;
 	limited.query = &query;
 	return view_flat(&limited, &summary->top);
@@ -253,6 +279,19 @@ static struct error *add_events(struct summary *summary, const struct selection 
 	return NULL;
 }
 
+static void add_top_tasks(struct summary *summary, const struct selection *selection)
+{
+	struct query query = *selection->query;
+	struct selection limited = *selection;
+	query.limit = query.limit ?: TOP_VALUES;
+	query.sort = NULL;
+	limited.query = &query;
+	struct error *refusal = view_tasks(&limited, &summary->top_tasks);
+	if (!refusal)
+		find_uneven_tasks(selection, &summary->findings);
+	error_free(refusal);
+}
+
 static void add_findings(struct summary *summary, const struct selection *selection)
 {
 	const struct analysis *analysis =
@@ -276,14 +315,17 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 		TRY(add_waits(summary, selection));
 	TRY(add_events(summary, selection));
 	add_findings(summary, selection);
+	add_top_tasks(summary, selection);
 	summary->next_command = next_command(summary, quoted,
 					     !query_is_filtered(selection->query) &&
 						     !analysis_lead(selection->profile));
 	quality_note_losses(selection, arena, &summary->notes);
 	quality_note_run(selection, arena, &summary->notes);
 	struct selection timed = *selection;
-	timed.metric = timed.metric < selection->profile->metrics.known_count ? timed.metric
-									      : KNOWN_cpu_time;
+	timed.metric = timed.metric < selection->profile->metrics.known_count ||
+				       !selection->profile->is_sampled
+			       ? timed.metric
+			       : KNOWN_cpu_time;
 	list_modules_without_symbols(&timed, quoted, arena, &summary->modules);
 	profile_list_marks(selection->profile, &summary->marks);
 	return add_top_functions(summary, selection);
@@ -296,6 +338,7 @@ void summary_deinit(struct summary *summary)
 	table_deinit(&summary->top);
 	table_deinit(&summary->top_waits);
 	table_deinit(&summary->top_subjects);
+	table_deinit(&summary->top_tasks);
 	table_deinit(&summary->pipeline);
 	vector_free(&summary->marks);
 	vector_free(&summary->notes);

@@ -18,8 +18,9 @@ struct figure {
 struct summary {
 	VECTOR(struct figure) figures;
 	struct findings findings;
-	struct table top, top_waits, top_subjects, pipeline; /* the last three may be empty */
-	struct concurrency concurrency;			     /* zeroed if it cannot be told */
+	struct table top, top_waits, top_subjects, top_tasks,
+		pipeline;		/* all but the first may be empty */
+	struct concurrency concurrency; /* zeroed if it cannot be told */
 	mark_list marks;
 	text_list notes;
 	module_without_symbols_list modules;

@@ -66,3 +66,16 @@ const char *text_of_size(struct arena *arena, double size, const char *unit)
 	return arena_format(arena, "%.3g%s%s%s", size, power || *unit ? " " : "", prefixes[power],
 			    unit);
 }
+
+const char *text_of_duration(struct arena *arena, double ns)
+{
+	static const char *const units[] = {"ns", "µs", "ms", "s"};
+	size_t unit = 0;
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	return arena_format(arena, "%.*f %s",
+			    !unit || ns >= 99.95 ? 0
+			    : ns >= 9.995	 ? 1
+						 : 2,
+			    ns, units[unit]);
+}

@@ -26,5 +26,7 @@ void put_hex(struct buffer *buffer, struct bytes bytes);
 const char *text_of_count(struct arena *arena, uint64_t count);
 /* 1234567 as "1.23 M", and as "1.23 MB" with the unit "B". */
 const char *text_of_size(struct arena *arena, double size, const char *unit);
+/* Nanoseconds, to three digits: "1.23 ms". */
+const char *text_of_duration(struct arena *arena, double ns);
 /* To one decimal, and never 0.0% for a share that is there. */
 const char *text_of_percent(struct arena *arena, double percent);

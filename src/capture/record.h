@@ -93,6 +93,7 @@ struct record {
 		struct ability ability;
 		uint32_t signal;
 		uint32_t ends_program; /* with a stop: one that was launched gets SIGTERM */
+		uint32_t is_for_good;  /* with a pause: nothing resumes it */
 		const char *mark;
 	};
 };

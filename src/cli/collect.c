@@ -97,13 +97,16 @@ const struct verb collect_verb = {
 	.purpose = "profile a program that it runs, a running process, or the system",
 	.choices_title = "Analyses",
 	.choice_at = analysis_choice,
-	.grammar = {(const struct option_spec *const[]){target_options, sampling_options, options,
-							storage_options, search_options, NULL},
+	.grammar = {(const struct option_spec *const[]){target_options, sampling_options,
+							agent_options, options, storage_options,
+							search_options, NULL},
 		    .operands_before_command = 1},
 	.examples = "  attune collect hotspots -- ./server --port 8080\n"
 		    "  attune collect performance-snapshot -- ./server\n"
 		    "  attune collect hw-events --event cycles --event branch-misses -- ./sort\n"
 		    "  attune collect threading -- make -j8\n"
+		    "  attune collect call-graph --trace-module 'libsqlite3*' -- sqlite3 db .dump\n"
+		    "  attune collect memory-consumption --sample-bytes 524288 -- ./server\n"
 		    "  attune collect hotspots -r before --duration 10 -- ./simulate\n"
 		    "  attune collect hotspots --target-process postgres --ring-buffer 30\n"
 		    "  sudo attune collect hotspots --system --duration 5\n"

@@ -1,6 +1,7 @@
 #include "cli/plan_options.h"
 
 #include "base/clock.h"
+#include "base/cursor.h"
 
 const struct option_spec target_options[] = {
 	{"target-pid", 0, "N",
@@ -29,6 +30,21 @@ const struct option_spec sampling_options[] = {
 	 "(default: auto, only in one that attune launches)"},
 	{"start-paused", 0, NULL, "take no samples until 'attune control resume'"},
 	{"resume-after", 0, "SECONDS", "start paused, and resume after this long"},
+	{0},
+};
+
+const struct option_spec agent_options[] = {
+	{"annotations", 0, "on|off",
+	 "whether a launched program's tasks, marks, counters and pauses are heard, through ITT or "
+	 "attune's API (default: on)"},
+	{"trace-module", 0, "PATTERN",
+	 "for call-graph: trace the files with this name or path; repeatable (default: the "
+	 "program, and libraries outside /lib and /usr/lib)"},
+	{"trace-function", 0, "PATTERN", "for call-graph: trace only these functions; repeatable"},
+	{"skip-function", 0, "PATTERN", "for call-graph: do not trace these; repeatable"},
+	{"sample-bytes", 0, "N",
+	 "for memory-consumption: take about one allocation in so many bytes, such as 524288 "
+	 "(default: all)"},
 	{0},
 };
 
@@ -79,9 +95,68 @@ static struct error *read_target(const struct arguments *arguments, struct plan 
 	return NULL;
 }
 
-static struct error *add_event(void *texts, const char *value)
+static struct error *add_text(void *texts, const char *value)
 {
 	put_cstr(texts, value);
+	return NULL;
+}
+
+static struct error *read_lists(const struct arguments *arguments, struct buffer *texts,
+				struct plan *plan)
+{
+	const struct {
+		const char *option;
+		struct bytes *list;
+	} lists[] = {{"event", &plan->events},
+		     {"trace-module", &plan->traced_modules},
+		     {"trace-function", &plan->traced_functions},
+		     {"skip-function", &plan->skipped_functions}};
+	array_each(item, lists) {
+		size_t before = texts->count;
+		TRY(option_each(arguments, item->option, add_text, texts));
+		item->list->size = texts->count - before;
+	}
+	for (size_t i = 1; i < arguments->operands.count; i++)
+		put_cstr(texts, arguments->operands.items[i]);
+	struct cursor all = cursor_over(buffer_bytes(texts));
+	array_each(item, lists)
+		*item->list = take_bytes(&all, item->list->size);
+	plan->command = take_bytes(&all, cursor_left(&all));
+	return NULL;
+}
+
+static struct error *read_agent_options(const struct arguments *arguments, struct plan *plan)
+{
+	static const struct {
+		const char *option, *analysis;
+		enum agent_job job;
+	} owners[] = {{"trace-module", "call-graph", JOB_OF_CALLS},
+		      {"trace-function", "call-graph", JOB_OF_CALLS},
+		      {"skip-function", "call-graph", JOB_OF_CALLS},
+		      {"sample-bytes", "memory-consumption", JOB_OF_HEAP}};
+	array_each(owner, owners)
+		if (option_given(arguments, owner->option) && plan->agent_job != owner->job)
+			return error_remedy(
+				error_usage("--%s is for %s", owner->option, owner->analysis),
+				"leave it out, or write: attune collect %s", owner->analysis);
+	unsigned is_deaf = false;
+	double bytes = 0;
+	TRY(option_choice(arguments, "annotations", &is_deaf));
+	TRY(option_number(arguments, "sample-bytes", 16, 1 << 30, &bytes));
+	plan->allocation_interval = (uint64_t)bytes;
+	plan->ignores_annotations = is_deaf;
+	if (!plan_is_for_agents(plan)) {
+		plan->agent_job = is_deaf ? JOB_NONE : JOB_OF_ANNOTATIONS;
+		return NULL;
+	}
+	const char *analysis = arguments->operands.items[0];
+	if (plan->scope != SCOPE_LAUNCH)
+		return error_remedy(
+			error_usage("%s works from inside a program that it starts", analysis),
+			"write: attune collect %s -- PROGRAM; hotspots can attach", analysis);
+	if (plan->events.size || plan->engine)
+		return error_remedy(error_usage("%s takes no samples", analysis),
+				    "leave --event and --engine out");
 	return NULL;
 }
 
@@ -98,15 +173,9 @@ struct error *read_plan(const struct arguments *arguments, struct buffer *texts,
 	plan->stack_limit = (uint64_t)(megabytes * DEFAULT_STACK_LIMIT);
 	plan->engine = engine ? option_text(arguments, "engine") : NULL;
 	plan->starts_paused = plan->resume_after || option_given(arguments, "start-paused");
-	TRY(option_each(arguments, "event", add_event, texts));
-	size_t events_size = texts->count;
-	for (size_t i = 1; i < arguments->operands.count; i++)
-		put_cstr(texts, arguments->operands.items[i]);
-	if (texts->count) {
-		plan->events = bytes_of(texts->items, events_size);
-		plan->command = bytes_of(texts->items + events_size, texts->count - events_size);
-	}
+	TRY(read_lists(arguments, texts, plan));
 	TRY(read_target(arguments, plan));
+	TRY(read_agent_options(arguments, plan));
 	enum {
 		AUTOMATIC,
 		ON

@@ -5,7 +5,8 @@
 #include "base/options.h"
 #include "model/plan.h"
 
-extern const struct option_spec target_options[], sampling_options[], storage_options[];
+extern const struct option_spec target_options[], sampling_options[], agent_options[],
+	storage_options[];
 
 /* `plan` holds the analysis's defaults, and borrows `texts`. */
 MUST_CHECK struct error *read_plan(const struct arguments *arguments, struct buffer *texts,

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/reader.h"
+#include "collector/agents/hub.h"
 #include "collector/finder.h"
 #include "collector/handover.h"
 #include "collector/machine.h"
@@ -31,6 +32,7 @@ enum {
 enum {
 	WAKEUP_HOST,
 	WAKEUP_ROOT,
+	WAKEUP_AGENTS,
 	FIRST_ENGINE_WAKEUP
 };
 
@@ -47,15 +49,19 @@ struct collection {
 	struct event_set events;
 	struct recorder recorder;
 	struct monitor monitor;
+	struct hub hub;
 	VECTOR(struct pollfd) wakeups;
 	uint64_t start_time, progress_time, resume_time;
 	uint64_t paused_since, paused_time;
 	const char *end_reason;
 	bool ends_program;
+	bool is_paused_for_good;
+	bool has_heard_agent; /* since the rings were read; one may be filling up */
 };
 
 static void collection_deinit(struct collection *collection)
 {
+	hub_deinit(&collection->hub);
 	recorder_deinit(&collection->recorder);
 	monitor_deinit(&collection->monitor);
 	engine_close(collection->engine);
@@ -91,7 +97,8 @@ static uint64_t paused_time_at(const struct collection *collection, uint64_t now
 static void set_paused(struct collection *collection, bool is_paused)
 {
 	collection->resume_time = UINT64_MAX;
-	if (collection->end_reason || is_paused == (collection->paused_since != 0))
+	if (collection->end_reason || collection->is_paused_for_good ||
+	    is_paused == (collection->paused_since != 0))
 		return;
 	uint64_t now = clock_now();
 	struct engine_sink sink = recorder_sink(&collection->recorder);
@@ -104,9 +111,26 @@ static void set_paused(struct collection *collection, bool is_paused)
 	}
 	recorder_set_paused(&collection->recorder, is_paused, now);
 	monitor_set_paused(&collection->monitor, is_paused);
+	hub_set_paused(&collection->hub, is_paused);
 	collection->paused_time = paused_time_at(collection, now);
 	collection->paused_since = is_paused ? now : 0;
 	recorder_add_marker(&collection->recorder, is_paused ? "pause" : "resume", now);
+}
+
+static void drain_engine(void *context)
+{
+	struct collection *collection = context;
+	struct engine_sink sink = recorder_sink(&collection->recorder);
+	collection->engine->ops->drain(collection->engine, &sink);
+}
+
+static void obey_program(void *context, enum agent_question question)
+{
+	struct collection *collection = context;
+	set_paused(collection, question != ASK_RESUME);
+	if (question == ASK_DETACH && !collection->is_paused_for_good)
+		capture_write_number(&collection->writer, FACT_detach_time, clock_now());
+	collection->is_paused_for_good |= question == ASK_DETACH;
 }
 
 static struct error *send_progress(struct collection *collection, uint64_t now)
@@ -115,6 +139,7 @@ static struct error *send_progress(struct collection *collection, uint64_t now)
 	const struct engine_losses *losses = &collection->engine->losses;
 	collection->progress_time = now;
 	recorder_write_progress(&collection->recorder, now);
+	hub_write_progress(&collection->hub);
 	capture_write_number(writer, FACT_lost_samples,
 			     collection->lost_before + losses->lost_samples);
 	capture_write_number(writer, FACT_lost_records, losses->lost_records);
@@ -144,6 +169,7 @@ static void obey(struct collection *collection, const struct record *request)
 	case REQUEST_PAUSE:
 	case REQUEST_RESUME:
 		set_paused(collection, request->type == REQUEST_PAUSE);
+		collection->is_paused_for_good |= request->is_for_good;
 		break;
 	case REQUEST_MARK:
 		recorder_add_marker(&collection->recorder, request->mark ?: "mark", clock_now());
@@ -180,8 +206,9 @@ static struct error *obey_requests(struct collection *collection)
 static void keep_plan(struct collection *collection, struct plan plan)
 {
 	struct arena *arena = &collection->arena;
-	plan.command = arena_copy_bytes(arena, plan.command);
-	plan.events = arena_copy_bytes(arena, plan.events);
+	array_each(list, ((struct bytes *const[]){&plan.command, &plan.events, &plan.traced_modules,
+						  &plan.traced_functions, &plan.skipped_functions}))
+		**list = arena_copy_bytes(arena, **list);
 	plan.engine = arena_strdup(arena, plan.engine);
 	plan.process_name = arena_strdup(arena, plan.process_name);
 	plan.cgroup = arena_strdup(arena, plan.cgroup);
@@ -202,8 +229,7 @@ static void take_on_engine(struct collection *collection)
 		if (fact->text)
 			capture_write(writer, &(struct record){RECORD_FACT, .fact = *fact});
 	recorder_follow(&collection->recorder, engine, &collection->plan);
-	struct engine_sink sink = recorder_sink(&collection->recorder);
-	engine->ops->drain(engine, &sink);
+	drain_engine(collection);
 	collection->wakeups.count = FIRST_ENGINE_WAKEUP;
 	vector_each(fd, &engine->wakeups)
 		vector_push(&collection->wakeups, (struct pollfd){*fd, POLLIN});
@@ -256,10 +282,13 @@ static struct error *start(struct collection *collection, const struct inherited
 	struct scope scope;
 	TRY(find_scope(plan, &collection->arena, &scope));
 	TRY(event_set_prepare(&collection->events, plan));
+	TRY(hub_open(&collection->hub, plan, &collection->recorder,
+		     (struct hub_owner){collection, drain_engine, obey_program}));
 	TRY(root_init(&collection->root, plan->command, inherited, &scope.pid));
 
 	/* From here on, nothing that we change in ourselves reaches the program. */
 	file_raise_open_limit();
+	signal(SIGXFSZ, SIG_IGN);
 	/* A job that is stopped must not take us along: a tracee or a runtime would wait for us. */
 	setpgid(0, 0);
 	/* Where it is allowed: a collector that waits for a CPU lets its rings overflow. */
@@ -279,6 +308,7 @@ static struct error *start(struct collection *collection, const struct inherited
 		       &recorder->journal, &recorder->unwinder.stacks);
 	vector_push(&collection->wakeups, (struct pollfd){collection->socket, POLLIN});
 	vector_push(&collection->wakeups, (struct pollfd){collection->root.handle, POLLIN});
+	vector_push(&collection->wakeups, (struct pollfd){hub_wakeup(&collection->hub), POLLIN});
 	take_on_engine(collection);
 
 	uint64_t now = collection->start_time = clock_now();
@@ -287,7 +317,9 @@ static struct error *start(struct collection *collection, const struct inherited
 	engine->ops->set_paused(engine, plan->starts_paused);
 	recorder_set_paused(&collection->recorder, plan->starts_paused, now);
 	monitor_set_paused(&collection->monitor, plan->starts_paused);
-	TRY(root_begin(&collection->root));
+	root_begin(&collection->root);
+	if (collection->root.launch.pid)
+		TRY(hub_release(&collection->hub, &collection->root.launch, now));
 	capture_write_number(&collection->writer, FACT_start_time, now);
 	return NULL;
 }
@@ -295,12 +327,16 @@ static struct error *start(struct collection *collection, const struct inherited
 static struct error *wait_for_work(struct collection *collection, uint64_t deadline)
 {
 	TRY(obey_requests(collection));
-	uint64_t left = collection->progress_time ? deadline - MIN(deadline, clock_now()) : 0;
+	uint64_t left = collection->progress_time && !collection->has_heard_agent
+				? deadline - MIN(deadline, clock_now())
+				: 0;
 	struct timespec timeout = timespec_of(MIN(left, (uint64_t)DRAIN_PERIOD));
 	if (ppoll(collection->wakeups.items, collection->wakeups.count, &timeout, NULL) < 0)
 		return errno == EINTR ? NULL : error_os(errno, "cannot wait for samples");
 	if (collection->wakeups.items[WAKEUP_HOST].revents)
 		TRY(receive_requests(collection));
+	if (collection->wakeups.items[WAKEUP_AGENTS].revents)
+		hub_serve(&collection->hub);
 	return obey_requests(collection);
 }
 
@@ -308,13 +344,18 @@ static struct error *wait_for_work(struct collection *collection, uint64_t deadl
  * A program that starts threads or processes by the thousand would wake us for each record. Until
  * the next drain is due its files cannot be missed: one that has ended by then has no sample.
  */
-static void let_news_gather(const struct collection *collection, uint64_t last_drain)
+static void let_news_gather(struct collection *collection, uint64_t last_drain)
 {
 	uint64_t due =
 		last_drain + MIN(collection->engine->interval, (uint64_t)SHORTEST_DRAIN_PERIOD);
-	struct timespec until = timespec_of(due);
-	if (clock_now() < due)
-		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+	for (uint64_t now; (now = clock_now()) < due;) {
+		struct timespec left = timespec_of(due - now);
+		if (ppoll(&(struct pollfd){hub_wakeup(&collection->hub), POLLIN}, 1, &left, NULL) >
+		    0) {
+			hub_serve(&collection->hub);
+			collection->has_heard_agent = true;
+		}
+	}
 }
 
 static struct error *sample_until_the_end(struct collection *collection,
@@ -327,11 +368,14 @@ static struct error *sample_until_the_end(struct collection *collection,
 		collection->engine->ops->drain(collection->engine, sink);
 		if (collection->recorder.managed.unread_language && !collection->has_tried_handover)
 			hand_over(collection, sink);
+		collection->has_heard_agent = false;
+		uint64_t next_round = hub_update(&collection->hub);
 		uint64_t now = clock_now();
 		uint64_t next_look = recorder_look_around(&collection->recorder);
 		uint64_t next_reading = monitor_update(&collection->monitor);
 		next_look = MIN(next_look, next_update);
 		next_look = MIN(next_look, next_reading);
+		next_look = MIN(next_look, next_round);
 		if (now - collection->progress_time >= SEND_PERIOD)
 			TRY(send_progress(collection, now));
 		let_news_gather(collection, now);
@@ -355,6 +399,8 @@ static struct error *end_program(struct collection *collection)
 	root_signal(&collection->root, SIGTERM);
 	uint64_t deadline = clock_now() + TERMINATION_GRACE;
 	collection->wakeups.count = FIRST_ENGINE_WAKEUP;
+	collection->wakeups.items[WAKEUP_AGENTS].fd = -1;
+	collection->has_heard_agent = false;
 	while (!root_has_ended(&collection->root) && clock_now() < deadline) {
 		collection->progress_time = clock_now();
 		TRY(wait_for_work(collection, deadline));
@@ -397,7 +443,8 @@ static struct error *serve(struct collection *collection)
 	}
 	if (request.type == REQUEST_PROBE)
 		return probe_machine(&collection->writer, &inherited);
-	if (request.type != REQUEST_START || request.plan.scope >= SCOPE_KIND_COUNT)
+	if (request.type != REQUEST_START || request.plan.scope >= SCOPE_KIND_COUNT ||
+	    request.plan.agent_job > JOB_OF_HEAP)
 		return capture_error("does not start with a plan");
 	keep_plan(collection, request.plan);
 	TRY(start(collection, &inherited));
@@ -405,6 +452,7 @@ static struct error *serve(struct collection *collection)
 	TRY(sample_until_the_end(collection, &sink));
 	managed_update(&collection->recorder.managed);
 	collection->engine->ops->stop(collection->engine, &sink);
+	hub_finish(&collection->hub);
 	monitor_set_paused(&collection->monitor, true);
 	uint64_t now = clock_now();
 	recorder_set_paused(&collection->recorder, true, now);

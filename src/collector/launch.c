@@ -32,18 +32,36 @@ static int execute_file(const char *path, char *const *arguments)
 	return ENOEXEC;
 }
 
+/* The first on PATH that may be executed, or else the first that is there, or else NULL. */
+static char *find_program(const char *name)
+{
+	if (!*name || strchr(name, '/'))
+		return must_strdup(name);
+	AUTO_FREE char *folders = must_strdup(getenv("PATH") ?: _PATH_DEFPATH);
+	char *refused = NULL;
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = must_format("%s/%s", *folder ? folder : ".", name);
+		struct stat status;
+		if (stat(path, &status) < 0)
+			continue;
+		if (S_ISREG(status.st_mode) && access(path, X_OK) == 0) {
+			free(refused);
+			return must_strdup(path);
+		}
+		refused = refused ?: must_strdup(path);
+	}
+	return refused;
+}
+
+char *launch_find_program(const struct launch *launch)
+{
+	return find_program(launch->program);
+}
+
 static int execute(char *const *arguments)
 {
-	if (!*arguments[0] || strchr(arguments[0], '/'))
-		return execute_file(arguments[0], arguments);
-	AUTO_FREE char *folders = must_strdup(getenv("PATH") ?: _PATH_DEFPATH);
-	int failure = ENOENT;
-	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-		AUTO_FREE char *path = must_format("%s/%s", *folder ? folder : ".", arguments[0]);
-		if (access(path, F_OK) == 0 && (failure = execute_file(path, arguments)) != EACCES)
-			break;
-	}
-	return failure;
+	AUTO_FREE char *path = find_program(arguments[0]);
+	return path ? execute_file(path, arguments) : ENOENT;
 }
 
 static _Noreturn void become_program(int gate, char *const *arguments,
@@ -119,9 +137,19 @@ static struct error *explain_failed_exec(const char *program, int code)
 
 struct error *launch_release(struct launch *launch)
 {
+	return launch_open_gate(launch) ?: launch_confirm(launch);
+}
+
+struct error *launch_open_gate(const struct launch *launch)
+{
+	return send(launch->gate, "", 1, MSG_NOSIGNAL) == 1
+		       ? NULL
+		       : error_os(errno, "cannot start '%s'", launch->program);
+}
+
+struct error *launch_confirm(const struct launch *launch)
+{
 	int code;
-	if (send(launch->gate, "", 1, MSG_NOSIGNAL) != 1)
-		return error_os(errno, "cannot start '%s'", launch->program);
 	/* A successful exec closes the other end. */
 	if (TEMP_FAILURE_RETRY(recv(launch->gate, &code, sizeof(code), MSG_WAITALL)) ==
 	    sizeof(code))

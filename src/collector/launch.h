@@ -24,6 +24,11 @@ struct inherited_signals {
 MUST_CHECK struct error *launch_prepare(struct launch *launch, struct bytes command,
 					const struct inherited_signals *signals);
 MUST_CHECK struct error *launch_release(struct launch *launch);
+/* The two halves of that. */
+MUST_CHECK struct error *launch_open_gate(const struct launch *launch);
+MUST_CHECK struct error *launch_confirm(const struct launch *launch);
+/* The file that it will run, which the caller frees; NULL if there is none. */
+char *launch_find_program(const struct launch *launch);
 /* Notes the program's end, without waiting for it. Returns `has_ended`. */
 bool launch_reap(struct launch *launch);
 /* A program that was never released exits; one that was runs on. */

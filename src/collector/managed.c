@@ -165,17 +165,23 @@ static bool yields(const struct runtime *present, const struct runtime_ops *newc
 void managed_hear_of_mapping(struct managed *managed, const struct mapping_news *news,
 			     struct mapped_object *object)
 {
-	if (!object->is_examined && object->record.path)
-		object->runtime = runtime_of_file(object->record.path, object->fd);
-	object->is_examined = true;
 	bool is_anonymous = !*news->path || text_equal(news->path, "//anon");
 	const struct runtime_ops *ops =
-		is_anonymous ? runtime_of_generated_code() : object->runtime;
+		is_anonymous ? runtime_of_generated_code() : object_runtime(object);
 	struct live_process *process = map_get_pointer(&managed->tasks->process_by_pid, news->pid);
 	if (process && process->runtime)
 		adopt_if_companion(process->runtime->ops, &object->record);
 	if (process && ops && yields(process->runtime, ops))
 		open_runtime(managed, process, ops, news, object);
+}
+
+bool managed_hear_of_list(struct managed *managed, const struct runtime_ops *ops,
+			  const struct mapping_news *news, struct mapped_object *list)
+{
+	struct live_process *process = map_get_pointer(&managed->tasks->process_by_pid, news->pid);
+	if (process && yields(process->runtime, ops))
+		open_runtime(managed, process, ops, news, list);
+	return process && process->runtime && process->runtime->ops == ops;
 }
 
 void managed_hear_of_fork(struct managed *managed, const struct task_news *news)

@@ -26,6 +26,9 @@ void managed_finish(struct managed *managed);
 void managed_hear_of_fork(struct managed *managed, const struct task_news *news);
 void managed_hear_of_mapping(struct managed *managed, const struct mapping_news *news,
 			     struct mapped_object *object);
+/* Of JIT code that a process has listed for us. Returns whether that is read. */
+bool managed_hear_of_list(struct managed *managed, const struct runtime_ops *ops,
+			  const struct mapping_news *news, struct mapped_object *list);
 /* Before the tasks do. */
 void managed_hear_of_task(struct managed *managed, const struct task_news *news);
 /* Right before a drain. Returns when it wants the next one. */

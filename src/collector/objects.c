@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "collector/mapped_file.h"
+#include "runtimes/runtime.h"
 
 void objects_deinit(struct objects *objects)
 {
@@ -178,6 +179,14 @@ struct unwind_table *object_unwind_table(struct mapped_object *object)
 	if (!object->is_loaded)
 		load(object);
 	return object->table.file ? &object->table : NULL;
+}
+
+const struct runtime_ops *object_runtime(struct mapped_object *object)
+{
+	if (!object->is_examined && object->record.path)
+		object->runtime = runtime_of_file(object->record.path, object->fd);
+	object->is_examined = true;
+	return object->runtime;
 }
 
 bool object_bias(const struct mapped_object *object, const struct mapping *mapping, uint64_t *bias)

@@ -49,5 +49,7 @@ static inline struct mapped_object *objects_get(const struct objects *objects, o
 
 /* Reads the file's tables at first need. NULL unless it is an ELF file that can be read. */
 struct unwind_table *object_unwind_table(struct mapped_object *object);
+/* The kind of runtime that it is the heart of, or NULL. */
+const struct runtime_ops *object_runtime(struct mapped_object *object);
 /* What is added to a loaded file's addresses, if `mapping` is of its code. */
 bool object_bias(const struct mapped_object *object, const struct mapping *mapping, uint64_t *bias);

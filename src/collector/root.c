@@ -38,10 +38,9 @@ static bool read_cpu_clock(pid_t pid, uint64_t *cpu_time)
 	return true;
 }
 
-struct error *root_begin(struct root *root)
+void root_begin(struct root *root)
 {
 	read_cpu_clock(root->pid, &root->cpu_time_before);
-	return root->launch.pid ? launch_release(&root->launch) : NULL;
 }
 
 bool root_has_ended(const struct root *root)

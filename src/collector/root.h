@@ -15,8 +15,8 @@ MUST_CHECK struct error *root_init(struct root *root, struct bytes command,
 				   const struct inherited_signals *signals, pid_t *pid);
 void root_deinit(struct root *root);
 
-/* Sampling has begun. */
-MUST_CHECK struct error *root_begin(struct root *root);
+/* Sampling has begun; a launched program is released next. */
+void root_begin(struct root *root);
 /* Leaves its exit to be collected, as a tracer wants to see that first. */
 bool root_has_ended(const struct root *root);
 /* Only a program that was launched gets it. */

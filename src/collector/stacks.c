@@ -26,7 +26,7 @@ frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object
 		       ?: stacks_announce_frame(stacks, object, address, (struct bytes){0});
 }
 
-static stack_id intern_stack(struct stacks *stacks, struct stack stack)
+stack_id stacks_intern_call(struct stacks *stacks, struct stack stack)
 {
 	uint64_t link = pack_pair(stack.callers, stack.frame);
 	stack_id id = map_get(&stacks->stack_by_link, link);
@@ -55,7 +55,7 @@ stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
 	for (size_t i = depth - shared; i-- > 0;) {
 		frame_id frame = stacks_intern_frame(stacks, objects_get(objects, frames[i].object),
 						     frames[i].address);
-		stack = intern_stack(stacks, (struct stack){stack, frame});
+		stack = stacks_intern_call(stacks, (struct stack){stack, frame});
 		vector_push(recent, (struct recent_level){frames[i], stack});
 	}
 	return stack;

@@ -28,6 +28,7 @@ frame_id stacks_announce_frame(struct stacks *stacks, struct mapped_object *obje
 			       struct image_addr address, struct bytes lines);
 frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object,
 			     struct image_addr address);
+stack_id stacks_intern_call(struct stacks *stacks, struct stack stack);
 /* `frames` runs from the leaf to the root, and holds the local ids of objects. */
 stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
 		       struct recent_stack *recent, const struct frame *frames, size_t depth);

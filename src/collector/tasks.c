@@ -5,11 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* The kernel cuts a task's name to this many bytes. */
-enum {
-	KERNEL_NAME_LENGTH = 15
-};
-
 static void set_name(char name[TASK_NAME_SIZE], const char *text)
 {
 	snprintf(name, TASK_NAME_SIZE, "%s", text);

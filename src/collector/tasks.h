@@ -11,6 +11,7 @@
 
 enum {
 	TASK_NAME_SIZE = 256,
+	KERNEL_NAME_LENGTH = 15, /* to which it cuts a task's name */
 	LINGERING_THREADS = 1024
 };
 

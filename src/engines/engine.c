@@ -3,10 +3,41 @@
 #include "base/text.h"
 #include "engines/bpf/bpf_engine.h"
 #include "engines/perf/perf_engine.h"
+#include "engines/procfs.h"
 #include "engines/ptrace/ptrace_engine.h"
+#include "model/records.h"
 
 static const struct engine_ops *const engines[] = {&bpf_engine_ops, &perf_engine_ops,
 						   &ptrace_engine_ops};
+
+static struct error *open_nothing(struct engine *engine, const struct plan *plan)
+{
+	engine->interval = plan->interval;
+	return procfs_check();
+}
+
+static void pause_nothing(struct engine *engine, bool is_paused)
+{
+	(void)engine;
+	(void)is_paused;
+}
+
+static void drain_nothing(struct engine *engine, const struct engine_sink *sink)
+{
+	(void)engine;
+	(void)sink;
+}
+
+static void close_nothing(struct engine *engine)
+{
+	(void)engine;
+}
+
+/* For a plan under which agents tell everything. */
+static const struct engine_ops idle_ops = {ENGINE_OF_AGENTS,	   .size = sizeof(struct engine),
+					   .open = open_nothing,   .set_paused = pause_nothing,
+					   .drain = drain_nothing, .stop = drain_nothing,
+					   .close = close_nothing};
 
 const struct engine_ops *engine_ops_at(size_t index)
 {
@@ -54,6 +85,8 @@ static struct error *open_named(const struct plan *plan, const struct scope *sco
 struct error *engine_open(const struct plan *plan, const struct scope *scope,
 			  struct event_set *events, struct engine **engine)
 {
+	if (plan_is_for_agents(plan))
+		return engine_open_with(&idle_ops, plan, scope, events, engine);
 	if (plan->engine)
 		return open_named(plan, scope, events, engine);
 	AUTO(buffer) struct buffer refusals = {0}, remedy = {0};

@@ -204,7 +204,7 @@ void procfs_visit_mappings(uint32_t pid,
 	char *rest = (char *)procfs_read(pid, "maps", &contents);
 	for (char *line; (line = strsep(&rest, "\n"));) {
 		struct mapping_news news = {.pid = pid, .tid = pid};
-		parse_mapping(line, &news);
+		news.is_of_data = !parse_mapping(line, &news);
 		visit(context, &news);
 	}
 }

@@ -56,7 +56,16 @@
 	X(pipeline_refusal) /* why there are none */                                              \
 	X(estimated_io_calls) /* whose stacks are those of similar calls */                       \
 	X(lost_io_calls)                                                                          \
-	X(sources_omitted) /* 1 if the user asked to keep source text out */
+	X(lost_annotations) /* these three by the agents */                                       \
+	X(lost_allocations)                                                                       \
+	X(lost_calls)                                                                             \
+	X(detach_time) /* the instant at which the program ended the collection */                \
+	X(traced_functions)                                                                       \
+	X(untraced_functions)                                                                     \
+	X(probe_cost)	       /* of one call */                                                  \
+	X(probe_time)	       /* of all, which was subtracted */                                 \
+	X(allocation_interval) /* mean bytes between sampled allocations; absent if all count */  \
+	X(sources_omitted)     /* 1 if the user asked to keep source text out */
 
 enum fact_key {
 #define X(key) FACT_##key,

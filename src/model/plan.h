@@ -26,6 +26,14 @@ enum monitoring {
 	MONITOR_MACHINE, /* as well */
 };
 
+/* What code inside a launched program is there for. Each job includes annotations. */
+enum agent_job {
+	JOB_NONE,
+	JOB_OF_ANNOTATIONS,
+	JOB_OF_CALLS,
+	JOB_OF_HEAP,
+};
+
 enum {
 	INTERVALS_PER_READING = 10
 };
@@ -48,7 +56,18 @@ struct plan {
 	uint32_t wishes;	      /* enum event_wish */
 	uint32_t monitoring; /* enum monitoring; events are then counted, and not sampled */
 	uint32_t records_io;
+	uint32_t agent_job; /* enum agent_job */
+	/* Patterns, each ending in a NUL. */
+	struct bytes traced_modules, traced_functions, skipped_functions;
+	uint64_t allocation_interval; /* mean bytes between sampled allocations; 0 for all */
+	uint32_t ignores_annotations;
 };
+
+/* Then nothing is sampled. */
+static inline bool plan_is_for_agents(const struct plan *plan)
+{
+	return plan->agent_job >= JOB_OF_CALLS;
+}
 
 enum {
 	DEFAULT_STACK_LIMIT = 1 << 20

@@ -60,6 +60,8 @@ enum object_flag {
 	OBJECT_IS_SYSTEM = 1,	    /* it comes with a runtime */
 	OBJECT_HAS_ROUGH_LINES = 2, /* only those of calls are exact */
 	OBJECT_IS_RUNTIME = 4,	    /* the native code of a runtime, whatever its file is called */
+	OBJECT_HAS_ONLY_ENTRIES =
+		8, /* its frames stand for whole functions, and for nothing inlined */
 };
 
 static inline bool object_is_method(enum object_kind kind)
@@ -147,6 +149,8 @@ enum series_flag {
 	SERIES_IS_PRECISE = 2,
 	SERIES_FEEDS_FORMULAS = 4, /* and tells little by itself */
 	SERIES_WAS_NAMED = 8,	   /* by the user */
+	SERIES_IS_REAL = 16,	   /* a level whose values are the bits of doubles */
+	SERIES_OF_SUMS = 32,	   /* an interval adds up many things, and is no span of one */
 };
 
 /* The events of one metric, such as cpu_time. It is sent again when something about it changes. */
@@ -188,6 +192,22 @@ static inline bool series_is_sound(const struct series *series)
 #define METRIC_SLOW_LOADS "slow_loads"
 #define METRIC_LOAD_LATENCY "load_latency"
 #define METRIC_CONTENDED_LOADS "contended_loads"
+#define METRIC_CALLS "calls"
+#define METRIC_WALL_TIME "wall_time"
+#define METRIC_ALLOCATED_BYTES "allocated_bytes"
+#define METRIC_ALLOCATIONS "allocations"
+#define METRIC_FREED_BYTES "freed_bytes"
+#define METRIC_RETAINED_BYTES "retained_bytes"
+#define METRIC_PEAK_BYTES "peak_bytes"
+#define METRIC_TASK_TIME "task_time"
+#define METRIC_TASK_COUNT "task_count"
+#define SERIES_HELD_BYTES "held_bytes"
+/* These three are markers, whose `value` is the subject with their metadata, or 0. */
+#define SERIES_TASKS "tasks"
+#define SERIES_FRAMES "frames"
+#define SERIES_NAMED_WAITS "named_waits"
+/* Markers with a reason for their subject, and a function for their stack if it is about one. */
+#define SERIES_UNTRACED "untraced"
 #define SERIES_MARKS "marks"
 #define SERIES_PAUSES "pauses"	     /* markers that last as long as the pause */
 #define SERIES_GC_PAUSES "gc_pauses" /* the same, of the process of their thread */
@@ -198,6 +218,9 @@ static inline bool series_is_sound(const struct series *series)
 #define SUBJECT_SYNC_OBJECT "sync_object"
 #define SUBJECT_FILE "file"
 #define SUBJECT_DATA "data_object"
+#define SUBJECT_TASK "task" /* its identity is the subject of the task around it */
+#define SUBJECT_FRAME "frame"
+#define ENGINE_OF_AGENTS "agent"
 #define TYPE_OF_GIL "GIL"
 
 /* What an event is about, other than code: the lock of a wait, say. */
@@ -222,9 +245,11 @@ static inline bool subject_is_sound(const struct subject *subject)
 enum event_flag {
 	EVENT_CONTINUED = 1, /* from the piece before */
 	EVENT_UNFINISHED = 2,
-	EVENT_ESTIMATED = 4,  /* its stack is that of a similar event */
-	EVENT_DEADLOCKED = 8, /* its peer holds what it waits for, and is deadlocked too */
-	EVENT_FOUND = 16,     /* it began before the collection did, or in a pause */
+	EVENT_ESTIMATED = 4,	 /* its stack is that of a similar event */
+	EVENT_DEADLOCKED = 8,	 /* its peer holds what it waits for, and is deadlocked too */
+	EVENT_FOUND = 16,	 /* it began before the collection did, or in a pause */
+	EVENT_OVERLAPS = 32,	 /* a task that its thread need not be working on */
+	EVENT_ONLY_COUNTED = 64, /* an untraced function whose calls are counted */
 };
 
 struct event {

@@ -38,7 +38,7 @@ void counter_totals_init(struct counter_totals *totals, const struct selection *
 	const struct profile *profile = selection->profile;
 	*totals = (struct counter_totals){0};
 	vector_each(track, &profile->events.tracks)
-		if (track_is_counter(track))
+		if (track_is_counter(track) && !(track->series->flags & SERIES_IS_REAL))
 			add_track(totals, selection, track);
 	metrics_finish(&totals->counters);
 	/* The profile has read the same formulas. */

@@ -2,6 +2,7 @@
 
 #include "query/stack_filter.h"
 #include "query/stack_traits.h"
+#include "query/task_choice.h"
 #include "query/timeline.h"
 
 #define REJECTED UINT32_MAX
@@ -31,14 +32,26 @@ struct recent_context {
 
 /* What buckets must tell apart. */
 struct needs {
-	bool cpu, waker, thread, process, stack;
+	bool cpu, waker, thread, process, stack, tasks;
+	bool counts_tasks, counts_frames;
 };
+
+bool gather_counts_tasks(const struct query *query)
+{
+	return (query_groups_by(query, KEY_task) || query_groups_by(query, KEY_frame)) &&
+	       query_is_of_contexts(query) && query->ignores_stacks;
+}
 
 static struct needs needs_of(const struct query *query)
 {
-	return (struct needs){query_uses(query, KEY_cpu), query_uses(query, KEY_waker),
+	return (struct needs){query_uses(query, KEY_cpu),
+			      query_uses(query, KEY_waker),
 			      query->separates_threads || query_groups_by(query, KEY_thread),
-			      query_groups_by(query, KEY_process), !query->ignores_stacks};
+			      query_groups_by(query, KEY_process),
+			      !query->ignores_stacks,
+			      query_is_about_tasks(query),
+			      gather_counts_tasks(query) && query_groups_by(query, KEY_task),
+			      gather_counts_tasks(query) && !query_groups_by(query, KEY_task)};
 }
 
 struct scan {
@@ -48,6 +61,7 @@ struct scan {
 	struct needs needs;
 	thread_id *thread_by_process; /* NULL unless processes are told apart */
 	struct stack_filter stacks;
+	struct task_choice tasks;
 	stack_id *stand_ins; /* by stack; NULL if stacks are told apart */
 	struct map bucket_by_key;
 	struct interner contexts, merged_contexts;
@@ -62,6 +76,7 @@ struct scan {
 static void scan_deinit(struct scan *scan)
 {
 	stack_filter_deinit(&scan->stacks);
+	task_choice_deinit(&scan->tasks);
 	map_deinit(&scan->bucket_by_key);
 	interner_deinit(&scan->contexts);
 	interner_deinit(&scan->merged_contexts);
@@ -100,7 +115,8 @@ static uint32_t index_of_context(struct scan *scan, struct context context)
 	struct recent_context *recent =
 		&scan->recent[hash_integer(pack_pair(context.thread + context.waker,
 						     context.subject * 4 + context.state) +
-					   context.cpu) %
+					   context.cpu + (uint64_t)context.task * 97 +
+					   context.frame) %
 			      RECENT_CONTEXTS];
 	if (recent->is_set && memcmp(&context, &recent->context, sizeof(context)) == 0)
 		return recent->index;
@@ -152,12 +168,6 @@ static struct bucket *bucket_of(struct scan *scan, struct context context, stack
 		return NULL;
 	scan->threads[context.thread].is_present = true;
 	return bucket_at(scan, index, stand_in(scan, stack));
-}
-
-static uint64_t overlap(const struct scan *scan, uint64_t start, uint64_t end)
-{
-	start = MAX(start, scan->begin);
-	return MAX(MIN(end, scan->end), start) - start;
 }
 
 static void add_amount(const struct profile *profile, struct bucket *bucket, uint32_t metric,
@@ -254,6 +264,31 @@ static void add_samples(struct scan *scan, uint32_t metric, thread_id thread,
 	}
 }
 
+static void add_samples_by_task(struct scan *scan, uint32_t metric, thread_id thread,
+				struct sample_range samples)
+{
+	struct task_stretch stretch = {0};
+	for (const struct sample *sample = samples.first; sample < samples.end; sample++) {
+		const struct sample_trait *trait =
+			&scan->profile->events.traits.items[sample->trait];
+		if (sample->time >= stretch.end)
+			stretch = stretch_at(&scan->tasks, thread, sample->time);
+		uint32_t context = index_of_context(
+			scan, (struct context){trait->part, thread, trait->cpu, trait->subject,
+					       .role = trait->role, .task = stretch.task,
+					       .frame = stretch.frame});
+		if (!stretch.is_chosen || context == REJECTED ||
+		    !stack_filter_admits(&scan->stacks, sample->stack))
+			continue;
+		struct running_sum *sum =
+			sum_for(scan, metric, stand_in(scan, sample->stack), context);
+		sum->samples++;
+		sum->value += trait->value;
+		scan->threads[thread].is_present = true;
+		scan->threads[thread].cpu_time += metric == KNOWN_cpu_time ? trait->value : 0;
+	}
+}
+
 static bool admits_thread(const struct scan *scan, thread_id thread)
 {
 	const struct query *query = scan->selection->query;
@@ -273,7 +308,8 @@ static void add_samples_between(struct scan *scan, uint32_t metric, uint64_t beg
 		struct sample_range samples =
 			samples_between(scan->profile, metric, thread, begin, end);
 		if (samples.first < samples.end && (!thread || admits_thread(scan, thread)))
-			add_samples(scan, metric, thread, samples);
+			(scan->needs.tasks ? add_samples_by_task : add_samples)(scan, metric,
+										thread, samples);
 	}
 }
 
@@ -283,7 +319,7 @@ static bool slices_suffice(const struct scan *scan)
 	for (enum query_key key = 0; key < KEY_COUNT; key++)
 		if ((key_is_of_thread(key) || key == KEY_cpu) && query_uses(query, key))
 			return false;
-	return scan->profile->slices && !scan->needs.thread &&
+	return scan->profile->slices && !scan->needs.thread && !scan->needs.tasks &&
 	       !(query->counts_threads && (query->filters.count || query->focus));
 }
 
@@ -322,21 +358,77 @@ static void add_samples_of_metric(struct scan *scan, uint32_t metric)
 		settle_sum(scan, metric, stack);
 }
 
+/* What is left of some time of a thread, which is cut to the range and at each change of task. */
+struct pieces {
+	struct context context;
+	uint64_t start, end;
+	uint64_t length; /* of the current one */
+};
+
+static struct pieces pieces_of(const struct scan *scan, struct context context, uint64_t start,
+			       uint64_t end)
+{
+	return (struct pieces){context, MAX(start, scan->begin), MIN(end, scan->end)};
+}
+
+static bool next_piece(const struct scan *scan, struct pieces *pieces)
+{
+	while (pieces->start < pieces->end) {
+		struct task_stretch stretch = {UINT64_MAX, pieces->context.task, .is_chosen = true};
+		if (scan->needs.tasks && scan->profile->is_sampled)
+			stretch = stretch_at(&scan->tasks, pieces->context.thread, pieces->start);
+		pieces->length = MIN(stretch.end, pieces->end) - pieces->start;
+		pieces->start += pieces->length;
+		pieces->context.task = stretch.task;
+		pieces->context.frame = stretch.frame;
+		if (stretch.is_chosen)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t amount_until(const struct event *event, uint64_t instant)
+{
+	return (uint64_t)((__uint128_t)event->value * (instant - event->time) / event->duration);
+}
+
 /* An interval that is partly in the range counts in proportion. */
 static void add_intervals(struct scan *scan, const struct track *track)
 {
+	const uint32_t *nests = scan->profile->tasks.nest_by_subject.items;
 	vector_each(event, &track->events) {
-		uint64_t inside = overlap(scan, event->time, event->time + event->duration);
-		if (!inside)
-			continue;
 		struct context context = {
-			track->part, event->thread, event->cpu, event->subject,
-			.role = role_at(scan->profile, event->thread, event->time, event->stack)};
-		struct bucket *bucket = bucket_of(scan, context, event->stack);
-		if (bucket)
-			add_amount(
-				scan->profile, bucket, track->metric - 1,
-				(uint64_t)((__uint128_t)event->value * inside / event->duration));
+			track->part,
+			event->thread,
+			event->cpu,
+			nests[event->subject] ? 0 : event->subject,
+			.role = role_at(scan->profile, event->thread, event->time, event->stack),
+			.task = scan->needs.tasks ? nests[event->subject] : 0};
+		for (struct pieces pieces =
+			     pieces_of(scan, context, event->time, event->time + event->duration);
+		     next_piece(scan, &pieces);) {
+			struct bucket *bucket = bucket_of(scan, pieces.context, event->stack);
+			if (bucket)
+				add_amount(
+					scan->profile, bucket, track->metric - 1,
+					amount_until(event, pieces.start) -
+						amount_until(event, pieces.start - pieces.length));
+		}
+	}
+}
+
+static void add_instances(struct scan *scan, enum instance_kind kind)
+{
+	uint32_t metric = scan->profile->metrics.first_of_tasks;
+	vector_each(instance, &scan->profile->tasks.instances) {
+		struct bucket *bucket =
+			instance->kind == kind && task_choice_admits(&scan->tasks, instance)
+				? bucket_of(scan, context_of_instance(&scan->tasks, instance), 0)
+				: NULL;
+		if (bucket) {
+			bucket->values[metric] += instance->event->duration;
+			bucket->values[metric + 1]++;
+		}
 	}
 }
 
@@ -356,31 +448,41 @@ static struct context context_of(const struct scan *scan, thread_id thread,
 				role_at(scan->profile, thread, segment->start, segment->stack)};
 }
 
-static void add_absence(struct scan *scan, thread_id thread, const struct segment *segment)
+static void add_own_absence(struct scan *scan, struct pieces pieces, const struct segment *segment)
 {
-	uint64_t time = overlap(scan, segment->start, segment_end(segment));
-	if (!time)
-		return;
-	struct context context = context_of(scan, thread, segment);
-	struct bucket *bucket = bucket_of(scan, context, segment->stack);
-	if (bucket) {
-		bool is_wait = segment->activity == ACTIVITY_WAITING;
+	bool is_wait = segment->activity == ACTIVITY_WAITING, is_counted = false;
+	while (next_piece(scan, &pieces)) {
+		struct bucket *bucket = bucket_of(scan, pieces.context, segment->stack);
+		if (!bucket)
+			continue;
+		uint64_t time = pieces.length;
 		bucket->values[is_wait ? KNOWN_wait_time : KNOWN_preempted_time] += time;
 		bucket->values[KNOWN_wall_time] += time;
-		bucket->values[KNOWN_wait_count] += is_wait;
+		bucket->values[KNOWN_wait_count] += is_wait && !is_counted;
+		is_counted = true;
 		metrics_combine(&scan->profile->metrics, KNOWN_longest_wait,
 				&bucket->values[KNOWN_longest_wait], is_wait ? time : 0);
 		scan->selection->estimated_wait_time +=
 			is_wait && (segment->flags & EVENT_ESTIMATED) ? time : 0;
 	}
-	if (!context.waker || context.state != EVENT_STATE_WAITING)
+}
+
+static void add_absence(struct scan *scan, thread_id thread, const struct segment *segment)
+{
+	struct context context = context_of(scan, thread, segment);
+	struct pieces whole = pieces_of(scan, context, segment->start, segment_end(segment));
+	add_own_absence(scan, whole, segment);
+	if (whole.start >= whole.end || !context.waker || context.state != EVENT_STATE_WAITING)
 		return;
+	uint64_t woken = segment_wake_time(segment);
 	context.thread = context.waker;
-	context.role = role_at(scan->profile, context.thread, segment_wake_time(segment),
-			       segment->peer_stack);
-	bucket = bucket_of(scan, context, segment->peer_stack);
+	context.role = role_at(scan->profile, context.thread, woken, segment->peer_stack);
+	struct pieces waking = {context, woken, woken + 1};
+	struct bucket *bucket = next_piece(scan, &waking)
+					? bucket_of(scan, waking.context, segment->peer_stack)
+					: NULL;
 	if (bucket)
-		bucket->values[KNOWN_caused_wait_time] += time;
+		bucket->values[KNOWN_caused_wait_time] += whole.end - whole.start;
 }
 
 static void add_timeline(struct scan *scan, const struct timeline *timeline)
@@ -391,15 +493,18 @@ static void add_timeline(struct scan *scan, const struct timeline *timeline)
 			    segment->activity == ACTIVITY_PREEMPTED)
 				add_absence(scan, line - timeline->threads.items, segment);
 	vector_each(step, &timeline->critical_path) {
-		uint64_t time = overlap(scan, step->start, step->end);
-		if (!time)
+		if (step->end <= scan->begin || step->start >= scan->end)
 			continue;
 		struct context context = context_of(scan, step->thread, step->segment);
 		context.state = step->activity == ACTIVITY_PREEMPTED ? EVENT_STATE_PREEMPTED
 								     : context.state;
-		struct bucket *bucket = bucket_of(scan, context, step->segment->stack);
-		if (bucket)
-			bucket->values[KNOWN_critical_time] += time;
+		for (struct pieces pieces = pieces_of(scan, context, step->start, step->end);
+		     next_piece(scan, &pieces);) {
+			struct bucket *bucket =
+				bucket_of(scan, pieces.context, step->segment->stack);
+			if (bucket)
+				bucket->values[KNOWN_critical_time] += pieces.length;
+		}
 	}
 }
 
@@ -412,6 +517,7 @@ struct error *gather_events(struct selection *selection)
 	struct scan scan = {selection, profile, begin ? profile->start_time + begin : 0,
 			    selection_end_instant(selection), needs_of(query)};
 	TRY(stack_filter_init(&scan.stacks, profile, query));
+	task_choice_init(&scan.tasks, profile, query);
 	if (scan.needs.process)
 		scan.thread_by_process =
 			ARENA_NEW(&scan.arena, thread_id, profile->processes.count);
@@ -429,6 +535,9 @@ struct error *gather_events(struct selection *selection)
 			add_intervals(&scan, track);
 	if (profile->timeline)
 		add_timeline(&scan, profile->timeline);
+	if (profile->metrics.first_of_tasks && gather_counts_tasks(query))
+		add_instances(&scan,
+			      scan.needs.counts_tasks ? INSTANCE_OF_TASK : INSTANCE_OF_FRAME);
 	return NULL;
 }
 
@@ -439,8 +548,9 @@ void gather_put_recipe(struct buffer *recipe, const struct query *query)
 	array_each(number, ((const uint64_t[]){query->begin, query->end, query->call_stack_mode,
 					       query->managed_mode, query->hides_inlined,
 					       query->focus != NULL, query->counts_threads,
-					       query->filters.count}))
+					       query->filters.count, query->slowest_count}))
 		put_uleb(recipe, *number);
+	put_bytes(recipe, bytes_of(&query->slowest_percent, sizeof(query->slowest_percent)));
 	put_cstr(recipe, query->focus);
 	vector_each(filter, &query->filters) {
 		put_uleb(recipe, filter->key << 1 | filter->is_negated);

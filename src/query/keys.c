@@ -80,6 +80,10 @@ uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t p
 		return context->state;
 	case KEY_waker:
 		return context->waker;
+	case KEY_task:
+	case KEY_frame:
+		return profile->tasks.nests.items[key == KEY_task ? context->task : context->frame]
+			.name;
 	case KEY_sync_kind:
 		return key_value(profile, KEY_sync_object, place, context)
 			       ? profile->subjects.items[context->subject].sync_kind + 1
@@ -270,6 +274,16 @@ static bool has_value(const struct profile *profile, const struct filter *filter
 	}
 }
 
+/* What happens in a task also happens in those around it. */
+static bool is_in_nest(const struct profile *profile, const struct filter *filter, uint32_t nest)
+{
+	const struct nest *nests = profile->tasks.nests.items;
+	while (!has_value(profile, filter, nests[nest].name))
+		if (!(nest = nests[nest].outer))
+			return false;
+	return true;
+}
+
 #define KEYS_OF_CODE ((2U << KEY_tier) - 1)
 
 /* `keys` has a bit for each key whose filters count. */
@@ -281,7 +295,11 @@ static bool filters_admit(const struct profile *profile, const struct query *que
 		if (!(keys >> filter->key & 1))
 			continue;
 		bool is_equal =
-			has_value(profile, filter, key_value(profile, filter->key, place, context));
+			filter->key == KEY_task ? is_in_nest(profile, filter, context->task)
+			: filter->key == KEY_frame
+				? is_in_nest(profile, filter, context->frame)
+				: has_value(profile, filter,
+					    key_value(profile, filter->key, place, context));
 		if (filter->is_negated && is_equal)
 			return false;
 		keys_demanded |= (uint32_t)!filter->is_negated << filter->key;
@@ -340,6 +358,10 @@ static struct error *check_key(const struct profile *profile, enum query_key key
 {
 	if (key_needs_waits(key))
 		return profile_require_waits(profile);
+	if (!profile->is_sampled && (key == KEY_frame || key == KEY_cpu))
+		return error_remedy(
+			error_new("this result has sums, which know no '%s'", key_name(key)),
+			"collect hotspots or threading for that");
 	if (!key_is_of_subject(key))
 		return NULL;
 	vector_each(subject, &profile->subjects)
@@ -368,5 +390,14 @@ struct error *keys_check(const struct profile *profile, const struct query *quer
 		TRY(check_key(profile, *key));
 	vector_each(filter, &query->filters)
 		TRY(check_key(profile, filter->key));
+	if (query_has_slowest(query) && !query_asks_for(query, KEY_task) &&
+	    !query_asks_for(query, KEY_frame))
+		return error_remedy(
+			error_usage("--slowest needs a task or frame"),
+			"add --filter task=NAME; 'attune report tasks' lists the names");
+	if (query_has_slowest(query) && !profile->is_sampled)
+		return error_remedy(
+			error_new("this result has sums, which know no single instances"),
+			"collect hotspots or threading for --slowest");
 	return NULL;
 }

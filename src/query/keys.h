@@ -24,7 +24,8 @@ struct context {
 	subject_id subject;
 	uint32_t state; /* enum event_state */
 	thread_id waker;
-	uint32_t role; /* enum thread_role, but never one that depends on the time */
+	uint32_t role;	      /* enum thread_role, but never one that depends on the time */
+	uint32_t task, frame; /* nests */
 };
 
 /* Equal values are one group. The key says which of `place` and `context` is looked at. */

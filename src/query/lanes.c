@@ -7,19 +7,20 @@
 /* The rows of the threads, or the top-down tree, show what these tell. */
 static bool is_told_elsewhere(const struct series *series)
 {
-	return text_equal(series->key, SERIES_ROLES) ||
+	return text_equal(series->key, SERIES_ROLES) || text_equal(series->key, SERIES_UNTRACED) ||
+	       text_equal(series->key, METRIC_PEAK_BYTES) ||
+	       text_equal(series->key, METRIC_WALL_TIME) ||
 	       text_equal(series->key, SERIES_LOCK_WAITS) ||
 	       (series->flags & SERIES_FEEDS_FORMULAS);
 }
 
-/* These are sums of many calls, and no spans. */
-static bool is_of_io(const struct series *series)
+static bool is_of_sums(const struct series *series)
 {
 	array_each(key, ((const char *const[]){METRIC_IO_TIME, METRIC_IO_CALLS, METRIC_READ_BYTES,
 					       METRIC_WRITTEN_BYTES}))
 		if (text_equal(series->key, *key))
 			return true;
-	return false;
+	return series->flags & SERIES_OF_SUMS;
 }
 
 static bool is_admitted(const struct window *window, const struct event *event)
@@ -67,25 +68,62 @@ static void add_growth(struct lane *lane, const struct window *window, const str
 			window_edge(window, column + 1) - window_edge(window, column);
 }
 
-static void add_spans(struct lane *lane, const struct window *window, const struct track *track)
+static void add_span(struct lane *lane, const struct window *window, const struct event *event)
 {
-	uint64_t step = window_step(window);
-	vector_each(event, &track->events) {
-		uint64_t end = event->time + event->duration;
-		if (end < window->begin || event->time > window->end || !is_admitted(window, event))
-			continue;
-		struct lane_span *last = lane->spans.count ? vector_last(&lane->spans) : NULL;
-		if (last && (event->time < last->start + step || event->time < last->end)) {
-			last->end = MAX(last->end, end);
-			last->count++;
-		} else {
-			const char *name =
-				event->subject
-					? window->profile->subjects.items[event->subject].name
-					: "";
-			vector_push(&lane->spans, (struct lane_span){event->time, end, name, 1});
-		}
+	uint64_t end = event->time + event->duration;
+	if (end < window->begin || event->time > window->end || !is_admitted(window, event))
+		return;
+	struct lane_span *last = lane->spans.count ? vector_last(&lane->spans) : NULL;
+	if (last && (event->time < last->start + window_step(window) || event->time < last->end)) {
+		last->end = MAX(last->end, end);
+		last->count++;
+	} else {
+		const char *name =
+			event->subject ? window->profile->subjects.items[event->subject].name : "";
+		vector_push(&lane->spans, (struct lane_span){event->time, end, name, 1});
 	}
+}
+
+/* The names that take the most time get a lane each, and the rest share one. */
+static void add_lanes_by_name(struct lanes *lanes, const struct window *window,
+			      const struct track *track)
+{
+	enum {
+		MOST_NAMES = 6
+	};
+	const struct subject *subjects = window->profile->subjects.items;
+	AUTO(map) struct map times = {0}, lane_by_name = {0};
+	vector_each(event, &track->events)
+		map_put(&times, subjects[event->subject].id,
+			map_get(&times, subjects[event->subject].id) + event->duration + 1);
+	const char *title = text_from_bytes(&lanes->arena, bytes_of_text(track->series->title));
+	while (times.count && lane_by_name.count < MOST_NAMES) {
+		struct map_entry longest = {0};
+		for (size_t i = 0; i < times.capacity; i++)
+			longest = times.slots[i].value > longest.value ? times.slots[i] : longest;
+		map_remove(&times, longest.key);
+		vector_push(&lanes->list, (struct lane){track->series,
+							arena_format(&lanes->arena, "%s: %s", title,
+								     subjects[longest.key].name),
+							""});
+		map_put(&lane_by_name, longest.key, lanes->list.count);
+	}
+	if (times.count)
+		vector_push(&lanes->list,
+			    (struct lane){track->series,
+					  arena_format(&lanes->arena, "%s: others", title), ""});
+	vector_each(event, &track->events)
+		add_span(&lanes->list.items[(map_get(&lane_by_name, subjects[event->subject].id)
+						     ?: lanes->list.count) -
+					    1],
+			 window, event);
+}
+
+static double level_of(const struct track *track, const struct event *event)
+{
+	double real;
+	memcpy(&real, &event->value, sizeof(real));
+	return track->series->flags & SERIES_IS_REAL ? real : (double)event->value;
 }
 
 /* A reading holds until the next. */
@@ -100,9 +138,9 @@ static void add_levels(struct lane *lane, const struct window *window, const str
 		for (; event <= vector_last(&track->events) && event->time < end; event++) {
 			if (!is_admitted(window, event))
 				continue;
-			held = (struct lane_reading){(double)event->value,
+			held = (struct lane_reading){level_of(track, event),
 						     MAX(end - begin, UINT64_C(1))};
-			if (event->time <= begin || held.value >= reading->value)
+			if (event->time <= begin || !reading->time || held.value >= reading->value)
 				*reading = held;
 		}
 	}
@@ -114,18 +152,28 @@ void lanes_init(struct lanes *lanes, const struct window *window)
 	vector_each(track, &window->profile->events.tracks) {
 		if (!track->events.count || is_told_elsewhere(track->series))
 			continue;
+		if (instance_kind_of(track->series) < INSTANCE_KIND_COUNT) {
+			add_lanes_by_name(lanes, window, track);
+			continue;
+		}
 		const char *unit = text_equal(track->series->unit, UNIT_NANOSECONDS)
 					   ? UNIT_SECONDS
 					   : text_from_bytes(&lanes->arena,
 							     bytes_of_text(track->series->unit));
-		struct lane *lane = vector_push(&lanes->list, (struct lane){track->series, unit});
-		if (track_is_counter(track) || is_of_io(track->series)) {
+		struct lane *lane = vector_push(
+			&lanes->list,
+			(struct lane){
+				track->series,
+				text_from_bytes(&lanes->arena, bytes_of_text(track->series->title)),
+				unit});
+		if (track_is_counter(track) || is_of_sums(track->series)) {
 			lane->is_level = track_is_level(track);
 			lane->readings =
 				ARENA_NEW(&lanes->arena, struct lane_reading, window->columns);
 			(lane->is_level ? add_levels : add_growth)(lane, window, track);
 		} else {
-			add_spans(lane, window, track);
+			vector_each(event, &track->events)
+				add_span(lane, window, event);
 		}
 	}
 }

@@ -17,6 +17,7 @@ struct lane_reading {
 
 struct lane {
 	const struct series *series;
+	const char *title;
 	const char *unit; /* of its readings, in which time is in seconds */
 	bool is_level;
 	VECTOR(struct lane_span) spans;

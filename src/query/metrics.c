@@ -24,6 +24,14 @@ uint32_t metrics_index_of(struct metrics *metrics, struct metric metric)
 	return vector_push(metrics, metric) - metrics->items;
 }
 
+void metrics_add_those_of_tasks(struct metrics *metrics)
+{
+	metrics->first_of_tasks = metrics->count;
+	vector_push(metrics, (struct metric){METRIC_TASK_TIME, "Task time", UNIT_NANOSECONDS,
+					     SERIES_OF_SUMS});
+	vector_push(metrics, (struct metric){METRIC_TASK_COUNT, "Count", "tasks", SERIES_OF_SUMS});
+}
+
 void metrics_finish(struct metrics *metrics)
 {
 	metrics->named_count = metrics->count;
@@ -62,7 +70,9 @@ bool metrics_go_together(const struct metrics *metrics, uint32_t lead, uint32_t 
 #undef BIT
 	const struct metric *beside = &metrics->items[other];
 	/* A ratio tells these better. */
-	if ((beside->flags & SERIES_FEEDS_FORMULAS) || text_equal(beside->key, METRIC_LOAD_LATENCY))
+	if ((beside->flags & SERIES_FEEDS_FORMULAS) ||
+	    text_equal(beside->key, METRIC_LOAD_LATENCY) ||
+	    text_equal(beside->key, METRIC_FREED_BYTES))
 		return false;
 	if (lead >= metrics->known_count && other < metrics->known_count)
 		return other == KNOWN_cpu_time;

@@ -36,7 +36,8 @@ struct metrics {
 	struct metric *items;
 	size_t count, capacity;
 	size_t known_count;
-	size_t named_count; /* the rest count samples, and cannot be asked for */
+	size_t first_of_tasks; /* their time, and then their count; 0 if there are none */
+	size_t named_count;    /* the rest count samples, and cannot be asked for */
 };
 
 #define metrics_each_named(metric, metrics)                  \
@@ -46,6 +47,7 @@ struct metrics {
 void metrics_init(struct metrics *metrics, bool has_waits);
 /* Adds it if its key is new. Borrows its texts. */
 uint32_t metrics_index_of(struct metrics *metrics, struct metric metric);
+void metrics_add_those_of_tasks(struct metrics *metrics);
 /* Once all are added. */
 void metrics_finish(struct metrics *metrics);
 /* NULL if there is none. */
@@ -57,6 +59,11 @@ bool metrics_go_together(const struct metrics *metrics, uint32_t lead, uint32_t 
 static inline bool metrics_have(const struct metrics *metrics, enum known_metric metric)
 {
 	return metric < metrics->known_count;
+}
+
+static inline bool metric_is_of_tasks(const struct metrics *metrics, uint32_t metric)
+{
+	return metrics->first_of_tasks && metric - metrics->first_of_tasks < 2;
 }
 
 static inline bool metrics_have_events(const struct metrics *metrics)

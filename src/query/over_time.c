@@ -24,14 +24,14 @@ static uint32_t count_rows(const struct selection *selection)
 	return MIN(rows, selection->query->limit ?: SIZE_MAX);
 }
 
-static void add_columns(const struct lanes *lanes, struct table *table)
+static void add_columns(const struct lanes *lanes, bool is_sampled, struct table *table)
 {
 	static const struct column columns[] = {{"start_time", "Start", COLUMN_TIME},
 						{"duration", "Duration", COLUMN_TIME},
 						{METRIC_CPU_TIME, "CPU time", COLUMN_TIME},
 						{METRIC_CPU_TIME "_percent", "%", COLUMN_PERCENT}};
-	array_each(column, columns)
-		table_add_column(table, *column);
+	for (size_t i = 0; i < (is_sampled ? ARRAY_SIZE(columns) : 2); i++)
+		table_add_column(table, columns[i]);
 	table->lead = table->columns.count - 1;
 	struct arena *arena = &table->arena;
 	vector_each(lane, &lanes->list)
@@ -40,8 +40,8 @@ static void add_columns(const struct lanes *lanes, struct table *table)
 				table,
 				(struct column){
 					text_from_bytes(arena, bytes_of_text(lane->series->key)),
-					text_from_bytes(arena, bytes_of_text(lane->series->title)),
-					COLUMN_REAL, .unit = arena_strdup(arena, lane->unit),
+					arena_strdup(arena, lane->title), COLUMN_REAL,
+					.unit = arena_strdup(arena, lane->unit),
 					.is_level = lane->is_level});
 }
 
@@ -58,6 +58,10 @@ static double amount_in(const struct lane *lane, uint32_t row, double *before)
 
 struct error *view_over_time(const struct selection *selection, struct table *table)
 {
+	if (query_is_about_tasks(selection->query))
+		return error_remedy(
+			error_usage("the timeline does not follow tasks or frames"),
+			"'attune report task-instances' gives their times, for --time-filter");
 	struct query query = *selection->query;
 	uint64_t elapsed = selection->profile->end_time - selection->profile->start_time;
 	query.end = query.end < elapsed ? query.end : 0;
@@ -69,20 +73,26 @@ struct error *view_over_time(const struct selection *selection, struct table *ta
 	AUTO(lanes) struct lanes lanes;
 	lanes_init(&lanes, &window);
 	table->shape = query.sort ? TABLE_FLAT : TABLE_OVER_TIME;
-	add_columns(&lanes, table);
+	bool is_sampled = selection->profile->is_sampled;
+	add_columns(&lanes, is_sampled, table);
 	double *sums = ARENA_NEW(&lanes.arena, double, lanes.list.count);
 	for (uint32_t row = 0; row < count; row++) {
 		table_add_number(table, window_edge(&window, row) - selection->profile->start_time);
 		table_add_number(table, window_edge(&window, row + 1) - window_edge(&window, row));
-		table_add_number(table, threads.cpu_time.time[row]);
-		table_add_percent(table, threads.cpu_time.time[row],
-				  selection->totals[KNOWN_cpu_time]);
+		if (is_sampled) {
+			table_add_number(table, threads.cpu_time.time[row]);
+			table_add_percent(table, threads.cpu_time.time[row],
+					  selection->totals[KNOWN_cpu_time]);
+		}
 		vector_each(lane, &lanes.list)
 			if (lane->readings)
 				table_add_real(table, amount_in(lane, row,
 								&sums[lane - lanes.list.items]));
 	}
 	if ((query.filters.count || query.focus) && table->columns.count > table->lead + 1)
-		table_add_note(table, "Only the CPU time follows --filter and --focus.");
+		table_add_note(table,
+			       is_sampled
+				       ? "Only the CPU time follows --filter and --focus."
+				       : "These amounts follow no filter but that of a process.");
 	return view_sort_and_limit(&query, table);
 }

@@ -180,9 +180,9 @@ static void merge_frames(struct merger *merger, const struct part *part)
 			place->is_rough = object->flags & OBJECT_HAS_ROUGH_LINES;
 		}
 		vector_push(&profile->frames,
-			    (struct profile_frame){part, frame->frame,
-						   places_before + frame->first_location,
-						   frame->depth});
+			    (struct profile_frame){
+				    part, frame->frame, places_before + frame->first_location,
+				    object->flags & OBJECT_HAS_ONLY_ENTRIES ? 1 : frame->depth});
 	}
 }
 
@@ -278,10 +278,13 @@ static subject_id merge_subject(struct merger *merger, const struct subject *sub
 		variable ? arena_format(&merger->arena, "%.*s", (int)strcspn(name, "[.+"), name)
 			 : name;
 	subject_id id = intern_subject(merger, (struct subject){0, subject->kind, whole});
-	return subject->identity
-		       ? intern_subject(merger, (struct subject){id, subject->kind, name,
-								 .identity = subject->identity})
-		       : id;
+	uint64_t identity = subject->identity;
+	if (text_equal(subject->kind, SUBJECT_TASK))
+		identity = identity < subject->id ? vector_last(&profile->parts)->subjects[identity]
+						  : 0;
+	return identity ? intern_subject(merger, (struct subject){id, subject->kind, name,
+								  .identity = identity})
+			: id;
 }
 
 static void merge_part(struct merger *merger, const struct part *part)
@@ -313,11 +316,11 @@ static void merge_part(struct merger *merger, const struct part *part)
 	X(modules)   \
 	X(files) X(functions) X(places) X(frames) X(stacks) X(processes) X(threads) X(subjects)
 
-static bool have_waits(const struct part *parts, size_t count)
+static bool have_series(const struct part *parts, size_t count, const char *key)
 {
 	for (const struct part *part = parts; part < parts + count; part++)
 		vector_each(series, &part->series)
-			if (series->id && text_equal(series->key, METRIC_WAIT_TIME))
+			if (series->id && text_equal(series->key, key))
 				return true;
 	return false;
 }
@@ -335,7 +338,7 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 	profile->threads.items[0].name = profile->processes.items[0].name = UNKNOWN_NAME;
 	profile->subjects.items[0] = (struct subject){0, "", "[none]"};
 
-	metrics_init(&profile->metrics, have_waits(parts, count));
+	metrics_init(&profile->metrics, have_series(parts, count, METRIC_WAIT_TIME));
 	struct merger merger = {profile};
 	for (size_t i = 0; i < count; i++)
 		merge_part(&merger, &parts[i]);
@@ -357,14 +360,20 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 		profile->place_of_native_code = add_stand_in(profile, "[native code]", false);
 	}
 	rank_stacks(profile);
+	profile->is_sampled = !text_equal(parts[0].facts[FACT_engine].text ?: "", ENGINE_OF_AGENTS);
+	if (have_series(parts, count, SERIES_TASKS) || have_series(parts, count, SERIES_FRAMES))
+		metrics_add_those_of_tasks(&profile->metrics);
 	metrics_finish(&profile->metrics);
 	TRY(ratios_init(&profile->ratios, parts[0].facts[FACT_formulas].text, &profile->metrics));
 	TRY(event_index_read(profile));
 	gc_pauses_read(profile, &profile->gc_pauses);
 	roles_read(profile);
+	task_index_read(profile);
 	TRY(stack_traits_create(profile, &profile->traits));
 	event_index_assign_roles(profile);
-	return have_waits(parts, count) ? timeline_create(profile, &profile->timeline) : NULL;
+	return have_series(parts, count, METRIC_WAIT_TIME)
+		       ? timeline_create(profile, &profile->timeline)
+		       : NULL;
 }
 
 void profile_deinit(struct profile *profile)
@@ -379,6 +388,7 @@ void profile_deinit(struct profile *profile)
 	if (profile->recent_path)
 		recent_path_deinit(profile->recent_path);
 	slices_free(profile);
+	task_index_deinit(&profile->tasks);
 	event_index_deinit(&profile->events);
 	timeline_destroy(profile->timeline);
 	stack_traits_destroy(profile->traits);

@@ -12,6 +12,7 @@
 #include "query/gc_pauses.h"
 #include "query/ratios.h"
 #include "query/roles.h"
+#include "query/task_index.h"
 #include "store/part.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -108,12 +109,16 @@ struct profile {
 	VECTOR(struct profile_stack) stacks;
 	VECTOR(struct profile_process) processes;
 	VECTOR(struct profile_thread) threads;
-	VECTOR(struct subject) subjects; /* an address in a data object has that object's `id` */
+	/* An address in a data object has that object's `id`, and a nested task that of its name.
+	 */
+	VECTOR(struct subject) subjects;
 	struct interner file_paths, tiers;
 	/* They stand for the code that a query hides; 0 unless there is managed code. */
 	uint32_t place_of_managed_code, place_of_native_code;
 	gc_pause_list gc_pauses;
 	struct event_index events;
+	struct task_index tasks;
+	bool is_sampled; /* or else agents have counted, and there is no CPU time */
 	uint64_t start_time, end_time;
 	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
 	struct stack_traits *traits;

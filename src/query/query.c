@@ -114,6 +114,19 @@ struct error *query_set_time_filter(struct query *query, const char *range)
 			    "after BEGIN; either may be left out");
 }
 
+struct error *query_set_slowest(struct query *query, const char *amount)
+{
+	char *rest;
+	double number = strtod(amount, &rest);
+	bool is_percent = text_equal(rest, "%") && number <= 100;
+	if (!(number > 0 && (is_percent || (is_digits(amount) && number < 1e15))))
+		return error_remedy(error_usage("'%s' is no number of instances", amount),
+				    "write it as in --slowest 10 or --slowest 1%%");
+	query->slowest_count = is_percent ? 0 : (size_t)number;
+	query->slowest_percent = is_percent ? number : 0;
+	return NULL;
+}
+
 struct error *query_add_pin(struct query *query, const char *text)
 {
 	size_t length = strcspn(text, "=");
@@ -157,6 +170,14 @@ bool query_uses(const struct query *query, enum query_key key)
 		if (filter->key == key)
 			return true;
 	return query_groups_by(query, key) || query_pins(query, key);
+}
+
+bool query_asks_for(const struct query *query, enum query_key key)
+{
+	vector_each(filter, &query->filters)
+		if (filter->key == key && !filter->is_negated)
+			return true;
+	return false;
 }
 
 bool query_is_filtered(const struct query *query)

@@ -26,6 +26,7 @@
 	X(data_address, "Data address") \
 	X(cache_line, "Cache line")     \
 	X(task, "Task")                 \
+	X(frame, "Frame")               \
 	X(kernel, "Kernel")
 
 enum query_key {
@@ -90,6 +91,9 @@ struct query {
 	VECTOR(enum query_key) group_by;
 	VECTOR(struct filter) filters;
 	uint64_t begin, end; /* nanoseconds from the start of the run; an end of 0 is none */
+	/* Only so many instances of the task or frame that a filter asks for; 0 for all. */
+	size_t slowest_count;
+	double slowest_percent;
 	const char *focus;
 	const char *function; /* for the views of one function; NULL for the hottest */
 	const char *sort;     /* the key of a column */
@@ -128,6 +132,7 @@ bool key_is_typed_as(const char *key, const char *typed);
 MUST_CHECK struct error *query_add_group_by(struct query *query, const char *keys);
 MUST_CHECK struct error *query_add_filter(struct query *query, const char *filter);
 MUST_CHECK struct error *query_set_time_filter(struct query *query, const char *range);
+MUST_CHECK struct error *query_set_slowest(struct query *query, const char *amount);
 /* KEY=NUMBER, and NUMBER,NUMBER,... */
 MUST_CHECK struct error *query_add_pin(struct query *query, const char *pin);
 MUST_CHECK struct error *query_set_trail(struct query *query, const char *functions);
@@ -135,7 +140,19 @@ MUST_CHECK struct error *query_set_trail(struct query *query, const char *functi
 bool query_groups_by(const struct query *query, enum query_key key);
 /* To group by, or to filter by. */
 bool query_uses(const struct query *query, enum query_key key);
+/* By a filter that is not negated. */
+bool query_asks_for(const struct query *query, enum query_key key);
 bool query_is_filtered(const struct query *query);
 bool query_pins(const struct query *query, enum query_key key);
 /* Whether no stack bears on which events go to which group. */
 bool query_is_of_contexts(const struct query *query);
+
+static inline bool query_has_slowest(const struct query *query)
+{
+	return query->slowest_count || query->slowest_percent > 0;
+}
+
+static inline bool query_is_about_tasks(const struct query *query)
+{
+	return query_uses(query, KEY_task) || query_uses(query, KEY_frame);
+}

@@ -3,6 +3,14 @@
 #include "base/text.h"
 #include "query/gather.h"
 
+bool selection_has_metric(const struct selection *selection, uint32_t metric)
+{
+	const struct profile *profile = selection->profile;
+	return metric_is_of_tasks(&profile->metrics, metric)
+		       ? gather_counts_tasks(selection->query)
+		       : profile->is_sampled || metric >= profile->metrics.known_count;
+}
+
 /* `suffix` may follow its key. */
 static bool lead_with(struct selection *selection, const char *typed, const char *suffix)
 {
@@ -10,8 +18,9 @@ static bool lead_with(struct selection *selection, const char *typed, const char
 	AUTO(arena) struct arena arena = {0};
 	for (uint32_t i = 0; typed && i < metrics->named_count; i++) {
 		const char *key = metrics->items[i].key;
-		if (key_is_typed_as(key, typed) ||
-		    key_is_typed_as(arena_format(&arena, "%s%s", key, suffix), typed)) {
+		if (selection_has_metric(selection, i) &&
+		    (key_is_typed_as(key, typed) ||
+		     key_is_typed_as(arena_format(&arena, "%s%s", key, suffix), typed))) {
 			selection->metric = i;
 			return true;
 		}
@@ -19,8 +28,14 @@ static bool lead_with(struct selection *selection, const char *typed, const char
 	return false;
 }
 
-static struct error *refuse_metric(const struct profile *profile, const char *typed)
+static struct error *refuse_metric(const struct selection *selection, const char *typed)
 {
+	const struct profile *profile = selection->profile;
+	if (profile->metrics.first_of_tasks &&
+	    (key_is_typed_as(METRIC_TASK_TIME, typed) || key_is_typed_as(METRIC_TASK_COUNT, typed)))
+		return error_remedy(
+			error_usage("'%s' belongs to tasks, and not to code", typed),
+			"use: attune report hotspots --group-by task, or attune report tasks");
 	vector_each(part, &profile->parts)
 		vector_each(series, &part->part->series)
 			if (series->problem && key_is_typed_as(series->key, typed))
@@ -28,8 +43,8 @@ static struct error *refuse_metric(const struct profile *profile, const char *ty
 							      series->problem),
 						    "'attune doctor' lists the events");
 	AUTO(buffer) struct buffer keys = {0};
-	metrics_each_named(metric, &profile->metrics)
-		put_format(&keys, "%s%s", keys.count ? ", " : "", metric->key);
+	selection_each_metric(index, selection) put_format(&keys, "%s%s", keys.count ? ", " : "",
+							   profile->metrics.items[index].key);
 	return error_remedy(error_usage("this result has no metric '%s'", typed), "it has %s%s",
 			    buffer_text(&keys),
 			    profile->timeline ? ""
@@ -39,10 +54,15 @@ static struct error *refuse_metric(const struct profile *profile, const char *ty
 static struct error *choose_metric(struct selection *selection)
 {
 	const struct query *query = selection->query;
+	const struct metrics *metrics = &selection->profile->metrics;
+	selection->metric =
+		selection->profile->is_sampled || metrics->named_count == metrics->known_count
+			? KNOWN_cpu_time
+			: metrics->known_count;
 	if (query->metric)
 		return lead_with(selection, query->metric, "")
 			       ? NULL
-			       : refuse_metric(selection->profile, query->metric);
+			       : refuse_metric(selection, query->metric);
 	bool is_about_waits = query_uses(query, KEY_sync_object) ||
 			      query_uses(query, KEY_sync_kind) || query_uses(query, KEY_waker);
 	bool is_about_data = query_uses(query, KEY_data_object) ||
@@ -103,7 +123,6 @@ struct error *selection_init(struct selection *selection, const struct profile *
 		*selection = *profile->spare;
 		*profile->spare = (struct selection){0};
 		selection->query = query;
-		selection->metric = 0;
 		return choose_metric(selection);
 	}
 	TRY(choose_metric(selection));

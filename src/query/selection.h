@@ -32,6 +32,13 @@ MUST_CHECK struct error *selection_init(struct selection *selection, const struc
 					const struct query *query);
 void selection_deinit(struct selection *selection);
 
+/* Whether it means anything here. Those of tasks do only in a table of tasks or frames. */
+bool selection_has_metric(const struct selection *selection, uint32_t metric);
+
+#define selection_each_metric(index, selection)                                              \
+	for (uint32_t index = 0; index < (selection)->profile->metrics.named_count; index++) \
+		if (selection_has_metric(selection, index))
+
 /* From the start of the run. */
 static inline uint64_t selection_begin(const struct selection *selection)
 {

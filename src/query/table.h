@@ -25,6 +25,7 @@ struct column {
 	bool is_aside;	  /* an amount of another metric than the leading one */
 	bool is_level;	  /* it is no amount that adds up over time */
 	const char *unit; /* of a count or a real */
+	bool is_duration; /* a time that is exact, and may be of nanoseconds */
 };
 
 union cell {

@@ -22,7 +22,8 @@ bool tally_shows_row(const struct tally *tally, uint32_t row)
 		    (i == tally->selection->metric ||
 		     ((tally->selection->metric == KNOWN_cpu_time ||
 		       tally->selection->profile->metrics.items[i].samples) &&
-		      is_shown_aside(tally->selection, i))))
+		      is_shown_aside(tally->selection, i)) ||
+		     (tally->selection->profile->metrics.items[i].flags & SERIES_OF_SUMS)))
 			return true;
 	return false;
 }
@@ -49,13 +50,16 @@ static void add_amount_columns(const struct selection *selection, uint32_t index
 	const struct metric *metric = &selection->profile->metrics.items[index];
 	struct arena *arena = &table->arena;
 	bool is_aside = index != selection->metric;
+	/* Beside a function, a reader takes a number of calls for its own, and not its callees'. */
+	enum amounts shown = text_equal(metric->key, METRIC_CALLS) ? AMOUNTS_SELF : lead;
 	struct column amount = {
 		key_of(arena, metric->key, which),
 		title_of(arena, metric->title, which),
 		metric_column_type(metric),
-		.is_hidden = is_aside && (which != lead || !is_shown_aside(selection, index)),
+		.is_hidden = is_aside && (which != shown || !is_shown_aside(selection, index)),
 		.is_aside = is_aside,
 		.unit = metric->unit,
+		.is_duration = metric->flags & SERIES_OF_SUMS,
 	};
 	table_add_column(table, amount);
 	if (!is_aside && which == lead)
@@ -95,11 +99,10 @@ void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amo
 		       struct table *table)
 {
 	const struct metrics *metrics = &tally->selection->profile->metrics;
-	for (uint32_t i = 0; i < metrics->named_count; i++)
-		amounts_each(which, amounts)
-			add_amount_columns(tally->selection, i, which, lead, table);
+	selection_each_metric(i, tally->selection) amounts_each(which, amounts)
+		add_amount_columns(tally->selection, i, which, lead, table);
 	add_ratio_columns(tally->selection, amounts, lead, table);
-	if (amounts & AMOUNTS_SELF) {
+	if ((amounts & AMOUNTS_SELF) && tally->selection->profile->is_sampled) {
 		struct column samples = {"samples", "Samples", COLUMN_COUNT, .unit = "samples",
 					 .is_hidden = true};
 		table_add_column(table, samples);
@@ -156,7 +159,8 @@ void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t r
 		     struct table *table)
 {
 	const struct metrics *metrics = &tally->selection->profile->metrics;
-	for (uint32_t i = 0; i < metrics->named_count; i++) {
+	selection_each_metric(i, tally->selection)
+	{
 		struct amount amount = tally_amount_of(tally, row, i);
 		amounts_each(which, amounts) {
 			uint64_t value = which == AMOUNTS_SELF ? amount.self : amount.total;
@@ -168,7 +172,7 @@ void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t r
 	AUTO(buffer) struct buffer rough = {0};
 	if (metrics_have_events(metrics) || tally->selection->profile->ratios.count)
 		add_ratio_cells(tally, amounts, row, table, &rough);
-	if (amounts & AMOUNTS_SELF) {
+	if ((amounts & AMOUNTS_SELF) && tally->selection->profile->is_sampled) {
 		table_add_number(table,
 				 row < tally->rows.count ? tally->rows.items[row].samples : 0);
 		metrics_each_named(metric, metrics)

@@ -13,6 +13,9 @@ MUST_CHECK view_function view_source;
 MUST_CHECK view_function view_assembly;
 MUST_CHECK view_function view_concurrency;
 MUST_CHECK view_function view_gc_pauses;
+MUST_CHECK view_function view_tasks;
+MUST_CHECK view_function view_task_instances;
+MUST_CHECK view_function view_untraced;
 /* The top-down tree of the CPU's pipeline. */
 MUST_CHECK view_function view_pipeline;
 /* A row for each stretch of time, and a column for each counter. */

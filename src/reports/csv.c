@@ -49,7 +49,11 @@ void csv_write_table(FILE *out, const struct table *table)
 	}
 	for (size_t i = 0; i < table->cells.count; i++) {
 		size_t column = i % table->columns.count;
-		write_cell(out, table->columns.items[column].type, table->cells.items[i]);
+		const struct column *described = &table->columns.items[column];
+		if (described->type == COLUMN_TIME && described->is_duration)
+			fprintf(out, "%.9f", ns_to_seconds(table->cells.items[i].number));
+		else
+			write_cell(out, described->type, table->cells.items[i]);
 		fputc(column + 1 == table->columns.count ? '\n' : ',', out);
 	}
 }

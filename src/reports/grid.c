@@ -48,6 +48,8 @@ static const char *value_text(const struct grid *grid, const struct column *colu
 			       ? count_text(arena, cell.number, column->unit)
 			       : "";
 	case COLUMN_TIME:
+		if (column->is_duration && cell.number)
+			return text_of_duration(arena, (double)cell.number);
 		return cell.number || !grid->hides_zeros
 			       ? arena_format(arena, "%.*f s", grid->decimals,
 					      ns_to_seconds(cell.number))
@@ -187,6 +189,7 @@ static int decimals_needed(const struct table *table)
 {
 	for (size_t i = 0; i < table->cells.count; i++)
 		if (table->columns.items[i % table->columns.count].type == COLUMN_TIME &&
+		    !table->columns.items[i % table->columns.count].is_duration &&
 		    table->cells.items[i].number && table->cells.items[i].number < NS_PER_MS / 2)
 			return 5;
 	return 3;

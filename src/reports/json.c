@@ -86,9 +86,10 @@ static json_t *json_of_rows(const struct table *table)
 /* The keys are the names of the report's options. */
 static json_t *json_of_evidence(const struct evidence *evidence)
 {
-	json_t *object = json_pack("{ssss*ss*ss*ss*}", "report", evidence->report, "function",
+	json_t *object = json_pack("{ssss*ss*ss*ss*ss*}", "report", evidence->report, "function",
 				   evidence->function, "metric", evidence->metric, "group-by",
-				   evidence->group_by, "filter", evidence->filter);
+				   evidence->group_by, "filter", evidence->filter, "slowest",
+				   evidence->slowest);
 	if (evidence->end)
 		json_object_set_new(object, "time-filter",
 				    json_sprintf("%.6f:%.6f", ns_to_seconds(evidence->begin),
@@ -138,10 +139,14 @@ json_t *json_of_summary(const struct summary *summary)
 	vector_each(lacking, &summary->modules)
 		json_array_append_new(
 			modules,
-			json_pack("{sssssssfsfss}", "module", lacking->module->name, "path",
+			json_pack("{ssssssso*so*ss}", "module", lacking->module->name, "path",
 				  lacking->module->path, "missing", lacking->missing, "cpu_time",
-				  ns_to_seconds(lacking->self), "cpu_time_total",
-				  ns_to_seconds(lacking->total), "remedy", lacking->remedy));
+				  lacking->has_cpu_time ? json_real(ns_to_seconds(lacking->self))
+							: NULL,
+				  "cpu_time_total",
+				  lacking->has_cpu_time ? json_real(ns_to_seconds(lacking->total))
+							: NULL,
+				  "remedy", lacking->remedy));
 
 	json_object_set_new(object, "findings", findings);
 	json_t *marks = json_array();
@@ -156,6 +161,8 @@ json_t *json_of_summary(const struct summary *summary)
 		json_object_set_new(object, "top_waits", json_of_rows(&summary->top_waits));
 	if (summary->top_subjects.columns.count)
 		json_object_set_new(object, "top_subjects", json_of_rows(&summary->top_subjects));
+	if (summary->top_tasks.columns.count)
+		json_object_set_new(object, "top_tasks", json_of_rows(&summary->top_tasks));
 	if (summary->concurrency.cpus)
 		add_concurrency(object, &summary->concurrency);
 	if (summary->next_command)

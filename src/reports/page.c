@@ -7,7 +7,9 @@ static json_t *page_of_metrics(const struct profile *profile)
 {
 	json_t *metrics = json_array();
 	metrics_each_named(metric, &profile->metrics) {
-		if (metric->flags & SERIES_FEEDS_FORMULAS)
+		if ((metric->flags & SERIES_FEEDS_FORMULAS) ||
+		    !selection_has_metric(&(struct selection){profile, &(struct query){.begin = 0}},
+					  metric - profile->metrics.items))
 			continue;
 		struct column column = {.type = metric_column_type(metric), .unit = metric->unit};
 		json_array_append_new(
@@ -49,7 +51,11 @@ json_t *page_of_result(const struct profile *profile, const char *folder)
 	json_t *groupings = json_array();
 	for (const char *const *keys = analysis->groupings; *keys; keys++)
 		json_array_append_new(groupings, json_string(*keys));
-	return json_pack("{sssssssfsfsbsbsssosososo}", "name",
+	for (enum query_key key = KEY_task; key <= KEY_frame; key++)
+		if (key_is_telling(profile, key))
+			json_array_append_new(groupings,
+					      json_sprintf("%s,function", key_name(key)));
+	return json_pack("{sbsssssssfsfsbsbsssosososo}", "is_sampled", profile->is_sampled, "name",
 			 text_from_bytes(&arena, bytes_of_text(folder)), "analysis", name ?: "",
 			 "command", profile_text(profile, FACT_command, &arena) ?: "", "begin",
 			 ns_to_seconds(profile->kept_from), "end",
@@ -72,9 +78,9 @@ static json_t *page_of_column(const struct column *column)
 {
 	static const char *const types[] = {"text",  "function", "path",    "address", "number",
 					    "count", "time",	 "percent", "real"};
-	return json_pack("{sssssssssb}", "key", column->key, "title", column->title, "unit",
-			 json_unit(column), "type", types[column->type], "is_hidden",
-			 column->is_hidden);
+	return json_pack("{sbsssssssssb}", "is_duration", column->is_duration, "key", column->key,
+			 "title", column->title, "unit", json_unit(column), "type",
+			 types[column->type], "is_hidden", column->is_hidden);
 }
 
 json_t *page_of_table(const struct table *table)
@@ -114,6 +120,8 @@ static json_t *page_of_summary(const struct summary *summary, const text_list *m
 		json_object_set_new(page, "top_waits", page_of_table(&summary->top_waits));
 	if (summary->top_subjects.columns.count)
 		json_object_set_new(page, "top_subjects", page_of_table(&summary->top_subjects));
+	if (summary->top_tasks.columns.count)
+		json_object_set_new(page, "top_tasks", page_of_table(&summary->top_tasks));
 	if (table_row_count(&summary->pipeline))
 		json_object_set_new(page, "pipeline", page_of_table(&summary->pipeline));
 	return page;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "query/keys.h"
 #include "query/lanes.h"
+#include "query/task_choice.h"
 #include "query/thread_rows.h"
 #include "reports/json.h"
 
@@ -72,10 +73,11 @@ static json_t *page_of_lane(const struct window *window, const struct lane *lane
 					   : NAN;
 		json_array_append_new(
 			readings,
-			json_of_cell(COLUMN_REAL, (union cell){.real = round(rate * 10) / 10}));
+			json_of_cell(COLUMN_REAL,
+				     (union cell){.real = lane->is_level ? rate
+									 : round(rate * 10) / 10}));
 	}
-	return json_pack("{sssssoso*}", "title",
-			 text_from_bytes(&arena, bytes_of_text(lane->series->title)), "unit",
+	return json_pack("{sssssoso*}", "title", lane->title, "unit",
 			 rate_unit(lane->unit, lane->is_level, &arena), "spans", spans, "readings",
 			 readings);
 }
@@ -139,6 +141,13 @@ json_t *page_of_moment(const struct window *window, thread_id thread)
 				 seconds_into(window, moment.end), "is_estimated",
 				 moment.segment && (moment.segment->flags & EVENT_ESTIMATED),
 				 "stack", page_of_stack(window, moment.stack, wait));
+	uint32_t task =
+		stretch_at(&(struct task_choice){profile}, thread, window->begin + half).task;
+	if (task)
+		json_object_set_new(
+			page, "task",
+			json_string(profile->subjects.items[profile->tasks.nests.items[task].name]
+					    .name));
 	if (wait)
 		json_object_set_new(page, "sync_object",
 				    json_string(profile->subjects.items[wait->subject].name));

@@ -18,6 +18,16 @@ static bool has_pipeline(const struct profile *profile)
 	return profile_fact(profile, FACT_formulas);
 }
 
+static bool has_tasks(const struct profile *profile)
+{
+	return profile->tasks.instances.count;
+}
+
+static bool is_of_calls(const struct profile *profile)
+{
+	return profile_fact(profile, FACT_traced_functions);
+}
+
 static const struct report_kind kinds[] = {
 	{"summary", "headline figures, findings and the quality of the data", NULL,
 	 FUNCTION_IS_FILTER, .title = "Summary"},
@@ -48,6 +58,15 @@ static const struct report_kind kinds[] = {
 	{"gc-pauses", "the pauses of garbage collectors, the longest first", view_gc_pauses,
 	 FUNCTION_IS_SUBJECT, .title = "GC pauses", .has_rows = has_gc_pauses,
 	 .has_fixed_rows = true, .text_defaults = {.limit = 25}},
+	{"tasks", "the count and the percentiles of each task, frame and named wait", view_tasks,
+	 FUNCTION_IS_FILTER, .title = "Tasks", .has_rows = has_tasks, .has_fixed_rows = true,
+	 .text_defaults = {.limit = 25}},
+	{"task-instances", "single tasks and frames with their metadata, the longest first",
+	 view_task_instances, FUNCTION_IS_FILTER, .title = "Instances", .has_rows = has_tasks,
+	 .has_fixed_rows = true, .text_defaults = {.limit = 25}},
+	{"untraced", "what call-graph could not trace, and why", view_untraced, FUNCTION_IS_SUBJECT,
+	 .title = "Untraced", .has_rows = is_of_calls, .has_fixed_rows = true,
+	 .text_defaults = {.limit = 50}},
 };
 
 const struct report_kind *report_kind_at(size_t index)
@@ -107,6 +126,10 @@ static void note_selection(const struct query *query, struct table *table)
 		put_format(&options, " --time-filter %g:", ns_to_seconds(query->begin));
 	if (query->end)
 		put_format(&options, "%g", ns_to_seconds(query->end));
+	if (query->slowest_count)
+		put_format(&options, " --slowest %zu", query->slowest_count);
+	else if (query_has_slowest(query))
+		put_format(&options, " --slowest %g%%", query->slowest_percent);
 	if (query->focus)
 		put_format(&options, " --focus %s", query->focus);
 	if (options.count)
@@ -175,7 +198,10 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 
 	struct table *table = &report->table;
 	TRY(kind->view(&report->selection, table));
-	if (!table_row_count(table) && !table->rows_omitted)
+	if (is_of_calls(profile) && (kind->view == view_source || kind->view == view_assembly))
+		table_add_note(table, "Probes time whole functions, so all is shown at the start. "
+				      "For lines, collect hotspots.");
+	if (!table_row_count(table) && !table->rows_omitted && kind->view != view_untraced)
 		table_add_note(table, "%s",
 			       query_is_filtered(&request->query) || request->query.function
 				       ? "No samples match the options given."

@@ -4,9 +4,12 @@ const struct option_spec selection_options[] = {
 	{"filter", 0, "KEY=VALUE",
 	 "only samples with that value, or without it (KEY!=VALUE); repeatable. The keys are "
 	 "function, module, source_file, source_line, tier, thread, process, role, cpu, host and "
-	 "rank; with waits sync_object, sync_kind, waker and state; with I/O file; and with "
+	 "rank; with waits sync_object, sync_kind, waker and state; with I/O file; with "
+	 "annotations task and frame; and with "
 	 "memory accesses data_object, data_address and cache_line"},
 	{"time-filter", 0, "BEGIN:END", "only samples in that range, in seconds from the start"},
+	{"slowest", 0, "N|P%",
+	 "only the slowest instances of the task or frame that --filter names"},
 	{"focus", 0, "NAME", "only stacks that pass through that function"},
 	{"inline-mode", 0, "on|off",
 	 "whether inlined functions are frames of their own (default: on)"},
@@ -48,6 +51,8 @@ struct error *read_selection_options(const struct arguments *arguments, struct q
 {
 	TRY(option_each(arguments, "filter", add_filter, query));
 	TRY(option_each(arguments, "time-filter", set_time_filter, query));
+	if (option_given(arguments, "slowest"))
+		TRY(query_set_slowest(query, option_text(arguments, "slowest")));
 	unsigned inlining_is_off = 0, call_stack_mode = CALL_STACK_ALL, managed_mode = MANAGED_AUTO;
 	TRY(option_choice(arguments, "inline-mode", &inlining_is_off));
 	TRY(option_choice(arguments, "call-stack-mode", &call_stack_mode));

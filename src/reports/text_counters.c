@@ -6,6 +6,7 @@ enum wording {
 	AS_COUNT,
 	AS_BYTES,
 	AS_SECONDS,
+	AS_DURATION,
 	AS_AVERAGE, /* a time, as so many CPUs or threads all the while */
 	AS_REAL,
 };
@@ -45,6 +46,21 @@ static const struct line {
 	  {METRIC_IO_CALLS, AS_COUNT, " calls", " call"},
 	  {METRIC_READ_BYTES, AS_BYTES, " read"},
 	  {METRIC_WRITTEN_BYTES, AS_BYTES, " written"}}},
+	{"Calls     ",
+	 {{METRIC_CALLS, AS_COUNT, ""},
+	  {"traced_functions", AS_COUNT, " functions with probes", " function with a probe"},
+	  {"untraced_functions", AS_COUNT, " without"},
+	  {"lost_calls", AS_COUNT, " calls lost", " call lost"}}},
+	{"Probes    ",
+	 {{"probe_cost", AS_DURATION, " a call"},
+	  {"probe_time", AS_DURATION, " subtracted in all"}}},
+	{"Allocated ",
+	 {{METRIC_ALLOCATED_BYTES, AS_BYTES, ""},
+	  {METRIC_ALLOCATIONS, AS_COUNT, " allocations", " allocation"},
+	  {"lost_allocations", AS_COUNT, " records lost", " record lost"}}},
+	{"Held      ",
+	 {{METRIC_PEAK_BYTES, AS_BYTES, " at the peak"},
+	  {METRIC_RETAINED_BYTES, AS_BYTES, " never freed"}}},
 	{"Pace      ",
 	 {{RATIO_CPI, AS_REAL, " cycles an instruction (CPI)"},
 	  {RATIO_IPC, AS_REAL, " IPC"},
@@ -68,6 +84,8 @@ static const char *worded(const struct summary *summary, enum wording wording, u
 		return count_text(arena, value.number, UNIT_BYTES);
 	case AS_SECONDS:
 		return real_text(arena, ns_to_seconds(value.number), UNIT_SECONDS);
+	case AS_DURATION:
+		return text_of_duration(arena, (double)value.number);
 	case AS_AVERAGE:
 		return real_text(arena, percent_of(value.number, elapsed) / 100, "");
 	default:

@@ -101,7 +101,9 @@ void text_write_over_time(const struct display *display, const struct table *tab
 				   still.count ? "; " : "Zero throughout: ", column->title);
 	}
 	fputc('\n', display->out);
-	display_paragraph(display, TONE_DIM, "", "100% is one CPU, or one thread, all the time.");
+	if (table->columns.items[table->lead].type == COLUMN_PERCENT)
+		display_paragraph(display, TONE_DIM, "",
+				  "100% is one CPU, or one thread, all the time.");
 	if (still.count)
 		display_paragraph(display, TONE_DIM, "", buffer_text(&still));
 }

@@ -32,6 +32,14 @@ static const char *describe_end(const struct summary *summary, struct arena *are
 	return text_equal(reason, END_REASON_STOPPED) ? ", stopped" : "";
 }
 
+static const char *describe_threads(const struct summary *summary, struct arena *arena)
+{
+	return arena_format(
+		arena, "%s of %s",
+		counted(arena, number_of(summary, "threads"), "thread", "threads"),
+		counted(arena, number_of(summary, "processes"), "process", "processes"));
+}
+
 static double seconds_of(const struct summary *summary, const char *key)
 {
 	return ns_to_seconds(number_of(summary, key));
@@ -121,14 +129,17 @@ static void write_figures(const struct display *display, const struct summary *s
 			  arena_format(arena, "%.3f s%s",
 				       ns_to_seconds(number_of(summary, "elapsed_time")),
 				       describe_end(summary, arena)));
-	display_paragraph(
-		display, TONE_PLAIN, "CPU time  ",
-		arena_format(
-			arena, "%.3f s in %s of %s%s",
-			ns_to_seconds(number_of(summary, METRIC_CPU_TIME)),
-			counted(arena, number_of(summary, "threads"), "thread", "threads"),
-			counted(arena, number_of(summary, "processes"), "process", "processes"),
-			describe_waste(summary, arena)));
+	if (!summary_figure(summary, METRIC_CPU_TIME)) {
+		display_paragraph(display, TONE_PLAIN, "Traced    ",
+				  describe_threads(summary, arena));
+		text_write_counters(display, summary);
+		return;
+	}
+	display_paragraph(display, TONE_PLAIN, "CPU time  ",
+			  arena_format(arena, "%.3f s in %s%s",
+				       ns_to_seconds(number_of(summary, METRIC_CPU_TIME)),
+				       describe_threads(summary, arena),
+				       describe_waste(summary, arena)));
 	write_runtimes(display, summary, arena);
 	write_waits(display, summary, arena);
 	text_write_counters(display, summary);
@@ -142,6 +153,24 @@ static void write_figures(const struct display *display, const struct summary *s
 			     text_of_count(arena, number_of(summary, "lost_samples")),
 			     text_of_count(arena, number_of(summary, "throttled_samples")),
 			     text_of_count(arena, number_of(summary, "truncated_samples"))));
+}
+
+static void write_marks(const struct display *display, const struct summary *summary,
+			struct arena *arena)
+{
+	enum {
+		MOST_MARKS = 12
+	};
+	size_t shown = MIN(summary->marks.count, (size_t)MOST_MARKS);
+	for (size_t i = 0; i < shown; i++)
+		display_paragraph(display, TONE_PLAIN, i ? "          " : "Marks     ",
+				  arena_format(arena, "%.3f s  %s",
+					       ns_to_seconds(summary->marks.items[i].time),
+					       summary->marks.items[i].name));
+	if (shown < summary->marks.count)
+		display_paragraph(display, TONE_DIM, "          ",
+				  arena_format(arena, "and %s more, which --format json lists",
+					       text_of_count(arena, summary->marks.count - shown)));
 }
 
 static void write_heading(const struct display *display, const char *heading)
@@ -169,13 +198,10 @@ void text_write_summary(const struct display *display, const struct summary *sum
 {
 	AUTO(arena) struct arena arena = {0};
 	write_figures(display, summary, &arena);
-	vector_each(mark, &summary->marks)
-		display_paragraph(
-			display, TONE_PLAIN,
-			mark == summary->marks.items ? "Marks     " : "          ",
-			arena_format(&arena, "%.3f s  %s", ns_to_seconds(mark->time), mark->name));
-	array_each(table, ((const struct table *const[]){&summary->top, &summary->top_waits,
-							 &summary->top_subjects})) {
+	write_marks(display, summary, &arena);
+	array_each(table,
+		   ((const struct table *const[]){&summary->top, &summary->top_waits,
+						  &summary->top_subjects, &summary->top_tasks})) {
 		if (table_row_count(*table)) {
 			fputc('\n', display->out);
 			text_write_flat(display, *table);

@@ -75,7 +75,11 @@ static void ask(struct collection *collection, enum record_type request)
 /* A program that was launched is still waited for, as its exit status is ours. */
 static void stop_sampling(struct collection *collection)
 {
-	ask(collection, has_program(collection) ? REQUEST_PAUSE : REQUEST_STOP);
+	if (has_program(collection))
+		target_request(&collection->target,
+			       &(struct record){REQUEST_PAUSE, .is_for_good = true});
+	else
+		ask(collection, REQUEST_STOP);
 	collection->is_full = true;
 }
 

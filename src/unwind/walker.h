@@ -29,6 +29,9 @@
 	X(WALK_FRAME_IN_FLUX, "the runtime was changing frames") \
 	X(WALK_SCRIPT_UNREAD, "script frames were not read")     \
 	X(WALK_SCRIPT_TOO_DEEP, "script stack too deep")         \
+	X(WALK_IN_PROBE, "signal inside a probe")                \
+	X(WALK_TOO_DEEP, "stack too deep")                       \
+	X(WALK_PAST_PATHS, "too many call paths")                \
 	X(WALK_FRAMES_ON_HEAP, "virtual thread, callers on the heap")
 
 enum walk_end {

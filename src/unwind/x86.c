@@ -57,6 +57,7 @@ static int64_t take_signed(struct cursor *code, size_t size)
 
 static void take_operands(struct cursor *code, uint8_t rex, struct x86_instruction *instruction)
 {
+	instruction->modrm_offset = code->offset;
 	uint8_t modrm = take_u8(code), mode = modrm >> 6, base = modrm & 7;
 	bool has_index = false;
 	instruction->reg = (modrm >> 3 & 7) | (rex & REX_R ? 8 : 0);
@@ -66,6 +67,8 @@ static void take_operands(struct cursor *code, uint8_t rex, struct x86_instructi
 		base = sib & 7;
 	}
 	bool has_no_base = mode == 0 && base == X86_FP;
+	instruction->is_relative = has_no_base && (modrm & 7) == X86_FP;
+	instruction->has_index = has_index;
 	base |= rex & REX_B ? 8 : 0;
 	if (mode == 3)
 		instruction->operand = base;

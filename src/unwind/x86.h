@@ -23,6 +23,9 @@ struct x86_instruction {
 			    opcode */
 	uint8_t operand; /* the other register, unless that operand is in memory */
 	uint8_t base;	 /* of an address that is just a register and `displacement` */
+	uint8_t modrm_offset; /* 0 if it has no such byte */
+	bool is_relative;     /* the address is `displacement` from the instruction's end */
+	bool has_index;
 	int32_t displacement;
 	int64_t immediate;
 };

@@ -92,3 +92,8 @@ void platform_set_result(const struct stopped_thread *thread, int64_t result)
 {
 	exchange(PTRACE_SETREGSET, thread->tid, NT_PRSTATUS, &result, sizeof(result));
 }
+
+uint64_t platform_ticks(void)
+{
+	return 0;
+}

@@ -47,6 +47,9 @@ void platform_take_kernel_registers(struct snapshot *snapshot, const uint64_t *v
 void platform_take_blocked_registers(struct snapshot *snapshot, struct call_place place,
 				     const struct system_call *call);
 
+/* The counter that the probes of calls read; 0 where there are none. */
+uint64_t platform_ticks(void);
+
 /* For a tracer. */
 bool platform_read_stop(uint32_t tid, struct stop_history *history, struct stopped_thread *thread);
 /* Of the call that it is returning from. */

@@ -95,3 +95,8 @@ void platform_set_result(const struct stopped_thread *thread, int64_t result)
 {
 	ptrace(PTRACE_POKEUSER, thread->tid, offsetof(struct user_regs_struct, rax), result);
 }
+
+uint64_t platform_ticks(void)
+{
+	return __builtin_ia32_rdtsc();
+}

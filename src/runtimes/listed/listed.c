@@ -58,6 +58,8 @@ static void update(struct runtime *runtime, uint64_t now)
 	int fd;
 	if (!listed->read && runtime->ops == &jitdump_ops)
 		begin(listed, dup(runtime->library_fd), "with a jitdump", jitdump_read);
+	else if (!listed->read && runtime->ops == &jit_api_ops)
+		begin(listed, dup(runtime->library_fd), "with Intel's API", jitdump_read);
 	else if (!listed->read && (fd = open_perf_map(runtime)) >= 0)
 		begin(listed, fd, "with a perf map", perf_map_read);
 	/* Only to notice its end. */
@@ -101,3 +103,4 @@ static void close_list(struct runtime *runtime)
 const struct runtime_ops perf_map_ops = {LISTED_OPS, .yielding = YIELDS_TO_ALL};
 const struct runtime_ops jitdump_ops = {LISTED_OPS, .yielding = YIELDS_TO_SCRIPTS,
 					.recognises = is_jitdump};
+const struct runtime_ops jit_api_ops = {LISTED_OPS, .yielding = YIELDS_TO_SCRIPTS};

@@ -1,0 +1,193 @@
+#include "agent/heap/rules.h"
+
+#include <sys/mman.h>
+
+#include "agent/symbols.h"
+#include "unwind/cfi.h"
+#include "unwind/guess.h"
+
+struct known_module {
+	struct known_module *next;
+	uintptr_t start, end, bias;
+	uint32_t object;
+	bool is_gone, is_of_loader;
+	struct frame_table frames;
+};
+
+struct known_call {
+	struct known_call *next;
+	uint64_t caller, callee;
+	bool fits;
+};
+
+enum {
+	SITE_BUCKET_BITS = 16,
+	CALL_BUCKET_BITS = 10,
+};
+
+uint32_t rules_generation;
+static struct known_module *modules;
+static struct known_site *sites[1 << SITE_BUCKET_BITS];
+static struct known_call *calls[1 << CALL_BUCKET_BITS];
+
+#define PUSH_TO(list, item)                                                             \
+	for ((item)->next = SHARED_LOAD(list); !SHARED_SWAP(list, (item)->next, item);) \
+	continue
+
+/* The walker wants one only where the frame pointer is unknown, which here it never is. */
+const struct unwind_rule *guess_rule_blindly(enum instruction_set isa)
+{
+	(void)isa;
+	static const struct unwind_rule none = {.origin = RULE_ASSUMED_FRAME_POINTER};
+	return &none;
+}
+
+/* The table is a copy, so it stays readable whatever the program unmaps. */
+static void map_frame_table(struct known_module *module, int fd)
+{
+	long size = SYSTEM_CALL(lseek, fd, 0, SEEK_END);
+	long address = SYSTEM_CALL(mmap, 0, size, PROT_READ, MAP_PRIVATE, fd);
+	if (address < 0)
+		return;
+	const struct agent_frame_table *table = (const void *)address;
+	struct frame_index_entry *index = (struct frame_index_entry *)(table + 1);
+	module->frames.eh_frame =
+		(struct frame_section){bytes_of(index + table->index_count, table->size),
+				       {table->address},
+				       true,
+				       NATIVE_ISA,
+				       {index, table->index_count}};
+}
+
+static struct known_module *learn_module(uintptr_t pc)
+{
+	struct question question = {{.question = ASK_MODULE, .values = {pc}}};
+	const uint64_t *answer = question.message.values;
+	if (!link_ask(&question) || !answer[3])
+		return NULL;
+	struct known_module *module = SHARED_LOAD(modules);
+	while (module && (module->object != answer[3] || module->start != answer[0] ||
+			  module->end != answer[1]))
+		module = module->next;
+	if (module) {
+		module->is_gone = false;
+	} else if ((module = take_memory(sizeof(*module)))) {
+		*module = (struct known_module){NULL,	   answer[0],
+						answer[1], answer[2],
+						answer[3], .is_of_loader = question.file >= 0};
+		if (question.file >= 0)
+			map_frame_table(module, question.file);
+		PUSH_TO(modules, module);
+	}
+	if (question.file >= 0)
+		SYSTEM_CALL(close, question.file);
+	return module;
+}
+
+static const struct known_module *module_of(uintptr_t pc)
+{
+	for (const struct known_module *module = SHARED_LOAD(modules); module;
+	     module = module->next)
+		if (!module->is_gone && pc >= module->start && pc < module->end)
+			return module;
+	return learn_module(pc);
+}
+
+/* What no table has, the collector reads off the instructions. */
+static bool find_rule(const struct known_module *module, struct image_addr address, bool is_exact,
+		      struct unwind_rule *rule)
+{
+	struct frame_entry entry;
+	if (frame_table_find(&module->frames, address, &entry) &&
+	    !(NATIVE_ISA == ISA_ARM64 && entry.is_signal_frame))
+		return cfi_rule_at(&entry, address, rule);
+	struct question question = {
+		{.question = ASK_RULE, .values = {frame_word(module->object, address.v), is_exact}},
+		.answer = {rule, sizeof(*rule)}};
+	return module->is_of_loader && link_ask(&question) && question.answer.iov_len;
+}
+
+static void describe_rule(struct known_site *site)
+{
+	const struct unwind_rule *rule = &site->rule;
+	site->uses_fp = rule->cfa.source == REG_FP;
+	site->is_plain = rule->cfa.kind == RECOVER_REGISTER_OFFSET &&
+			 (site->uses_fp || rule->cfa.source == REG_SP) && !rule->is_signal_frame &&
+			 !rule->guesses_sp;
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct recovery *saved = &rule->registers[i];
+		if (saved->target == REG_PC || saved->target == REG_FP || saved->target == REG_SP)
+			site->is_plain &=
+				saved->kind == RECOVER_LOAD_CFA_OFFSET && saved->target != REG_SP;
+		if (saved->target == REG_PC)
+			site->pc_offset = (int32_t)saved->offset;
+		if (saved->target == REG_FP)
+			site->fp_offset = (int32_t)saved->offset;
+		site->loads_fp |= saved->target == REG_FP;
+	}
+}
+
+static struct known_site *find_known(struct known_site *site, uint64_t key)
+{
+	while (site && (site->key != key || site->module->is_gone))
+		site = site->next;
+	return site;
+}
+
+static __attribute__((noinline)) const struct known_site *learn_site(struct known_site **bucket,
+								     uint64_t key)
+{
+	const struct known_module *module = module_of(key >> 1);
+	/* A module that has come back brings its sites along. */
+	struct known_site *site = find_known(SHARED_LOAD(*bucket), key);
+	if (site || !module)
+		return site;
+	struct image_addr address = {module->is_of_loader ? (key >> 1) - module->bias : 0};
+	struct unwind_rule rule = {0};
+	bool has_rule = find_rule(module, address, key & 1, &rule);
+	size_t size = has_rule ? unwind_rule_size(&rule) : 0;
+	site = take_memory(offsetof(struct known_site, rule) + size);
+	if (!site)
+		return NULL;
+	site->key = key;
+	site->module = module;
+	site->frame = frame_word(module->object, address.v);
+	site->has_rule = has_rule;
+	memcpy(&site->rule, &rule, size);
+	if (has_rule)
+		describe_rule(site);
+	PUSH_TO(*bucket, site);
+	return site;
+}
+
+const struct known_site *rules_find(uintptr_t pc, bool is_exact)
+{
+	uint64_t key = pc << 1 | is_exact;
+	struct known_site **bucket = &sites[bucket_of(key, SITE_BUCKET_BITS)];
+	return find_known(SHARED_LOAD(*bucket), key) ?: learn_site(bucket, key);
+}
+
+bool rules_confirm_call(uint64_t caller, uint64_t callee, enum rule_origin origin)
+{
+	struct known_call **bucket = &calls[bucket_of(caller * 31 + callee, CALL_BUCKET_BITS)];
+	for (const struct known_call *call = SHARED_LOAD(*bucket); call; call = call->next)
+		if (call->caller == caller && call->callee == callee)
+			return call->fits;
+	struct question question = {{.question = ASK_CALL, .values = {caller, callee, origin}}};
+	struct known_call *call = link_ask(&question) ? take_memory(sizeof(*call)) : NULL;
+	if (!call)
+		return false;
+	*call = (struct known_call){NULL, caller, callee, question.message.values[0]};
+	PUSH_TO(*bucket, call);
+	return call->fits;
+}
+
+void rules_forget_unloaded(void)
+{
+	for (struct known_module *module = SHARED_LOAD(modules); module; module = module->next) {
+		if (!module->is_gone && module->is_of_loader && !module_is_loaded(module->bias)) {
+			module->is_gone = true;
+			SHARED_ADD(rules_generation, 1);
+		}
+	}
+}

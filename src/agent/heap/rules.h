@@ -1,0 +1,28 @@
+/* The unwind rules of the target's own code, each worked out once, for all threads. */
+#pragma once
+
+#include "agent/thread.h"
+#include "unwind/rule.h"
+
+struct known_site {
+	struct known_site *next;
+	uint64_t key;
+	const struct known_module *module;
+	uint64_t frame; /* as a frame word */
+	bool has_rule;
+
+	/* A plain rule finds its frame by sp or fp, and loads the caller's pc and fp or leaves fp.
+	 */
+	bool is_plain, uses_fp, loads_fp;
+	int32_t pc_offset, fp_offset;
+	struct unwind_rule rule; /* only as long as it needs to be */
+};
+
+/* Goes up whenever some are no longer right. */
+extern uint32_t rules_generation;
+
+/* NULL where there is no code. */
+const struct known_site *rules_find(uintptr_t pc, bool is_exact);
+/* As a code map's confirm_call. */
+bool rules_confirm_call(uint64_t caller, uint64_t callee, enum rule_origin origin);
+void rules_forget_unloaded(void);

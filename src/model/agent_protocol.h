@@ -1,0 +1,251 @@
+/*
+ * What an agent and its collector say to each other. Both are of one build, so nothing here is
+ * stored or promised. The collector trusts none of it.
+ *
+ * An agent asks over a socket, a connection for each question, so that it keeps no descriptor in
+ * the target. It tells through a ring in memory that the two share.
+ */
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/bytes.h"
+#include "model/plan.h"
+
+#define AGENT_KEYS_VARIABLE "ATTUNE_AGENT"
+#define AGENT_LIBRARY_VARIABLE "ATTUNE_AGENT_LIBRARY"
+
+enum {
+	AGENT_KEY_SIZE = 16
+};
+
+/* Anyone can see the socket's name, and take it after us, so each side proves itself. */
+struct agent_keys {
+	char socket[AGENT_KEY_SIZE], of_agent[AGENT_KEY_SIZE], of_collector[AGENT_KEY_SIZE];
+};
+
+static inline socklen_t agent_socket_address(const struct agent_keys *keys,
+					     struct sockaddr_un *address)
+{
+	static const char start[] = "\0attune-agent-";
+	address->sun_family = AF_UNIX;
+	memcpy(address->sun_path, start, sizeof(start) - 1);
+	memcpy(address->sun_path + sizeof(start) - 1, keys->socket, AGENT_KEY_SIZE);
+	return offsetof(struct sockaddr_un, sun_path) + sizeof(start) - 1 + AGENT_KEY_SIZE;
+}
+
+/* Each with its values, then those of the answer. */
+enum agent_question {
+	ASK_HELLO = 1, /* own pid; id, job, mean bytes between samples, and the memory's file */
+	ASK_ROOM,      /* in the ring */
+	ASK_PAUSE,
+	ASK_RESUME,
+	ASK_DETACH,
+	ASK_METHOD,  /* a struct agent_method follows */
+	ASK_PATCHES, /* the patched_modules follow; a patch_step, an index, and a file */
+	ASK_MODULE,  /* address; start, end, bias, object, and a file of agent_frame_table */
+	ASK_RULE,    /* frame, whether it is exact; the unwind_rule follows, if there is one */
+	ASK_CALL,    /* the frames of caller and callee, a rule_origin; whether they fit */
+};
+
+struct agent_message {
+	char key[AGENT_KEY_SIZE];
+	uint32_t question, agent, tid, spare;
+	uint64_t values[4];
+};
+
+enum {
+	LARGEST_AGENT_MESSAGE = 192 << 10
+};
+
+/* A record is a header word and these. A text fills the rest, up to a NUL. */
+enum agent_news {
+	NEWS_THREAD = 1,   /* its name as a text; it comes before all others of the thread */
+	NEWS_NAME,	   /* id, text */
+	NEWS_NESTED_NAME,  /* id, id of the outer tasks, id of the name */
+	NEWS_THREAD_NAME,  /* name */
+	NEWS_TASK_BEGIN,   /* time, depth and nested name */
+	NEWS_TASK_END,	   /* time, depth */
+	NEWS_SPAN_BEGIN,   /* time, key, span_kind and name */
+	NEWS_SPAN_END,	   /* time, key */
+	NEWS_MARK,	   /* time, name */
+	NEWS_COUNTER,	   /* time, number_type and name, the number */
+	NEWS_METADATA,	   /* time, key of a span or 0, number_type and name, numbers or a text */
+	NEWS_SYNC_NAME,	   /* address, sync_kind and name; a name of 0 forgets it */
+	NEWS_SYNC_WAIT,	   /* start, end, address */
+	NEWS_PATCH_FAILED, /* object, errno */
+	NEWS_BYPASS,	   /* an enum heap_bypass; a module's path */
+	NEWS_ALLOCATION,   /* a struct agent_allocation, then frames from the outermost on */
+	NEWS_FREE,	   /* address, and size if it is of a mapping */
+	NEWS_RESIZING,	   /* the same; it is freed unless the next news says that it failed */
+	NEWS_RESIZED,	   /* whether it succeeded */
+};
+
+struct agent_header {
+	uint16_t news; /* 0 until the record is whole */
+	uint16_t words;
+	uint32_t tid;
+};
+
+enum span_kind {
+	SPAN_OVERLAPPED_TASK,
+	SPAN_EVENT, /* a mark, if it does not end */
+	SPAN_FRAME,
+};
+
+/* The first nine are numbered as ITT has them. */
+enum number_type {
+	NUMBER_UNKNOWN,
+	NUMBER_U64,
+	NUMBER_S64,
+	NUMBER_U32,
+	NUMBER_S32,
+	NUMBER_U16,
+	NUMBER_S16,
+	NUMBER_FLOAT,
+	NUMBER_DOUBLE,
+	NUMBER_STEP, /* to add to a counter */
+	NUMBER_TEXT,
+};
+
+/* Its name, its source file, its lines and its code follow. */
+struct agent_method {
+	uint64_t address;
+	uint32_t size, line_count, name_size, file_size;
+};
+
+struct agent_method_line {
+	uint32_t end_offset, line;
+};
+
+enum heap_bypass {
+	BYPASS_OF_MALLOC,
+	BYPASS_OF_NEW,
+};
+
+enum allocation_kind {
+	ALLOCATION_OF_BLOCK,
+	ALLOCATION_OF_MAPPING,
+	ALLOCATION_OF_ADDRESSES, /* an anonymous mapping that cannot be used yet */
+	ALLOCATION_BY_PROTECTION,
+	ALLOCATION_BY_REMAPPING, /* counts if the one before it was anonymous */
+};
+
+struct agent_allocation {
+	uint64_t address, size;
+	uint64_t weight; /* the bytes that it stands for */
+	uint32_t task;
+	uint16_t shared_frames; /* with the thread's last stack, from the root on */
+	uint8_t kind, walk_end;
+};
+
+/* A frame in one word: an object of the collector's, and an address in that. */
+enum {
+	FRAME_ADDRESS_BITS = 40
+};
+
+static inline uint64_t frame_word(uint32_t object, uint64_t address)
+{
+	return (uint64_t)object << FRAME_ADDRESS_BITS |
+	       (address & ((UINT64_C(1) << FRAME_ADDRESS_BITS) - 1));
+}
+
+/* The index of an .eh_frame follows, and then its bytes. */
+struct agent_frame_table {
+	uint64_t address, size, index_count;
+};
+
+/* The word before a function's moved instructions has its kind above these bits, its id in them. */
+enum {
+	FUNCTION_ID_BITS = 24
+};
+
+enum probe_kind {
+	PROBE_TIMED,
+	PROBE_COUNTED, /* its return address stays as it is */
+	PROBE_OF_SETJMP,
+	PROBE_OF_LOADER,
+	PROBE_OF_THREAD_EXIT,
+	PROBE_OF_UNWINDER,
+};
+
+enum special_function {
+	FUNCTION_NONE,
+	FUNCTION_OF_THREAD, /* a root; its `task` is the tid */
+	FUNCTION_OF_CLOCK,  /* `calls` is the node that its thread is in, and `ticks` since when */
+	FUNCTION_OF_CALIBRATION,
+	FUNCTION_IN_PROBE,
+	FUNCTION_TOO_DEEP,
+	FUNCTION_PAST_PATHS,
+	FIRST_TRACED_FUNCTION
+};
+
+/* One path of calls in one thread. A parent comes before its children. */
+struct call_node {
+	uint32_t parent, function, task, next_in_bucket;
+	uint64_t calls, ticks;
+};
+
+struct patched_module {
+	uint64_t code, code_size, area, area_size;
+	uint32_t object, spare;
+};
+
+enum patch_step {
+	PATCHES_DONE,
+	PATCHES_TO_APPLY,
+	PATCHES_TO_FORGET,
+};
+
+struct patch {
+	uint64_t address;
+	uint8_t size, bytes[7];
+};
+
+/* The patches follow, and then the area's bytes, whose first word is for the probe's address. */
+struct patch_file {
+	struct patched_module module;
+	uint64_t patch_count;
+	uint64_t register_frames; /* a static program's __register_frame_info, or 0 */
+};
+
+enum agent_loss {
+	LOSS_OF_ANNOTATIONS,
+	LOSS_OF_ALLOCATIONS,
+	LOSS_OF_CALLS,
+	LOSS_COUNT
+};
+
+enum {
+	RING_WORDS = 1 << 20,
+	MOST_RECORD_WORDS = 4096,
+	MOST_CALL_NODES = 1 << 22,
+	MOST_PATCHED_MODULES = 2048,
+	MOST_AGENT_NAMES = 1 << 20,
+	DEEPEST_TASK = 256,
+	CALIBRATION_CALLS = 256,
+};
+
+struct agent_memory {
+	_Alignas(128) uint64_t head;
+	_Alignas(128) uint64_t tail;
+	uint64_t heartbeat;
+	_Alignas(128) uint32_t is_paused;
+	uint32_t is_closed;
+	_Alignas(128) uint64_t losses[LOSS_COUNT];
+	uint32_t node_count;
+	/* What the probes of CALIBRATION_CALLS calls add to the callee, and to the caller. */
+	uint32_t inner_ticks, outer_ticks;
+	_Alignas(128) uint64_t ring[RING_WORDS];
+	struct call_node nodes[];
+};
+
+static inline size_t agent_memory_size(enum agent_job job)
+{
+	return sizeof(struct agent_memory) +
+	       (job == JOB_OF_CALLS ? MOST_CALL_NODES * sizeof(struct call_node) : 0);
+}
+
+#define SHARED_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define SHARED_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
