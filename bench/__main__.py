@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.agents import measure_calls, measure_heap, measure_tasks
 from bench.analyses import measure_analyses
 from bench.dotnet import measure_dotnet
 from bench.engines import measure_depth, measure_slowdown
@@ -33,8 +34,11 @@ PARTS = {
     "dotnet": measure_dotnet,
     "scripts": measure_scripts,
     "gui": measure_gui,
+    "calls": measure_calls,
+    "heap": measure_heap,
+    "tasks": measure_tasks,
 }
-NEED_ROOT = set(PARTS) - {"hotspots", "gui"}
+NEED_ROOT = set(PARTS) - {"hotspots", "gui", "calls", "heap", "tasks"}
 
 
 def describe_machine() -> str:

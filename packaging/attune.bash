@@ -7,9 +7,9 @@
 _attune_subjects() {
 	case $1 in
 	collect) echo hotspots threading performance-snapshot hw-events uarch-exploration \
-		memory-access counter-monitor io ;;
+		memory-access counter-monitor io call-graph memory-consumption ;;
 	report) echo summary hotspots bottom-up top-down caller-callee source assembly concurrency \
-		critical-path timeline pipeline gc-pauses ;;
+		critical-path timeline pipeline gc-pauses tasks task-instances untraced ;;
 	export) echo folded html ;;
 	control) echo pause resume mark status stop ;;
 	esac
@@ -19,13 +19,14 @@ _attune_subjects() {
 _attune_options() {
 	local search="--search-dir= --source-search-dir="
 	local selection="-o= --output= --filter= --time-filter= --focus= --inline-mode=
-		--call-stack-mode= --managed-mode= --fold-recursion"
+		--call-stack-mode= --managed-mode= --slowest= --fold-recursion"
 	echo -h --help
 	[[ $1 == doctor ]] || echo " -r= --result-dir="
 	case $1 in
 	collect) echo "-d= --duration= --interval= --engine= --no-source -q --quiet $search
 		--target-pid= --target-process= --system --cgroup= --stack-limit= --start-paused
-		--resume-after= --event= --precise-lines= --data-limit= --ring-buffer=" ;;
+		--resume-after= --event= --precise-lines= --data-limit= --ring-buffer= --annotations=
+		--trace-module= --trace-function= --skip-function= --sample-bytes=" ;;
 	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
 		--metric= $selection" ;;
 	export) echo "--metric= --threads $selection" ;;
@@ -46,10 +47,11 @@ _attune_offer_paths() {
 
 _attune_offer_values() {
 	local keys="function module source_file source_line tier thread process role cpu host rank
-		sync_object sync_kind waker state file data_object data_address cache_line"
+		sync_object sync_kind waker state file data_object data_address cache_line task frame"
 	local metrics="cpu_time effective_time spin_time overhead_time wait_time wait_count
 		longest_wait preempted_time wall_time critical_time caused_wait_time io_time io_calls
-		read_bytes written_bytes cycles instructions page_faults slow_loads"
+		read_bytes written_bytes cycles instructions page_faults slow_loads calls allocated_bytes
+		allocations freed_bytes retained_bytes peak_bytes task_time task_count"
 	case $1 in
 	-r | --result-dir | --search-dir | --source-search-dir | --cgroup) _attune_offer_paths -d ;;
 	-o | --output) _attune_offer_paths -f ;;
@@ -58,7 +60,7 @@ _attune_offer_values() {
 		context-switches" ;;
 	--target-process) _attune_offer -W "$(ps -e -o comm= | tr -cd '[:alnum:]._\n-')" ;;
 	--format) _attune_offer -W "text json $([[ $verb == doctor ]] || echo csv html)" ;;
-	--inline-mode) _attune_offer -W "on off" ;;
+	--inline-mode | --annotations) _attune_offer -W "on off" ;;
 	--call-stack-mode) _attune_offer -W "all user-plus-one user-only" ;;
 	--managed-mode) _attune_offer -W "auto native managed mixed" ;;
 	--precise-lines) _attune_offer -W "auto on off" ;;

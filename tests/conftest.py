@@ -73,10 +73,10 @@ def root_attune(attune: Attune) -> Attune:
 
 @pytest.fixture(scope="session")
 def public_build(workspace: Path) -> Path:
-    """The two programs, where any user can run them."""
+    """The two programs and the agents, where any user can run them."""
     copy = workspace / "bin"
     copy.mkdir()
-    for name in ("attune", "attune-collect"):
+    for name in ("attune", "attune-collect", "libattune-agent.so", "libattune-heap.so"):
         shutil.copyfile(BUILD / name, copy / name)
         (copy / name).chmod(0o755)
     return copy

@@ -22,6 +22,10 @@ def test_staged_install_runs_elsewhere_and_uninstalls(folder: Path) -> None:
     assert files_under(stage) == {
         "opt/tools/bin/attune",
         "opt/tools/libexec/attune/attune-collect",
+        "opt/tools/libexec/attune/libattune-agent.so",
+        "opt/tools/libexec/attune/libattune-heap.so",
+        "opt/tools/include/attune.h",
+        *(f"opt/tools/share/attune/{x}" for x in ("Attune.cs", "Attune.java", "attune.js", "attune.py")),
         "opt/tools/share/bash-completion/completions/attune",
         "opt/tools/share/man/man1/attune.1",
     }

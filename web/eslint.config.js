@@ -2,13 +2,16 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-// The programs that the tests profile are linted from the project's root.
+// The binding, its example and the programs that the tests profile are linted from the project's root.
 const testPrograms = {
-  files: ["tests/programs/*.js"],
+  files: ["api/*.js", "examples/*/*.js", "tests/programs/*.js"],
   languageOptions: {
     sourceType: "commonjs",
     globals: Object.fromEntries(
-      ["console", "process", "setInterval", "__filename"].map((name) => [name, "readonly"]),
+      ["console", "process", "setImmediate", "setInterval", "__filename"].map((name) => [
+        name,
+        "readonly",
+      ]),
     ),
   },
 };

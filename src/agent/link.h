@@ -16,7 +16,7 @@ struct link {
 	uint64_t unanswered_at, stuck_at;
 };
 
-extern struct link agent_link;
+OURS struct link agent_link;
 
 /* Takes the keys from a program's environment, which may be NULL. */
 void link_read_keys(char *const *environment);

@@ -12,6 +12,8 @@
 #include "base/macros.h"
 
 #define EXPORTED __attribute__((visibility("default")))
+/* For a variable of another file, which is then reached without a table. */
+#define OURS extern __attribute__((visibility("hidden")))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define SHARED_ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_RELAXED)
 /* On failure, `expected` gets what is there. */

@@ -40,7 +40,7 @@ enum {
 	THREAD_BUCKET_BITS = 12
 };
 
-extern struct agent_thread *thread_buckets[1 << THREAD_BUCKET_BITS];
+OURS struct agent_thread *thread_buckets[1 << THREAD_BUCKET_BITS];
 
 static inline size_t bucket_of(uint64_t key, unsigned bits)
 {

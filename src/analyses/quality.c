@@ -170,7 +170,11 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 		     "misnamed.",
 		     text_of_count(arena, records));
 	note_coverage(profile, arena, notes);
-	note_truncations(selection, arena, notes);
+	/* A call whose callers are not known has no time either. */
+	const struct metric *calls = metrics_find(&profile->metrics, METRIC_CALLS);
+	struct selection weighed = *selection;
+	weighed.metric = calls ? calls - profile->metrics.items : selection->metric;
+	note_truncations(&weighed, arena, notes);
 	quality_note_events(selection, arena, notes);
 	quality_note_agents(selection, arena, notes);
 	note_runtimes(selection, arena, notes);

@@ -79,7 +79,9 @@ static void follow_table(const struct scan *scan, uint64_t table, size_t entry_s
 		struct image_addr target = {entry_size == sizeof(int32_t) ? table + (int32_t)entry
 									  : (uint64_t)entry};
 		const struct probed_function *owner = function_around(scan, target.v);
-		if (owner == scan->function && target.v <= owner->range.end.v)
+		/* Its own address is rather in a table of virtual functions. */
+		if (owner == scan->function && target.v > owner->range.start.v &&
+		    target.v <= owner->range.end.v)
 			note_branch(scan, (struct branch){target.v, .kind = BRANCH_FIXED});
 		else if (!owner || !owner->is_fragment || !image_range_has(owner->range, target))
 			return;

@@ -9,6 +9,10 @@ int main(void)
 #else
 #include <stdlib.h>
 
+#ifndef NAME
+#define NAME in_library
+#endif
+
 static volatile long sink;
 static void *volatile kept;
 

@@ -155,6 +155,7 @@ static void jumps(void)
 	printf("%ld\n", sink);
 }
 
+#ifdef __GLIBC__
 static ucontext_t scheduler, coroutine;
 
 KEPT void yields(void)
@@ -170,7 +171,6 @@ KEPT void coroutine_body(void)
 		yields();
 }
 
-#ifdef __GLIBC__
 static void switches(void)
 {
 	static char stack[1 << 16];

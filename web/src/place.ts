@@ -84,6 +84,7 @@ export const metricOf = (result: Result): string => setting("metric") || result.
 export const SELECTION_SETTINGS = [
   "time-filter",
   "focus",
+  "slowest",
   "inline-mode",
   "call-stack-mode",
   "managed-mode",
@@ -96,8 +97,11 @@ export function selection(result: Result): Parameters {
     result: result.name,
     filter: filters(),
     ...Object.fromEntries(SELECTION_SETTINGS.map((name) => [name, setting(name)])),
+    ...(!asksForTask() && { slowest: undefined }),
   };
 }
+
+export const asksForTask = (): boolean => filters().some((filter) => /^(task|frame)=/.test(filter));
 
 /** The same with the metric, and without the waits of idle threads unless they are asked for. */
 export function question(result: Result): Parameters {

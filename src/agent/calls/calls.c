@@ -132,8 +132,8 @@ static void count_in(uint32_t node)
 		node_at(node)->calls++;
 }
 
-static uintptr_t open_call(struct agent_thread *thread, uintptr_t *slot, uint32_t function,
-			   bool is_timed)
+static inline __attribute__((always_inline)) uintptr_t
+open_call(struct agent_thread *thread, uintptr_t *slot, uint32_t function, bool is_timed)
 {
 	struct call_state *calls = &thread->calls;
 	bool is_tail_call = stub_at(*slot);

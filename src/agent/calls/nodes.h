@@ -11,7 +11,7 @@ struct node_index {
 	_Alignas(LARGEST_PAGE) uint32_t buckets[1 << NODE_BUCKET_BITS];
 };
 
-extern struct node_index node_index;
+OURS struct node_index node_index;
 
 static inline struct call_node *node_at(uint32_t index)
 {

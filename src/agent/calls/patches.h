@@ -4,7 +4,7 @@
 #include "agent/thread.h"
 
 /* As the last patch file had it. */
-extern uintptr_t patched_register_frames;
+OURS uintptr_t patched_register_frames;
 
 /* At the start, and whenever the loader has added or removed a module. */
 void patches_update(const struct agent_thread *thread);

@@ -19,8 +19,8 @@ enum {
 	STUB_BUCKET_BITS = 16,
 };
 
-extern struct return_stub return_stubs[STUB_COUNT];
-extern uint32_t stub_buckets[1 << STUB_BUCKET_BITS];
+OURS struct return_stub return_stubs[STUB_COUNT];
+OURS uint32_t stub_buckets[1 << STUB_BUCKET_BITS];
 
 /* Returns minus errno, or 0. */
 int stubs_start(void);

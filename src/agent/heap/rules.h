@@ -19,7 +19,7 @@ struct known_site {
 };
 
 /* Goes up whenever some are no longer right. */
-extern uint32_t rules_generation;
+OURS uint32_t rules_generation;
 
 /* NULL where there is no code. */
 const struct known_site *rules_find(uintptr_t pc, bool is_exact);

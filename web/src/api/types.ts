@@ -35,6 +35,8 @@ export interface Result {
   command: string;
   begin: number;
   end: number;
+  /** Or else agents have counted, and there is no CPU time. */
+  is_sampled: boolean;
   has_waits: boolean;
   has_managed_code: boolean;
   metric: string;
@@ -59,6 +61,7 @@ export interface Summary {
   top_functions: Table;
   top_waits?: Table;
   top_subjects?: Table;
+  top_tasks?: Table;
   pipeline?: Table;
   bands?: unknown[];
   [figure: string]: unknown;
@@ -107,6 +110,7 @@ export interface Moment {
   end: number;
   is_estimated: boolean;
   stack: string[];
+  task?: string;
   sync_object?: string;
   waker?: { name: string; tid: number; is_inferred: boolean; only_holds: boolean; stack: string[] };
 }

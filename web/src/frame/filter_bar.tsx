@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Parameters } from "../api/client";
 import type { Result } from "../api/types";
 import { formatDuration, shortName } from "../format";
-import { filters, go, metricOf, rangeOf, setting } from "../place";
+import { asksForTask, filters, go, metricOf, rangeOf, setting } from "../place";
 import { Choice } from "../widgets/controls";
 import { Menu } from "../widgets/menu";
 import { ValuePicker } from "./value_picker";
@@ -104,6 +104,17 @@ export function FilterBar({ result, view }: { result: Result; view: string }): J
         defaultValue={setting("time-filter")}
         onChange={(event) => go({ "time-filter": event.currentTarget.value.trim() })}
       />
+      {asksForTask() && result.is_sampled && (
+        <input
+          class="time-filter"
+          aria-label="Slowest"
+          placeholder="Slowest, as 10 or 1%"
+          title="Only so many instances of the task or frame."
+          key={setting("slowest")}
+          defaultValue={setting("slowest")}
+          onChange={(event) => go({ slowest: event.currentTarget.value.trim() })}
+        />
+      )}
       <StackOptions result={result} />
       <span class="chips">
         {range && (
@@ -125,7 +136,9 @@ export function FilterBar({ result, view }: { result: Result; view: string }): J
         {isFiltered && (
           <button
             class="plain"
-            onClick={() => go({ filter: [], "time-filter": undefined, focus: undefined })}
+            onClick={() =>
+              go({ filter: [], "time-filter": undefined, focus: undefined, slowest: undefined })
+            }
           >
             Clear filters
           </button>

@@ -94,7 +94,7 @@ export function Workspace({ result }: { result: Result }): JSX.Element {
         )}
       </Header>
       {!embedded && <FilterBar result={result} view={name} />}
-      {!embedded && name !== "timeline" && <Overview result={result} />}
+      {!embedded && result.is_sampled && name !== "timeline" && <Overview result={result} />}
       {view ? (
         <view.Page key={name} result={result} name={name} />
       ) : (

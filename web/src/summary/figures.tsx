@@ -22,6 +22,8 @@ const WITHOUT_TILE = [
   "load_latency",
 ];
 
+const MOST_MARKS = 12;
+
 const figure = (summary: Summary, key: string): number => Number(summary[key] ?? 0);
 const text = (summary: Summary, key: string): string =>
   typeof summary[key] === "string" ? summary[key] : "";
@@ -94,11 +96,16 @@ export function Tiles({ result, summary }: { result: Result; summary: Summary })
     overhead_time: shareOfCpu("overhead_time"),
     wait_time: `${formatSeconds(of("idle_wait_time"))} of it idle`,
     preempted_time: "ready, not running",
+    peak_bytes: "held at once",
+    retained_bytes: "never freed",
   };
   const isSlight = (key: string): boolean =>
     (key === "spin_time" || key === "overhead_time") && of(key) < of("cpu_time") / 100;
   const metrics = result.metrics.filter(
-    ({ key }) => key === "cpu_time" || (of(key) && !WITHOUT_TILE.includes(key) && !isSlight(key)),
+    ({ key }) =>
+      key === "cpu_time" ||
+      key === result.metric ||
+      (of(key) && !WITHOUT_TILE.includes(key) && !isSlight(key)),
   );
   const end = of("exit_status")
     ? `exit status ${of("exit_status")}`
@@ -172,12 +179,22 @@ export function Tiles({ result, summary }: { result: Result; summary: Summary })
           detail={`${formatCount(of("gc_pause_count"))}, up to ${formatDuration(of("longest_gc_pause"))}`}
         />
       )}
-      <Tile
-        name="samples"
-        title="Samples"
-        value={formatCount(of("samples"))}
-        detail={`every ${formatDuration(of("interval"))}`}
-      />
+      {"probe_cost" in summary && (
+        <Tile
+          name="probe_time"
+          title="Probes"
+          value={formatSeconds(of("probe_time"))}
+          detail={`subtracted; ${formatDuration(of("probe_cost"))} a call`}
+        />
+      )}
+      {result.is_sampled && (
+        <Tile
+          name="samples"
+          title="Samples"
+          value={formatCount(of("samples"))}
+          detail={`every ${formatDuration(of("interval"))}`}
+        />
+      )}
     </div>
   );
 }
@@ -206,8 +223,19 @@ export function Quality({ summary }: { summary: Summary }): JSX.Element {
         ["Engine", text(summary, "engine")],
         [
           "Samples",
-          `${count("lost_samples")} lost, ${count("throttled_samples")} throttled, ${count("truncated_samples")} truncated`,
+          "samples" in summary &&
+            `${count("lost_samples")} lost, ${count("throttled_samples")} throttled, ${count("truncated_samples")} truncated`,
         ],
+        [
+          "Calls",
+          "lost_calls" in summary &&
+            `${count("lost_calls")} lost; ${count("traced_functions")} functions with probes, ${count("untraced_functions")} without`,
+        ],
+        [
+          "Allocations",
+          "lost_allocations" in summary && `${count("lost_allocations")} records lost`,
+        ],
+        ["Annotations", "lost_annotations" in summary && `${count("lost_annotations")} lost`],
         [
           "Switches",
           "switches" in summary && `${text(summary, "switches")}; ${count("lost_switches")} lost`,
@@ -243,7 +271,13 @@ export function Run({ summary }: { summary: Summary }): JSX.Element {
         ["Kernel", `${text(summary, "kernel_release")} ${text(summary, "architecture")}`.trim()],
         [
           "Marks",
-          summary.marks.map(({ time, name }) => `${name} at ${formatSeconds(time)}`).join(", "),
+          summary.marks
+            .slice(0, MOST_MARKS)
+            .map(({ time, name }) => `${name} at ${formatSeconds(time)}`)
+            .join(", ") +
+            (summary.marks.length > MOST_MARKS
+              ? `, and ${formatCount(summary.marks.length - MOST_MARKS)} more`
+              : ""),
         ],
         ["attune", text(summary, "attune_version")],
       ]}

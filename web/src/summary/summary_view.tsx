@@ -53,10 +53,10 @@ function TopList({
         {title}
         <small>{amount.title}</small>
       </h2>
-      {rowsOf(table).map((row) => {
+      {rowsOf(table).map((row, index) => {
         const { name, fullName, details } = describe(table, row);
         return (
-          <a key={row.id} class="row" href={embedded ? undefined : link(to(row))}>
+          <a key={index} class="row" href={embedded ? undefined : link(to(row))}>
             <span class="name" title={fullName}>
               <Label name={name} />
               <small class="details cut">{details}</small>
@@ -75,6 +75,12 @@ function TopSubjects({ table }: { table: Table }): JSX.Element {
     toEvidence({ report: "bottom-up", metric: leadOf(table).key, filter: `${key}=${row[key]}` });
   return <TopList title={`Top ${title.toLowerCase()}s`} table={table} to={to} />;
 }
+
+const toInstances = (row: Row): Parameters =>
+  toEvidence({
+    report: "task-instances",
+    ...(row.kind !== "wait" && { filter: `${row.kind}=${row.task}` }),
+  });
 
 export function SummaryView({ result }: { result: Result }): JSX.Element {
   const { answer, error, isStale } = useAnswer<Summary>("report/summary", selection(result));
@@ -119,6 +125,7 @@ export function SummaryView({ result }: { result: Result }): JSX.Element {
                 />
                 <TopList title="Top waits" table={answer.top_waits} to={toWaits} />
                 {answer.top_subjects && <TopSubjects table={answer.top_subjects} />}
+                <TopList title="Top tasks" table={answer.top_tasks} to={toInstances} />
                 {answer.pipeline && <Pipeline table={answer.pipeline} />}
                 <section class="card" aria-label="The run">
                   <h2>The run</h2>

@@ -42,7 +42,7 @@ export function MomentTooltip({
     "thread-id": row.id,
   });
   if (!answer) return null;
-  const { state, start, end, sync_object, waker, stack, is_estimated } = answer;
+  const { state, start, end, task, sync_object, waker, stack, is_estimated } = answer;
   return (
     <Tooltip at={at}>
       <b>
@@ -52,7 +52,7 @@ export function MomentTooltip({
         {sync_object && `: ${sync_object}`}
       </b>
       <small>
-        {row.name} {row.tid}, from {start.toFixed(6)} s
+        {row.name} {row.tid}, from {start.toFixed(6)} s{task && `, in the task ${task}`}
         {is_estimated && "; the stack is that of a similar wait"}
       </small>
       <Frames names={stack} most={8} />

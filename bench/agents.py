@@ -1,0 +1,105 @@
+"""What the code inside the target costs, beside uftrace and heaptrack."""
+
+import json
+import shutil
+from pathlib import Path
+from statistics import median
+
+from bench import conda
+from bench.profilers import Attune
+from bench.scorecard import markdown_table, spread
+from bench.shell import Shell
+from bench.trial import size_of
+from bench.workloads import INPUTS, Workload, compiling
+
+OUTPUT = "output"
+
+
+def collecting(attune: Attune, analysis: str, *options: str) -> list[str]:
+    return [attune.program, "collect", analysis, "-q", "-r", OUTPUT, *options, "--"]
+
+
+def take_megabytes(scratch: Path) -> float:
+    """Of what a tool has written, which is removed."""
+    (path,) = scratch.glob(f"{OUTPUT}*")
+    size = size_of(path)
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+    return size / 1e6
+
+
+def measure_calls(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
+    shell = Shell(scratch)
+    for name, flags in (("plain", []), ("with_pg", ["-pg"])):
+        shell.run(["gcc", "-O2", "-g", *flags, str(INPUTS / "recursion.c"), "-o", name])
+    commands = {
+        "attune": [*collecting(attune, "call-graph"), "./plain"],
+        "uftrace, with -pg": ["uftrace", "record", "-d", OUTPUT, "./with_pg"],
+    }
+    costs: dict[str, list[float]] = {name: [] for name in commands}
+    sizes: dict[str, float] = {}
+    for _ in range(repeats):
+        alone = float(shell.run(["./plain"]))
+        for name, command in commands.items():
+            costs[name].append(float(shell.run(command)) - alone)
+            sizes[name] = take_megabytes(scratch)
+    ratios = [ours / theirs for ours, theirs in zip(*costs.values())]
+    rows = [[name, spread(costs[name], 0), f"{sizes[name]:.2f}"] for name in commands]
+    print(f"\n{markdown_table([['7 million calls', 'ns a call', 'MB'], *rows])}")
+    print(f"\nattune's share of uftrace's cost: {spread(ratios, 2)}\n")
+    return {"a traced call costs at most half of uftrace's": median(ratios) <= 0.5}
+
+
+def measure_heap(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
+    """From the start of the tool to its end, as both go on working after the program."""
+    shell = Shell(scratch)
+    tools = {
+        "attune": collecting(attune, "memory-consumption"),
+        "attune, sampled": collecting(attune, "memory-consumption", "--sample-bytes", "524288"),
+        "heaptrack": ["heaptrack", "-o", OUTPUT],
+    }
+    driver = compiling("-O2")
+    compiler = [driver.children[0], "-quiet", "-O2", "-imultiarch", "x86_64-linux-gnu", "-D_GNU_SOURCE"]
+    workloads = [
+        Workload("sqlite3", ["sqlite3", ":memory:", f".read '{INPUTS / 'orders.sql'}'"]),
+        Workload("cc1plus", [*compiler, str(INPUTS / "log_parser.cpp"), "-o", "log_parser.s"]),
+    ]
+    rows = [["Times as long", "Allocations", *tools]]
+    is_faster = True
+    for workload in workloads:
+        ratios: dict[str, list[float]] = {name: [] for name in tools}
+        for _ in range(repeats):
+            alone = shell.time(workload.command)
+            for name, command in tools.items():
+                ratios[name].append(shell.time([*command, *workload.command]) / alone)
+                if name == "attune":
+                    count = summary_of(attune, shell)["allocations"]
+                take_megabytes(scratch)
+        rows.append([workload.name, f"{count:,}", *(spread(xs, 2) for xs in ratios.values())])
+        is_faster &= median(ratios["attune"]) < median(ratios["heaptrack"])
+    print(f"\n{markdown_table(rows)}\n")
+    return {"tracing allocations is faster than heaptrack": is_faster}
+
+
+def summary_of(attune: Attune, shell: Shell) -> dict[str, int]:
+    return dict(json.loads(shell.run([attune.program, "report", "summary", "-r", OUTPUT, "--format", "json"])))
+
+
+def measure_tasks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
+    shell = Shell(scratch)
+    prefix = conda.install(scratch, "ittapi-static")
+    library = [f"-I{prefix}/include", f"{prefix}/lib/libittnotify.a"]
+    shell.run(["gcc", "-O2", str(INPUTS / "empty_tasks.c"), *library, "-o", "tasks"])
+    rows = [["A million empty ITT tasks", "ns a task", "Records lost", "MB"]]
+    rows.append(["without attune", spread([float(shell.run(["./tasks"])) for _ in range(repeats)], 0), "", ""])
+    for name, options in (("hotspots", []), ("hotspots, paused", ["--start-paused"])):
+        costs, losses = [], []
+        for _ in range(repeats):
+            costs.append(float(shell.run([*collecting(attune, "hotspots", *options), "./tasks"])))
+            losses.append(float(summary_of(attune, shell)["lost_annotations"]))
+            size = take_megabytes(scratch)
+        rows.append([name, spread(costs, 0), spread(losses, 0), f"{size:.1f}"])
+    print(f"\n{markdown_table(rows)}\n")
+    return {}
