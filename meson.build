@@ -71,8 +71,8 @@ executable(
   dependencies: collector_libraries,
 )
 
-# The agents lie beside the collector. They run inside the target, so they link to no C library,
-# use no vector register, and are never sanitized.
+# The agents lie beside the collector. They run inside the target, so they link to no C library
+# and are never sanitized. A probe saves no vector register, so its agent uses none.
 foreach name, own_sources : agent_sources
   shared_library(
     name,
@@ -85,7 +85,7 @@ foreach name, own_sources : agent_sources
       '-fno-stack-protector',
       '-fno-sanitize=all',
       '-ffunction-sections',
-      '-mgeneral-regs-only',
+      name == 'attune-agent' ? ['-mgeneral-regs-only'] : [],
       platform == 'arm64' ? ['-mno-outline-atomics'] : [],
     ],
     link_with: agent_strings,

@@ -10,9 +10,11 @@ from bench.profilers import Attune
 from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
 from bench.trial import size_of
-from bench.workloads import INPUTS, Workload, compiling
+from bench.workloads import INPUTS, Workload
 
 OUTPUT = "output"
+PYTHON = "/usr/bin/python3"
+ON_MALLOC = ["env", "PYTHONMALLOC=malloc"]
 
 
 def collecting(attune: Attune, analysis: str, *options: str) -> list[str]:
@@ -32,8 +34,8 @@ def take_megabytes(scratch: Path) -> float:
 
 def measure_calls(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
     shell = Shell(scratch)
-    for name, flags in (("plain", []), ("with_pg", ["-pg"])):
-        shell.run(["gcc", "-O2", "-g", *flags, str(INPUTS / "recursion.c"), "-o", name])
+    for name, flag in (("plain", "-g"), ("with_pg", "-pg")):
+        shell.run(["gcc", "-O2", flag, str(INPUTS / "recursion.c"), "-o", name])
     commands = {
         "attune": [*collecting(attune, "call-graph"), "./plain"],
         "uftrace, with -pg": ["uftrace", "record", "-d", OUTPUT, "./with_pg"],
@@ -60,20 +62,18 @@ def measure_heap(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]
         "attune, sampled": collecting(attune, "memory-consumption", "--sample-bytes", "524288"),
         "heaptrack": ["heaptrack", "-o", OUTPUT],
     }
-    driver = compiling("-O2")
-    compiler = [driver.children[0], "-quiet", "-O2", "-imultiarch", "x86_64-linux-gnu", "-D_GNU_SOURCE"]
     workloads = [
         Workload("sqlite3", ["sqlite3", ":memory:", f".read '{INPUTS / 'orders.sql'}'"]),
-        Workload("cc1plus", [*compiler, str(INPUTS / "log_parser.cpp"), "-o", "log_parser.s"]),
+        Workload("python3, on malloc", [PYTHON, str(INPUTS / "round_trips.py")]),
     ]
     rows = [["Times as long", "Allocations", *tools]]
     is_faster = True
     for workload in workloads:
         ratios: dict[str, list[float]] = {name: [] for name in tools}
         for _ in range(repeats):
-            alone = shell.time(workload.command)
+            alone = shell.time([*ON_MALLOC, *workload.command])
             for name, command in tools.items():
-                ratios[name].append(shell.time([*command, *workload.command]) / alone)
+                ratios[name].append(shell.time([*ON_MALLOC, *command, *workload.command]) / alone)
                 if name == "attune":
                     count = summary_of(attune, shell)["allocations"]
                 take_megabytes(scratch)
@@ -84,7 +84,11 @@ def measure_heap(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]
 
 
 def summary_of(attune: Attune, shell: Shell) -> dict[str, int]:
-    return dict(json.loads(shell.run([attune.program, "report", "summary", "-r", OUTPUT, "--format", "json"])))
+    return dict(
+        json.loads(
+            shell.run([attune.program, "report", "summary", "-r", OUTPUT, "--format", "json"])
+        )
+    )
 
 
 def measure_tasks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
@@ -93,8 +97,16 @@ def measure_tasks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
     library = [f"-I{prefix}/include", f"{prefix}/lib/libittnotify.a"]
     shell.run(["gcc", "-O2", str(INPUTS / "empty_tasks.c"), *library, "-o", "tasks"])
     rows = [["A million empty ITT tasks", "ns a task", "Records lost", "MB"]]
-    rows.append(["without attune", spread([float(shell.run(["./tasks"])) for _ in range(repeats)], 0), "", ""])
-    for name, options in (("hotspots", []), ("hotspots, paused", ["--start-paused"])):
+    rows.append(
+        [
+            "without attune",
+            spread([float(shell.run(["./tasks"])) for _ in range(repeats)], 0),
+            "",
+            "",
+        ]
+    )
+    variants: dict[str, list[str]] = {"hotspots": [], "hotspots, paused": ["--start-paused"]}
+    for name, options in variants.items():
         costs, losses = [], []
         for _ in range(repeats):
             costs.append(float(shell.run([*collecting(attune, "hotspots", *options), "./tasks"])))

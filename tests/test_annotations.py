@@ -6,7 +6,15 @@ import signal
 import pytest
 
 from conftest import BUILD
-from support.agents import API, EXAMPLES, build_c_example, check_example, interrupted, tasks_of, traced
+from support.agents import (
+    API,
+    EXAMPLES,
+    build_c_example,
+    check_example,
+    interrupted,
+    tasks_of,
+    traced,
+)
 from support.bounds import assert_share
 from support.programs import line_of, run_tool
 
@@ -73,7 +81,10 @@ def test_program_outlives_the_collector(attune, program):
 
 def test_tasks_past_the_deepest_are_counted_as_lost(attune, program):
     result = traced(attune, program, "too_deep")
-    assert (tasks_of(result)["level"]["task_count"], result.summary["lost_annotations"]) == (256, 44)
+    assert (tasks_of(result)["level"]["task_count"], result.summary["lost_annotations"]) == (
+        256,
+        44,
+    )
     assert "served" not in tasks_of(result, "--filter", "task=level")
 
 
@@ -99,7 +110,9 @@ def test_slowest_instances(attune, folder):
     instances = result.rows("--filter", "task=order", report="task-instances")
     durations = sorted(row["duration"] for row in instances)
     order = tasks_of(result)["order"]
-    assert [order[f"{key}_time"] for key in ("min", "p50", "p90", "p99", "max")] == [durations[i] for i in (0, 19, 35, 39, 39)]
+    assert [order[f"{key}_time"] for key in ("min", "p50", "p90", "p99", "max")] == [
+        durations[i] for i in (0, 19, 35, 39, 39)
+    ]
     for amount in ("4", "10%"):
         slowest = tasks_of(result, "--filter", "task=order", "--slowest", amount)["order"]
         assert slowest["task_time"] == pytest.approx(sum(durations[-4:]))
@@ -151,6 +164,11 @@ def test_agent_needs_no_library_and_exports_only_its_interface(name):
     assert "NEEDED" not in run_tool("readelf", "-d", agent)
     symbols = [line.split()[-2:] for line in run_tool("nm", "-D", agent).splitlines()]
     assert {kind for kind, _ in symbols} == {"T", "w"}
-    hooks = "malloc calloc realloc free posix_memalign aligned_alloc memalign valloc pvalloc mmap mmap64 munmap mremap mprotect dlclose"
-    doors = "__itt_api_init Initialize NotifyEvent attune_annotate Java_attune_Attune_annotate napi_register_module_v1"
-    assert {symbol for kind, symbol in symbols if kind == "T"} == {*doors.split(), *(hooks.split() if name == "heap" else [])}
+    hooks = "malloc calloc realloc free posix_memalign aligned_alloc memalign valloc pvalloc"
+    hooks += " mmap mmap64 munmap mremap mprotect dlclose"
+    doors = "__itt_api_init Initialize NotifyEvent attune_annotate"
+    doors += " Java_attune_Attune_annotate napi_register_module_v1"
+    assert {symbol for kind, symbol in symbols if kind == "T"} == {
+        *doors.split(),
+        *(hooks.split() if name == "heap" else []),
+    }

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from conftest import BUILD
-from support.agents import ORDERS_SQL, interrupted, library, paths, traced
+from support.agents import interrupted, library, paths, traced
 from support.attune import Attune
 from support.programs import compile_program, run_tool
 
@@ -162,13 +162,7 @@ def test_times_are_the_programs_own_without_the_probes(attune, program):
 
 @pytest.mark.parametrize("compiler", ["gcc", "musl-gcc"])
 def test_libraries_of_one_name_that_are_loaded_later(attune, programs, folder, compiler):
-    if compiler == "gcc":
-        libraries = [library(folder, name) for name in ("in_first", "in_second")]
-    else:
-        libraries = [
-            compile_program("called_library.c", folder / name / "libcalled.so", "-O2", "-shared", "-fPIC", f"-DNAME={name}", compiler=compiler)
-            for name in ("in_first", "in_second")
-        ]
+    libraries = [library(folder, name, compiler) for name in ("in_first", "in_second")]
     program = programs.build("calls.c", *PLAIN, compiler=compiler)
     result = traced(attune, program, "plugins", *libraries)
     found = paths(result, "calls")
@@ -191,7 +185,9 @@ def test_options_choose_functions(attune, programs):
     options = ["--trace-function", "shop::*", "--skip-function", "*fail", "--trace-function", "x"]
     result = traced(attune, program, options=options)
     assert paths(result, "calls")["shop::attempt shop::pass_on shop::tidy"] == 300
-    assert set(calls_of(result)) == {f"shop::{x}" for x in "attempt pass_on tidy recover hoard".split()}
+    assert set(calls_of(result)) == {
+        f"shop::{x}" for x in "attempt pass_on tidy recover hoard".split()
+    }
     assert any("--trace-function 'x' matched nothing" in note for note in result.summary["notes"])
 
 
@@ -220,12 +216,16 @@ def test_sqlite_gives_the_same_output_with_every_module_traced(attune, folder):
 @pytest.mark.parametrize(
     "command",
     [
-        ["sqlite3", ":memory:", f".read '{ORDERS_SQL}'"],
-        ["/usr/bin/python3", "-c", "import json, decimal; print(json.dumps(str(decimal.Decimal(2).sqrt())))"],
+        ["perl", "-e", "my %h = map { $_ => 1 } 1..9999; eval { die 7 }; print $@, 0 + keys %h"],
+        [
+            "/usr/bin/python3",
+            "-c",
+            "import json, decimal; print(json.dumps(str(decimal.Decimal(2).sqrt())))",
+        ],
         ["bash", "-c", "f() { return 3; }; f; echo $? $(seq 3 | sort -r); (exit 1) || echo left"],
-        ["gcc", "-O2", "-S", "-o", "-", ORDERS_SQL.with_name("handover.c")],
+        ["sh", "-c", "seq 50000 | xz -T2 --block-size=100k | xz -d | sha256sum"],
     ],
-    ids=["sqlite3", "python", "bash", "gcc"],
+    ids=["perl", "python", "bash", "xz"],
 )
 def test_real_programs_give_the_same_output(attune, command):
     result = traced(attune, *command, options=["--trace-module", "*"])
@@ -236,7 +236,9 @@ def test_what_cannot_be_traced_is_named(attune, programs, jdk):
     static = programs.build("calls.c", *STATIC)
     notes = attune.collect("sh", "-c", f"{static} times; true").summary["notes"]
     assert any("'calls' ran without attune's agent" in note for note in notes)
-    notes = attune.collect(jdk.home / "bin/java", "-version", options=["--trace-module", "libjvm*"]).summary["notes"]
+    notes = attune.collect(
+        jdk.home / "bin/java", "-version", options=["--trace-module", "libjvm*"]
+    ).summary["notes"]
     assert any("libjvm.so was not traced, as its process runs Java" in note for note in notes)
 
 
@@ -244,6 +246,13 @@ def test_what_cannot_be_traced_is_named(attune, programs, jdk):
 def test_program_outlives_the_collector(attune, program):
     with interrupted(attune, [program, "lasts"], signal.SIGKILL) as result:
         assert result.program_output == run_tool(program, "counts")
+
+
+def test_duration_ends_a_program_in_the_midst_of_its_calls(attune, program):
+    result = attune.collect(program, "forever", options=["--duration", "0.5"])
+    found = calls_of(result)
+    assert found["leaf"] == pytest.approx(2 * found["twice"], abs=2) and found["twice"] > 1000
+    assert result.summary["lost_calls"] == 0
 
 
 def test_attune_in_a_folder_with_a_space(folder, program):

@@ -1,6 +1,7 @@
 """A program under attune behaves as it does alone, and however it ends, there is a result."""
 
 import os
+import re
 import resource
 import shlex
 import signal
@@ -55,9 +56,13 @@ def test_program_inherits_what_it_would_without_attune(each_engine, attune, fold
         alone = subprocess.check_output(
             ["bash", "-c", STATE], cwd=folder, env=attune.environment, text=True, **options
         )
-        assert (
-            attune.run(*attune.new_collection()[1], "bash", "-c", STATE, **options).stdout == alone
+        plain, deaf = (
+            attune.run(*attune.new_collection()[1], *more, "bash", "-c", STATE, **options).stdout
+            for more in ([], ["--annotations", "off"])
         )
+    of_agent = "ATTUNE_AGENT|ATTUNE_AGENT_LIBRARY|INTEL_LIBITTNOTIFY64|INTEL_JIT_PROFILER64"
+    assert re.subn(f"(?m)^({of_agent})=.*\n", "", plain) == (alone, 4)
+    assert deaf == alone
 
 
 def test_closing_summary_ends_with_a_command_that_works(attune, programs):

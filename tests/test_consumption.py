@@ -38,7 +38,9 @@ def test_bytes_are_exact(plain_attune, programs, compiler):
     assert found["grows"] == (5010, 2, 10, 5000, 5000)
     assert found["peaks"] == (8 * MEGABYTE, 1, 8 * MEGABYTE, 0, 8 * MEGABYTE)
     assert found["comes_later"] == (MEGABYTE, 1, 0, MEGABYTE, 0)
-    assert not any(map(is_truncated, result.stacks()))
+    assert paths(result, "allocations")["main blocks churns"] == 10000
+    # musl's start has neither a table nor a symbol.
+    assert compiler == "musl-gcc" or not any(map(is_truncated, result.stacks()))
     assert result.summary["lost_allocations"] == 0
 
 
@@ -60,7 +62,12 @@ def test_mappings_count_while_they_can_be_used(attune, program):
 
 @pytest.mark.parametrize(
     "compiler, flags",
-    [("gcc", PLAIN), ("gcc", ("-O0", "-g")), ("clang", PLAIN), ("gcc", ("-O0", "-fno-asynchronous-unwind-tables"))],
+    [
+        ("gcc", PLAIN),
+        ("gcc", ("-O0", "-g")),
+        ("clang", PLAIN),
+        ("gcc", ("-O0", "-fno-asynchronous-unwind-tables")),
+    ],
 )
 def test_stacks_that_look_alike_are_told_apart(attune, programs, compiler, flags):
     result = traced(attune, programs.build("heap.c", *flags, compiler=compiler), "stacks")
@@ -96,7 +103,9 @@ def test_new_belongs_to_its_caller(attune, programs):
 
 def test_libraries_that_take_turns_at_one_address(attune, programs, folder):
     libraries = [library(folder, name) for name in ("in_first", "in_second")]
-    found = paths(traced(attune, programs.build("calls.c", *PLAIN), "plugins", *libraries), "allocations")
+    found = paths(
+        traced(attune, programs.build("calls.c", *PLAIN), "plugins", *libraries), "allocations"
+    )
     assert found["main plugins library_entry in_first"] == 3 * 2
     assert found["main plugins library_entry in_second"] == 3 * 3
 
@@ -123,7 +132,8 @@ def test_sampling_is_right_on_average(attune, program):
 
 
 def test_sqlite_gives_the_same_output_and_frees_its_memory(attune):
-    query = "with recursive n(i) as (select 1 union all select i + 1 from n limit 20000) select count(distinct hex(i)) from n"
+    query = "with recursive n(i) as (select 1 union all select i + 1 from n limit 20000)"
+    query += " select count(distinct hex(i)) from n"
     result = traced(attune, "sqlite3", ":memory:", query)
     summary = result.summary
     assert summary["allocated_bytes"] == summary["freed_bytes"] + summary["retained_bytes"]

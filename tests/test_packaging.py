@@ -25,7 +25,10 @@ def test_staged_install_runs_elsewhere_and_uninstalls(folder: Path) -> None:
         "opt/tools/libexec/attune/libattune-agent.so",
         "opt/tools/libexec/attune/libattune-heap.so",
         "opt/tools/include/attune.h",
-        *(f"opt/tools/share/attune/{x}" for x in ("Attune.cs", "Attune.java", "attune.js", "attune.py")),
+        *(
+            f"opt/tools/share/attune/{x}"
+            for x in ("Attune.cs", "Attune.java", "attune.js", "attune.py")
+        ),
         "opt/tools/share/bash-completion/completions/attune",
         "opt/tools/share/man/man1/attune.1",
     }

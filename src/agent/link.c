@@ -24,13 +24,18 @@ enum {
 struct link agent_link;
 
 static struct agent_keys keys;
+static bool has_seen_environment;
 /* A child puts its own over its parent's. */
 static struct agent_memory *inherited_memory;
 
 void link_read_keys(char *const *environment)
 {
 	struct bytes start = BYTES_LITERAL(AGENT_KEYS_VARIABLE "=");
-	for (; environment && *environment && !*keys.socket; environment++) {
+	/* Only at the start: later, the program may be changing it. */
+	if (!environment || has_seen_environment)
+		return;
+	has_seen_environment = true;
+	for (; *environment; environment++) {
 		struct bytes variable = bytes_of_text(*environment);
 		if (bytes_start_with(variable, start) &&
 		    variable.size == start.size + sizeof(keys) &&
@@ -155,7 +160,7 @@ static void say_hello(void)
 
 bool link_open(void)
 {
-	if (!*keys.socket && &environ)
+	if (&environ)
 		link_read_keys(environ);
 	if (*keys.socket && SHARED_LOAD(agent_link.state) != LINK_SETTLED) {
 		uint64_t mask = signals_block();

@@ -2,6 +2,7 @@
 agent_strings = static_library(
   'agent-strings',
   'strings.c',
+  include_directories: sources,
   gnu_symbol_visibility: 'hidden',
   c_args: ['-O2', '-ffreestanding', '-fno-stack-protector', '-fno-sanitize=all', '-mgeneral-regs-only'],
 )

@@ -18,9 +18,12 @@ void put_u8(struct buffer *buffer, uint8_t value)
 
 void put_uleb(struct buffer *buffer, uint64_t value)
 {
+	vector_reserve(buffer, buffer->count + 10);
+	uint8_t *next = buffer->items + buffer->count;
 	for (; value >= 0x80; value >>= 7)
-		put_u8(buffer, value | 0x80);
-	put_u8(buffer, value);
+		*next++ = value | 0x80;
+	*next++ = value;
+	buffer->count = next - buffer->items;
 }
 
 void put_sleb(struct buffer *buffer, int64_t value)

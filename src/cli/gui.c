@@ -60,7 +60,8 @@ static struct error *run(const struct arguments *arguments, int *status)
 	struct server server = {
 		.library = {option_text(arguments, "result-dir")},
 		.launcher = {(const struct option_spec *const[]){target_options, sampling_options,
-								 storage_options, NULL},
+								 agent_options, storage_options,
+								 NULL},
 			     &signals.original_mask},
 		.port = (uint16_t)port,
 	};

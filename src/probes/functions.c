@@ -69,17 +69,19 @@ static int by_address(const void *left, const void *right)
 static void drop_overlaps(struct probed_module *module)
 {
 	vector_sort(&module->functions, by_address);
-	size_t kept = 0;
+	struct probed_function *next = module->functions.items;
+	struct image_range last = {0};
 	vector_each(function, &module->functions) {
-		const struct probed_function *last =
-			kept ? &module->functions.items[kept - 1] : NULL;
-		if (!last || function->range.start.v >= last->range.end.v)
-			module->functions.items[kept++] = *function;
-		else if (function->range.start.v > last->range.start.v)
+		struct image_range range = function->range;
+		if (range.start.v >= last.end.v) {
+			*next++ = *function;
+			last = range;
+		} else if (range.start.v > last.start.v) {
 			vector_push(&module->branches,
-				    (struct branch){function->range.start.v, .kind = BRANCH_FIXED});
+				    (struct branch){range.start.v, .kind = BRANCH_FIXED});
+		}
 	}
-	module->functions.count = kept;
+	module->functions.count = next - module->functions.items;
 }
 
 static struct probed_function *function_named_by(const struct probed_module *module,

@@ -6,7 +6,7 @@
 enum {
 	OPCODE_LOAD = 0x8b,
 	OPCODE_ADDRESS = 0x8d,
-	MOST_TABLE_ENTRIES = 1 << 16,
+	LARGEST_TABLE = 1 << 18,
 };
 
 /* How the runtimes of C++ and Rust mark their exceptions. */
@@ -17,7 +17,8 @@ struct scan {
 	struct probed_module *module;
 	struct probed_function *function;
 	struct frame_entry entry;
-	bool has_entry, jumps_indirectly;
+	struct unwind_rule rule;
+	bool has_entry, has_rule, jumps_indirectly;
 	VECTOR(uint64_t) tables; /* that it may jump by */
 };
 
@@ -64,31 +65,55 @@ static void follow_address(struct scan *scan, uint64_t address)
 		owner->is_called = true;
 	else if (owner && image_range_has(owner->range, (struct image_addr){address}))
 		note_branch(scan, (struct branch){address, .kind = BRANCH_FIXED});
-	else
+	else if (address % sizeof(int32_t) == 0)
 		vector_push(&scan->tables, address);
 }
 
-/* A table has offsets from its own start, or else addresses. It ends where they lead elsewhere. */
-static void follow_table(const struct scan *scan, uint64_t table, size_t entry_size)
+/* Returns whether the table may go on. */
+static bool follow_entry(const struct scan *scan, struct image_addr target)
 {
-	for (size_t i = 0; i < MOST_TABLE_ENTRIES; i++) {
-		int64_t entry = 0;
-		if (!elf_read(scan->module->table->file,
-			      (struct image_addr){table + i * entry_size}, &entry, entry_size))
+	const struct probed_function *owner = function_around(scan, target.v);
+	if (owner != scan->function)
+		return owner && owner->is_fragment && image_range_has(owner->range, target);
+	/* Its own address is rather in a table of virtual functions. */
+	if (target.v == owner->range.start.v || target.v > owner->range.end.v)
+		return false;
+	note_branch(scan, (struct branch){target.v, .kind = BRANCH_FIXED});
+	return true;
+}
+
+/* A table has offsets from its own start, or else addresses. It ends where they lead elsewhere. */
+static void follow_table(const struct scan *scan, uint64_t table)
+{
+	const struct elf_file *file = scan->module->table->file;
+	bool has_offsets = true, has_addresses = true;
+	uint8_t piece[256];
+	for (struct image_addr at = {table};
+	     (has_offsets || has_addresses) && at.v - table < LARGEST_TABLE;
+	     at.v += sizeof(piece)) {
+		size_t size = MIN(elf_bytes_from(file, at), sizeof(piece));
+		if (!size || !elf_read(file, at, piece, size))
 			return;
-		struct image_addr target = {entry_size == sizeof(int32_t) ? table + (int32_t)entry
-									  : (uint64_t)entry};
-		const struct probed_function *owner = function_around(scan, target.v);
-		/* Its own address is rather in a table of virtual functions. */
-		if (owner == scan->function && target.v > owner->range.start.v &&
-		    target.v <= owner->range.end.v)
-			note_branch(scan, (struct branch){target.v, .kind = BRANCH_FIXED});
-		else if (!owner || !owner->is_fragment || !image_range_has(owner->range, target))
-			return;
+		for (struct cursor entries = cursor_over(bytes_of(piece, size));
+		     has_offsets && cursor_left(&entries);)
+			has_offsets = follow_entry(
+				scan, (struct image_addr){table + (int32_t)take_u32(&entries)});
+		for (struct cursor entries = cursor_over(bytes_of(piece, size));
+		     has_addresses && cursor_left(&entries);)
+			has_addresses = follow_entry(scan, (struct image_addr){take_u64(&entries)});
 	}
 }
 
-static bool touches_return_address(const struct scan *scan, uint64_t address,
+/* Up to the next of these, the unwind rule stays the same. */
+static bool may_change_rule(struct x86_instruction instruction)
+{
+	return x86_pushes(instruction) || x86_is_pop(instruction) ||
+	       instruction.operand == X86_SP || instruction.reg == X86_SP ||
+	       x86_is_direct_jump(instruction) || x86_is_indirect_jump(instruction) ||
+	       x86_is_call(instruction) || !instruction.modrm_offset;
+}
+
+static bool touches_return_address(struct scan *scan, uint64_t address,
 				   struct x86_instruction instruction)
 {
 	bool is_first = address == scan->function->range.start.v;
@@ -100,14 +125,17 @@ static bool touches_return_address(const struct scan *scan, uint64_t address,
 				   ? instruction.displacement % 8 == 0
 				   : instruction.base == X86_FP && instruction.displacement == 8))
 		return false;
-	struct unwind_rule rule;
-	if (!scan->has_entry || !cfi_rule_at(&scan->entry, (struct image_addr){address}, &rule))
+	const struct recovery *cfa = &scan->rule.cfa;
+	scan->has_rule = scan->has_rule ||
+			 (scan->has_entry &&
+			  cfi_rule_at(&scan->entry, (struct image_addr){address}, &scan->rule));
+	if (!scan->has_rule)
 		return is_first && instruction.base == X86_SP && !instruction.displacement;
 	/* A function that aligns its stack copies the address to just above its frame pointer. */
-	if (rule.cfa.kind != RECOVER_REGISTER_OFFSET)
+	if (cfa->kind != RECOVER_REGISTER_OFFSET)
 		return instruction.base == X86_FP;
-	return rule.cfa.source == (instruction.base == X86_SP ? REG_SP : REG_FP) &&
-	       instruction.displacement == rule.cfa.offset - 8;
+	return cfa->source == (instruction.base == X86_SP ? REG_SP : REG_FP) &&
+	       instruction.displacement == cfa->offset - 8;
 }
 
 static void scan_instruction(struct scan *scan, uint64_t address,
@@ -140,7 +168,7 @@ static void scan_function(struct scan *scan)
 		return;
 	}
 	scan->has_entry = frame_table_find(&scan->module->table->frames, range.start, &scan->entry);
-	scan->jumps_indirectly = false;
+	scan->jumps_indirectly = scan->has_rule = false;
 	scan->tables.count = 0;
 	for (uint64_t address = range.start.v; address < range.end.v;) {
 		struct x86_instruction instruction =
@@ -153,14 +181,12 @@ static void scan_function(struct scan *scan)
 			return;
 		}
 		scan_instruction(scan, address, instruction);
+		scan->has_rule &= !may_change_rule(instruction);
 		address += instruction.size;
 	}
-	vector_each(table, &scan->tables) {
-		if (scan->jumps_indirectly) {
-			follow_table(scan, *table, sizeof(int32_t));
-			follow_table(scan, *table, sizeof(uint64_t));
-		}
-	}
+	vector_each(table, &scan->tables)
+		if (scan->jumps_indirectly)
+			follow_table(scan, *table);
 }
 
 static int by_target(const void *left, const void *right)

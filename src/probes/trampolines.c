@@ -81,7 +81,7 @@ static void put_copy(const struct writer *writer, size_t offset, struct x86_inst
 static void put_call(const struct writer *writer, size_t offset, struct x86_instruction instruction)
 {
 	enum {
-		CALL_TO_JUMP = (2 ^ 4) << 3 /* in the ModRM byte */
+		CALL_TO_JUMP = 0x30 /* turns /2 into /4 in the ModRM byte */
 	};
 	struct trampolines *out = writer->out;
 	uint64_t end = writer->start + offset + instruction.size;

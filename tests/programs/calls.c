@@ -337,6 +337,12 @@ static void tasks(void)
 	fibonacci(1);
 }
 
+static void forever(void)
+{
+	for (;;)
+		twice(0);
+}
+
 /* Until its input ends. */
 static void lasts(void)
 {
@@ -353,6 +359,6 @@ int main(int count, char **words)
 	arguments = words;
 	PLAY(words[1], SCENE(counts), SCENE(shapes), SCENE(tails), SCENE(jumps), SCENE(switches),
 	     SCENE(signals), SCENE(threads), SCENE(forks), SCENE(deep), SCENE(times),
-	     SCENE(plugins), SCENE(tasks), SCENE(lasts));
+	     SCENE(plugins), SCENE(tasks), SCENE(forever), SCENE(lasts));
 	return 2;
 }

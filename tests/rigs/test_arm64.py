@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support import arm64
+from support.agents import paths, tasks_of
 from support.attune import has_chain, is_truncated
 from support.bounds import assert_share
 from support.go import build_gopher
@@ -32,7 +33,7 @@ def guest(workspace, programs):
         name: programs.build("stacks.c", *flags, compiler=compiler)
         for name, (compiler, *flags) in BUILDS.items()
     }
-    for name in ("split", "sensitive", "waits", "counted"):
+    for name in ("split", "sensitive", "waits", "counted", "heap", "annotated"):
         built[name] = programs.build(f"{name}.c", "-O2", "-g", SIGNED, compiler=arm64.COMPILER)
     built["gopher"] = build_gopher("/usr/bin/go", workspace, "arm64")
     with arm64.booted(workspace / "arm64", built) as machine:
@@ -233,3 +234,22 @@ def test_doctor(guest):
     for engine in ENGINES:
         assert re.search(f"{engine} +yes +yes +yes", text)
     assert re.search("hardware: .*cycles instructions", text) and "Arm Neoverse N1" in text
+
+
+def test_allocations_have_their_stacks(guest):
+    found = paths(guest.collect("memory-consumption", "heap", "stacks"), "allocated_bytes")
+    assert found["main stacks by_left between takes"] == 1000
+    assert found["main stacks by_detour by_right between takes"] == 1000000
+    assert found["main stacks " + "descends " * 501 + "takes"] == 7
+
+
+def test_tasks_of_threads_and_children(guest):
+    result = guest.collect("hotspots", "annotated", "family")
+    assert tasks_of(result)["served"]["task_count"] == 10000
+    rows = result.rows("--group-by", "thread,task", "--filter", "task=served")
+    assert [row["task_count"] for row in rows] == [1000] * 10
+
+
+def test_call_graph_is_refused(guest):
+    folder = guest.run("attune", "collect", "call-graph", "heap", status=125)
+    assert "only on x86-64" in (folder / "errors").read_text()

@@ -12,10 +12,15 @@ pytestmark = pytest.mark.sanitized
 @pytest.fixture
 def program(workspace, programs):
     prefix = conda.install(workspace, "ittapi-static")
-    return programs.build("itt.c", "-O2", "-g", f"-I{prefix}/include", f"{prefix}/lib/libittnotify.a")
+    return programs.build(
+        "itt.c", "-O2", "-g", f"-I{prefix}/include", f"{prefix}/lib/libittnotify.a"
+    )
 
 
-@pytest.mark.parametrize("analysis", ["hotspots", "threading", "performance-snapshot", "io", "call-graph", "memory-consumption"])
+@pytest.mark.parametrize(
+    "analysis",
+    ["hotspots", "threading", "performance-snapshot", "io", "call-graph", "memory-consumption"],
+)
 def test_tasks_under_each_analysis(root_attune, program, analysis):
     root_attune.analysis = analysis
     result = traced(root_attune, program, "tasks")
@@ -66,7 +71,9 @@ def test_sync_objects_name_their_waits(threading, program):
     result = traced(threading, program, "locks")
     wait = tasks_of(result)["front gate"]
     assert (wait["kind"], wait["task_count"]) == ("wait", 1) and wait["task_time"] > 0.15
-    assert result.amounts("wait_time", "sync_object")["front gate"] == pytest.approx(wait["task_time"], rel=0.15)
+    assert result.amounts("wait_time", "sync_object")["front gate"] == pytest.approx(
+        wait["task_time"], rel=0.15
+    )
 
 
 def test_jit_code_has_names_and_lines(attune, each_engine, program):
@@ -76,5 +83,8 @@ def test_jit_code_has_names_and_lines(attune, each_engine, program):
     assert_share(stacks.share_through("jit", "first_method"), 0.75, samples)
     assert_share(stacks.share_through("jit", "second_method"), 0.25, samples)
     rows = result.rows("--group-by", "source_line", "--filter", "function=first_method")
-    assert {(row["source_file"], row["source_line"]) for row in rows} == {("one.toy", 11), ("one.toy", 12)}
+    assert {(row["source_file"], row["source_line"]) for row in rows} == {
+        ("one.toy", 11),
+        ("one.toy", 12),
+    }
     assert_share(rows[0]["cpu_time_percent"] / 100, 0.5, samples * 3 // 4)

@@ -11,7 +11,6 @@ from support.programs import SOURCES, compile_program, run_tool
 
 API = SOURCES.parent.parent / "api"
 EXAMPLES = SOURCES.parent.parent / "examples/annotated"
-ORDERS_SQL = SOURCES.parent.parent / "bench/inputs/orders.sql"
 
 
 def traced(attune, *program, options=()):
@@ -26,7 +25,8 @@ def paths(result, metric, *options):
     """Amounts by stack, from main on if that is in it."""
     found = {}
     for stack, amount in result.stacks("--metric", metric, *options).items():
-        path = " ".join(stack[stack.index("main") :] if "main" in stack else stack)
+        start = stack.index("main") if "main" in stack else 0
+        path = " ".join(stack[start:])
         found[path] = found.get(path, 0) + amount
     return found
 
@@ -35,10 +35,12 @@ def tasks_of(result, *options):
     return {row["task"]: row for row in result.rows(*options, report="tasks")}
 
 
-def library(folder, name):
+def library(folder, name, compiler="gcc"):
     """Each has the same file name, and a function called `name`."""
     flags = ["-O2", "-g", "-shared", "-fPIC", f"-DNAME={name}"]
-    return compile_program("called_library.c", folder / name / "libcalled.so", *flags)
+    return compile_program(
+        "called_library.c", folder / name / "libcalled.so", *flags, compiler=compiler
+    )
 
 
 @contextmanager

@@ -68,7 +68,8 @@ def pack_files(folder, programs, java_scenes):
     for name in ("bin", "dev", "etc", "lib", "proc", "sys", "tmp"):
         (root / name).mkdir(parents=True)
     run_tool(REPOSITORY / "scripts/arm64-packages", system, "busybox-static", "python3.11-minimal")
-    files = {f"/bin/{name}": CROSS_BUILD / name for name in ("attune", "attune-collect")}
+    ours = ("attune", "attune-collect", "libattune-agent.so", "libattune-heap.so")
+    files = {f"/bin/{name}": CROSS_BUILD / name for name in ours}
     files |= {name: f"{system}{name}" for name in ("/bin/busybox", PYTHON)}
     files |= {f"/bin/{name}": program for name, program in programs.items()}
     for destination, file in files.items():

@@ -11,7 +11,7 @@ struct call_frame {
 };
 
 enum {
-	DEEPEST_CALL = 1 << 16,
+	DEEPEST_CALL = 1 << 13,
 	LONGEST_TAIL_CHAIN = 8,
 	NEAR_FRAME = 256, /* bytes, within which two frames must be on one stack */
 	MOST_FOREIGN_FRAMES = 64,
@@ -211,7 +211,7 @@ uintptr_t calls_enter(const uint32_t *body, uintptr_t *slot)
 		if (function && thread)
 			count_in(node_without_callers(thread->calls.frames->node, FUNCTION_IN_PROBE,
 						      function, thread->task));
-		else if (function && agent_link.id)
+		else if (function && agent_link.id && !link_is_closed())
 			link_count_loss(LOSS_OF_CALLS);
 		return word == function ? 0 : pass_landmark(NULL, slot, word);
 	}

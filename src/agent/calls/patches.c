@@ -64,7 +64,7 @@ static long apply(const struct patch_file *file, int fd)
 static bool apply_file(const struct agent_thread *thread, int fd, unsigned *tries)
 {
 	struct patch_file file = {0};
-	if (!read_exactly(fd, &file, sizeof(file), 0))
+	if (!read_exactly(fd, &file, sizeof(file), 0) || !file.module.area)
 		return false;
 	long failure = apply(&file, fd);
 	if (failure == -EEXIST && ++*tries < MOST_TRIES)

@@ -107,9 +107,16 @@ static bool find_rule(const struct known_module *module, struct image_addr addre
 	return module->is_of_loader && link_ask(&question) && question.answer.iov_len;
 }
 
-static void describe_rule(struct known_site *site)
+static const struct unwind_rule *keep_rule(const struct unwind_rule *rule)
 {
-	const struct unwind_rule *rule = &site->rule;
+	void *kept = take_memory(unwind_rule_size(rule));
+	return kept ? memcpy(kept, rule, unwind_rule_size(rule)) : NULL;
+}
+
+static void describe_rule(struct known_site *site, const struct unwind_rule *rule)
+{
+	struct unwind_rule brief = *rule;
+	brief.count = 0;
 	site->uses_fp = rule->cfa.source == REG_FP;
 	site->is_plain = rule->cfa.kind == RECOVER_REGISTER_OFFSET &&
 			 (site->uses_fp || rule->cfa.source == REG_SP) && !rule->is_signal_frame &&
@@ -124,7 +131,12 @@ static void describe_rule(struct known_site *site)
 		if (saved->target == REG_FP)
 			site->fp_offset = (int32_t)saved->offset;
 		site->loads_fp |= saved->target == REG_FP;
+		if (saved->target == REG_PC || saved->target == REG_FP)
+			brief.registers[brief.count++] = *saved;
 	}
+	site->brief_rule = site->is_plain ? keep_rule(&brief) : NULL;
+	site->rule = keep_rule(rule);
+	site->brief_rule = site->brief_rule ?: site->rule;
 }
 
 static struct known_site *find_known(struct known_site *site, uint64_t key)
@@ -145,17 +157,12 @@ static __attribute__((noinline)) const struct known_site *learn_site(struct know
 	struct image_addr address = {module->is_of_loader ? (key >> 1) - module->bias : 0};
 	struct unwind_rule rule = {0};
 	bool has_rule = find_rule(module, address, key & 1, &rule);
-	size_t size = has_rule ? unwind_rule_size(&rule) : 0;
-	site = take_memory(offsetof(struct known_site, rule) + size);
+	site = take_memory(sizeof(*site));
 	if (!site)
 		return NULL;
-	site->key = key;
-	site->module = module;
-	site->frame = frame_word(module->object, address.v);
-	site->has_rule = has_rule;
-	memcpy(&site->rule, &rule, size);
+	*site = (struct known_site){NULL, key, module, frame_word(module->object, address.v)};
 	if (has_rule)
-		describe_rule(site);
+		describe_rule(site, &rule);
 	PUSH_TO(*bucket, site);
 	return site;
 }

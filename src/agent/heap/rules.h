@@ -9,13 +9,13 @@ struct known_site {
 	uint64_t key;
 	const struct known_module *module;
 	uint64_t frame; /* as a frame word */
-	bool has_rule;
 
 	/* A plain rule finds its frame by sp or fp, and loads the caller's pc and fp or leaves fp.
 	 */
 	bool is_plain, uses_fp, loads_fp;
 	int32_t pc_offset, fp_offset;
-	struct unwind_rule rule; /* only as long as it needs to be */
+	/* The second has only pc and fp, if the first is plain. Both are NULL if there is none. */
+	const struct unwind_rule *rule, *brief_rule;
 };
 
 /* Goes up whenever some are no longer right. */

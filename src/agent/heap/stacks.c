@@ -34,6 +34,7 @@ struct stack_walk {
 	struct walk walk;
 	struct stack_memory *memory;
 	uint32_t candidates; /* the known frames that may yet be met */
+	bool is_thorough;    /* or else it follows only pc, sp and fp, which mostly do */
 	bool has_met;
 };
 
@@ -100,12 +101,13 @@ static bool locate(void *context, const struct frame_state *state, struct run_ad
 	const struct walked_frame *last = walk->candidates ? &known[walk->candidates - 1] : NULL;
 	walk->has_met = last && last->sp == sp && last->site == found &&
 			(!last->needs_fp || last->fp == fp) &&
-			!(found->has_rule && found->rule.is_signal_frame);
+			!(found->rule && found->rule->is_signal_frame);
+	walk->is_thorough |= !found->is_plain;
 	walk->memory->fresh[walk->walk.depth] = (struct walked_frame){found, sp, fp};
 	*site = (struct code_site){{.address = {found->frame}},
-				   walk->has_met     ? &stop
-				   : found->has_rule ? &found->rule
-						     : NULL};
+				   walk->has_met       ? &stop
+				   : walk->is_thorough ? found->rule
+						       : found->brief_rule};
 	return true;
 }
 
@@ -127,14 +129,21 @@ static uint32_t walk_to_known(struct stack_memory *memory, const struct caller *
 	snapshot->registers.value[REG_SP] = snapshot->stack.start.v = caller->sp;
 	snapshot->registers.value[REG_FP] = caller->fp;
 	struct stack_walk state;
-	do {
+	for (bool is_thorough = false;;) {
 		snapshot->stack.bytes =
 			bytes_of((const void *)caller->sp, memory->high - caller->sp);
 		state = (struct stack_walk){{memory->frames, DEEPEST_STACK},
 					    memory,
-					    count_unchanged(memory, caller->sp)};
+					    count_unchanged(memory, caller->sp),
+					    is_thorough};
 		walk_stack(&(struct code_map){&state, locate, confirm_call}, snapshot, &state.walk);
-	} while (state.walk.end != WALK_AT_ROOT && reach_missing_word(memory, &state.walk));
+		if (state.walk.end != WALK_AT_ROOT && reach_missing_word(memory, &state.walk))
+			continue;
+		if (state.walk.end != WALK_BAD_FRAME || is_thorough ||
+		    state.walk.depth == DEEPEST_STACK)
+			break;
+		is_thorough = true;
+	}
 
 	*fresh_count = state.walk.depth;
 	if (!state.has_met || state.walk.end != WALK_AT_ROOT) {

@@ -20,7 +20,7 @@ struct error *hub_open(struct hub *hub, const struct plan *plan, struct recorder
 			    .house = {recorder, plan, .is_paused = plan->starts_paused},
 			    .patcher = {&hub->house, {plan}},
 			    .probes = {clock_now(), platform_ticks()}};
-	if (plan->agent_job == JOB_OF_CALLS && NATIVE_ISA != ISA_X86_64)
+	if (plan->agent_job == JOB_OF_CALLS && NATIVE_ISA == ISA_ARM64)
 		return error_remedy(error_new("calls can be traced only on x86-64"),
 				    "use hotspots, which samples the call tree");
 	struct error *error =
