@@ -7,6 +7,7 @@ enum {
 	SHORTEST_PERIOD = 100 * NS_PER_MS,
 	PERIODS_OF_CALLS = 4,
 	PERIODS_OF_HEAP = 100,
+	PERIOD_FOR_EACH_SITE = 40000, /* so that writing takes a small part of the time */
 };
 
 static enum agent_job job_of(const struct stay *stay)
@@ -64,9 +65,11 @@ void stay_flush(struct stay *stay, struct probe_accounts *accounts)
 		guest_survey_threads(&stay->guest, false, now);
 	if (job_of(stay) == JOB_OF_CALLS)
 		call_log_flush(&stay->calls, accounts);
+	uint64_t changed_sites = stay->heap.books.changed_sites.count;
 	if (job_of(stay) == JOB_OF_HEAP)
 		heap_books_flush(&stay->heap.books);
 	plan_flush(stay, now);
+	stay->next_flush = MAX(stay->next_flush, now + changed_sites * PERIOD_FOR_EACH_SITE);
 }
 
 void stay_end(struct stay *stay, struct probe_accounts *accounts, bool has_left)
