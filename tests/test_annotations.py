@@ -50,6 +50,7 @@ def test_names_stay_text(attune, program, show):
     rows = csv.DictReader(result.text("tasks", "--format", "csv").splitlines())
     assert f"'{STEP}" in [row["task"] for row in rows]
     assert result.rows(report="timeline")[-1]["counter_left_over"] == -1.5
+    assert "Zero throughout" not in result.text("timeline")
     page = show(result)
     assert STEP in page.text('[aria-label="Top tasks"]')
     page.view("Timeline")
@@ -116,14 +117,24 @@ def test_slowest_instances(attune, folder):
     for amount in ("4", "10%"):
         slowest = tasks_of(result, "--filter", "task=order", "--slowest", amount)["order"]
         assert slowest["task_time"] == pytest.approx(sum(durations[-4:]))
-    (finding,) = result.findings("The task 'order' is far slower 4 of 40 times")
-    assert finding["evidence"] == {"report": "bottom-up", "filter": "task=order", "slowest": "4"}
+    slow = str(sum(duration > 4 * durations[19] for duration in durations))
+    (finding,) = result.findings(f"The task 'order' is far slower {slow} of 40 times")
+    assert finding["evidence"] == {"report": "bottom-up", "filter": "task=order", "slowest": slow}
     for options, words in (
         (["--slowest", "3"], "needs a task or frame"),
         (["--filter", "task=order", "--slowest", "many"], "no number of instances"),
         (["--metric", "task_time"], "belongs to tasks"),
     ):
         assert words in attune.refusal("report", "hotspots", "-r", result.path, *options, status=2)
+
+
+def test_finding_leads_to_the_slowest_in_the_browser(attune, folder, show):
+    page = show(traced(attune, build_c_example(folder)))
+    page.click(".finding a", "See it in Bottom-up →")
+    assert page.place["filter"] == ["task=order"]
+    page.type('input[aria-label="Slowest"]', "2")
+    page.view("Instances")
+    assert len(page.rows()) == 2
 
 
 def test_python_example(root_attune, python):

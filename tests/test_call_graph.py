@@ -48,7 +48,7 @@ def test_counts_are_exact_by_caller(attune, programs, compiler, flags):
     found = paths(result, "calls")
     assert found["main counts twice"] == found["main counts leaf"] == 1000
     assert found["main counts twice leaf"] == 2000
-    assert calls_of(result)["fibonacci"] == 1973
+    assert calls_of(result)["fibonacci"] == 1973 and result.amounts("wall_time")["leaf"] > 0
     assert result.summary["lost_calls"] == 0 and "cpu_time" not in result.summary
 
 
@@ -282,3 +282,5 @@ def test_options_that_do_not_fit(attune, words, expected):
 def test_browser_shows_calls(attune, program, show):
     page = show(traced(attune, program, "counts"))
     assert "5,976" in page.text('.tile[data-key="calls"]')
+    page.view("Untraced")
+    assert "it reads its return address" in page.text("main")

@@ -71,7 +71,7 @@ struct error *view_tasks(const struct selection *selection, struct table *table)
 		{"unfinished", "Open", COLUMN_COUNT, .unit = "tasks", .is_aside = true},
 		{"min_time", "Min", COLUMN_TIME, .is_duration = true, .is_hidden = true},
 		{"p50_time", "Median", COLUMN_TIME, .is_duration = true},
-		{"p90_time", "p90", COLUMN_TIME, .is_duration = true, .is_aside = true},
+		{"p90_time", "p90", COLUMN_TIME, .is_duration = true},
 		{"p99_time", "p99", COLUMN_TIME, .is_duration = true},
 		{"max_time", "Max", COLUMN_TIME, .is_duration = true},
 	};

@@ -50,6 +50,8 @@ static const char *value_text(const struct grid *grid, const struct column *colu
 	case COLUMN_TIME:
 		if (column->is_duration && cell.number)
 			return text_of_duration(arena, (double)cell.number);
+		if (column->is_duration)
+			return grid->hides_zeros ? "" : "-";
 		return cell.number || !grid->hides_zeros
 			       ? arena_format(arena, "%.*f s", grid->decimals,
 					      ns_to_seconds(cell.number))

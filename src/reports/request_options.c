@@ -9,7 +9,8 @@ const struct option_spec selection_options[] = {
 	 "memory accesses data_object, data_address and cache_line"},
 	{"time-filter", 0, "BEGIN:END", "only samples in that range, in seconds from the start"},
 	{"slowest", 0, "AMOUNT",
-	 "only the slowest instances of the task or frame that --filter names: so many, or a share such as 1%"},
+	 "only the slowest instances of the task or frame that --filter names: so many, or a share "
+	 "such as 1%"},
 	{"focus", 0, "NAME", "only stacks that pass through that function"},
 	{"inline-mode", 0, "on|off",
 	 "whether inlined functions are frames of their own (default: on)"},

@@ -56,11 +56,13 @@ static bool write_chart(const struct display *display, const struct chart *chart
 	const struct column *column = &chart->table->columns.items[chart->column];
 	size_t rows = table_row_count(chart->table);
 	AUTO(arena) struct arena arena = {0};
-	double *rates = ARENA_NEW(&arena, double, width), peak = 0;
-	for (size_t i = 0; i < width; i++)
-		peak = fmax(peak,
-			    rates[i] = mean_rate(chart, i * rows / width, (i + 1) * rows / width));
-	if (peak == 0)
+	double *rates = ARENA_NEW(&arena, double, width), peak = NAN, least = 0;
+	for (size_t i = 0; i < width; i++) {
+		rates[i] = mean_rate(chart, i * rows / width, (i + 1) * rows / width);
+		peak = fmax(peak, rates[i]);
+		least = fmin(least, rates[i]);
+	}
+	if (isnan(peak) || (peak == 0 && least == 0))
 		return false;
 	AUTO(buffer) struct buffer line = {0}, bars = {0};
 	const char *title =

@@ -60,7 +60,7 @@ const struct analysis call_graph_analysis = {
 	.name = "call-graph",
 	.suffix = "cg",
 	.purpose = "exact counts and times of calls, in a program that was not rebuilt (x86-64)",
-	.plan = {.interval = 10 * NS_PER_MS, .agent_job = JOB_OF_CALLS},
+	.plan = {.interval = NS_PER_MS, .agent_job = JOB_OF_CALLS},
 	.metric = METRIC_WALL_TIME,
 	.groupings = (const char *const[]){"function", "module,function", "thread,function",
 					   "process,function", NULL},

@@ -71,7 +71,7 @@ const struct analysis consumption_analysis = {
 	.name = "memory-consumption",
 	.suffix = "mc",
 	.purpose = "bytes allocated, freed and still held, and who held the peak, by stack",
-	.plan = {.interval = 10 * NS_PER_MS, .agent_job = JOB_OF_HEAP},
+	.plan = {.interval = NS_PER_MS, .agent_job = JOB_OF_HEAP},
 	.metric = METRIC_ALLOCATED_BYTES,
 	.groupings = (const char *const[]){"function", "source_line", "module,function",
 					   "thread,function", "process,function", NULL},

@@ -3,6 +3,10 @@
 #include "base/clock.h"
 #include "engines/platform/platform.h"
 
+enum {
+	LEAST_TICKS = 2
+};
+
 static frame_id frame_of(const struct call_log *log, uint32_t function)
 {
 	static const enum walk_end reasons[FIRST_TRACED_FUNCTION] = {
@@ -100,9 +104,11 @@ void call_log_flush(struct call_log *log, struct probe_accounts *accounts)
 		subject_id task = node->stack ? guest_task(guest, node->task) : 0;
 		if (!node->stack || (node->task && !task && !guest->memory->is_closed))
 			continue;
+		/* No call takes no time, and one that did would drop out of the trees. */
+		uint64_t most = node->ticks - MIN(node->ticks, node->calls * LEAST_TICKS);
 		uint64_t of_probes =
 			MIN((node->calls * inner + node->callee_calls * outer) / CALIBRATION_CALLS,
-			    node->ticks);
+			    most);
 		uint64_t calls = take_growth(&node->written_calls, node->calls);
 		uint64_t own = take_growth(&node->written_ticks, node->ticks - of_probes);
 		of_probes = take_growth(&node->written_probe_ticks, of_probes);
@@ -111,7 +117,7 @@ void call_log_flush(struct call_log *log, struct probe_accounts *accounts)
 		accounts->time += (uint64_t)((double)of_probes * tick);
 		struct event event = {log->since,
 				      MAX(now - log->since, UINT64_C(1)),
-				      (uint64_t)((double)own * tick),
+				      (uint64_t)((double)own * tick) ?: own > 0,
 				      .thread = guest->threads.items[node->thread].id,
 				      .stack = node->stack,
 				      .subject = task};

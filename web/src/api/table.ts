@@ -43,6 +43,8 @@ export function labelsOf(table: Table): Column[] {
 }
 
 /** The amount that the leading percentage is of. */
+/** A table without amounts leads with its first column. */
 export function leadOf(table: Table): Column {
-  return table.columns[table.columns.findIndex((column) => column.key === table.lead) - 1]!;
+  const percent = table.columns.findIndex((column) => column.key === table.lead);
+  return table.columns[Math.max(0, percent - 1)]!;
 }

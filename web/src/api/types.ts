@@ -6,6 +6,8 @@ export interface Column {
   unit: string;
   type: "text" | "function" | "path" | "address" | "number" | "count" | "time" | "percent" | "real";
   is_hidden: boolean;
+  /** A time that is exact, and may be of nanoseconds. */
+  is_duration: boolean;
 }
 
 /** A tree is its nodes in preorder, with a `depth` column. */

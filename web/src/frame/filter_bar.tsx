@@ -7,7 +7,7 @@ import { Choice } from "../widgets/controls";
 import { Menu } from "../widgets/menu";
 import { ValuePicker } from "./value_picker";
 
-const PICKED_KEYS = ["process", "thread", "module"];
+const PICKED_KEYS = ["process", "thread", "module", "task", "frame"];
 
 function Chip({ text, clear }: { text: string; clear: Parameters }): JSX.Element {
   return (

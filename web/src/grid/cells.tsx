@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { isRough, labelsOf, numberAt, textAt, type Amount, type Row } from "../api/table";
 import type { Column, Table } from "../api/types";
-import { baseName, formatAmount, formatPercent, shortName } from "../format";
+import { baseName, formatAmount, formatDuration, formatPercent, shortName } from "../format";
 
 export function labelText(column: Column, row: Row): string {
   const text = textAt(row, column.key);
@@ -47,6 +47,11 @@ export function Label({ name, class: kind = "" }: { name: string; class?: string
   );
 }
 
+const format = (amount: Amount, value: number): string =>
+  amount.is_duration && amount.unit === "s"
+    ? formatDuration(value)
+    : formatAmount(value, amount.unit);
+
 export function AmountCell({
   amount,
   row,
@@ -70,7 +75,7 @@ export function AmountCell({
           title={isRough(row, amount.key) ? "It rests on few samples" : undefined}
         >
           {isRough(row, amount.key) && "~"}
-          {value || amount.type === "real" ? formatAmount(Number(value), amount.unit) : "–"}
+          {value || amount.type === "real" ? format(amount, Number(value)) : "–"}
         </span>
       )}
       {value !== undefined && percent !== undefined && (

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { embedded } from "../api/client";
-import { labelsOf, leadOf, rowsOf } from "../api/table";
+import { amountsOf, labelsOf, leadOf, rowsOf } from "../api/table";
 import type { Result, Table } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { counted, sentence } from "../format";
@@ -24,7 +24,8 @@ export function TableView({ result, name }: { result: Result; name: string }): J
   });
   const rows = useMemo(() => (answer ? rowsOf(answer) : []), [answer]);
   const row = rows[current];
-  const isOfFunctions = !embedded && answer && labelsOf(answer)[0]?.key === "function";
+  const isOfFunctions =
+    !embedded && answer && labelsOf(answer)[0]?.key === "function" && amountsOf(answer).length > 0;
   const actions = isOfFunctions ? actionsOn("function", row) : {};
   const purpose = result.reports.find((report) => report.name === name)?.purpose ?? "";
   return (

@@ -33,7 +33,7 @@ export function paintArea(
   const edge = edges(scale, answer);
   pen.fillStyle = colour(box.fill);
   values.forEach((value, column) => {
-    const height = value ? Math.max(1, (value / box.most) * box.height) : 0;
+    const height = value ? Math.max(1, (value / (box.most || 1)) * box.height) : 0;
     pen.fillRect(
       edge(column),
       box.y + box.height - height,
