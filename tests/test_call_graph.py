@@ -102,7 +102,13 @@ def test_coroutines_keep_their_counts(attune, program):
 
 
 @pytest.mark.parametrize(
-    "compiler, flags", [("g++", PLAIN), ("clang++", PLAIN), ("g++", (*PLAIN, "-static"))]
+    "compiler, flags",
+    [
+        ("g++", PLAIN),
+        ("clang++", PLAIN),
+        ("g++", (*PLAIN, "-static")),
+        ("g++", (*PLAIN, "-Wl,--no-as-needed", "-l:libunwind.so.8")),
+    ],
 )
 def test_exceptions_pass_through_traced_frames(attune, programs, compiler, flags):
     result = traced(attune, programs.build("throws.cpp", *flags, compiler=compiler))

@@ -150,6 +150,14 @@ def test_what_no_hook_sees_is_named(attune, programs):
     assert any("The program has its own malloc" in note for note in notes)
 
 
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_programs_with_a_sanitizer_run(attune, programs, sanitizer):
+    attune.environment["LSAN_OPTIONS"] = "detect_leaks=0"
+    result = traced(attune, programs.build("heap.c", *PLAIN, f"-fsanitize={sanitizer}"), "forks")
+    assert amounts(result)["leaks"][:2] == (100000, 100)
+    assert any("has its own operator new" in note for note in result.summary["notes"])
+
+
 def test_processes_in_a_pid_namespace(root_attune, program):
     result = traced(root_attune, "unshare", "--pid", "--fork", program, "forks")
     rows = result.rows("--group-by", "process", "--filter", "function=churns")

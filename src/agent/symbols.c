@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 
 #pragma weak dl_iterate_phdr
+#pragma weak _r_debug
 
 enum {
 	HIDDEN_VERSION = 0x8000
@@ -73,34 +74,44 @@ static uint32_t index_of(const struct tables *tables, struct bytes name)
 	return 0;
 }
 
-static int search_module(struct dl_phdr_info *module, size_t size, void *context)
+static bool search_module(struct search *search, const Elf64_Dyn *dynamic, uintptr_t bias,
+			  const char *path)
 {
-	(void)size;
-	struct search *search = context;
-	const Elf64_Dyn *dynamic = NULL;
-	for (size_t i = 0; i < module->dlpi_phnum; i++)
-		if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
-			dynamic = (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
 	if (dynamic == _DYNAMIC)
 		search->is_waiting = false;
 	if (!dynamic || dynamic == _DYNAMIC || search->is_waiting)
 		return false;
-	struct tables tables = tables_of(dynamic, module->dlpi_addr);
+	struct tables tables = tables_of(dynamic, bias);
 	uint32_t index = tables.symbols && tables.names ? index_of(&tables, search->name) : 0;
 	if (!index)
 		return false;
-	void *address = (void *)(module->dlpi_addr + tables.symbols[index].st_value);
+	void *address = (void *)(bias + tables.symbols[index].st_value);
 	if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
 		address = ((void *(*)(void))address)();
-	search->found = (struct found_symbol){address, module->dlpi_addr, module->dlpi_name ?: ""};
+	search->found = (struct found_symbol){address, bias, path ?: ""};
 	return true;
+}
+
+static int search_described(struct dl_phdr_info *module, size_t size, void *search)
+{
+	(void)size;
+	const Elf64_Dyn *dynamic = NULL;
+	for (size_t i = 0; i < module->dlpi_phnum; i++)
+		if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
+			dynamic = (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+	return search_module(search, dynamic, module->dlpi_addr, module->dlpi_name);
 }
 
 struct found_symbol symbol_find(const char *name, enum symbol_search search)
 {
 	struct search state = {bytes_of(name, strlen(name) + 1), search == SEARCH_AFTER_AGENT};
-	if (dl_iterate_phdr)
-		dl_iterate_phdr(search_module, &state);
+	/* glibc's own list, since a sanitizer stands in for dl_iterate_phdr and may not be ready.
+	 */
+	const struct link_map *module = &_r_debug ? _r_debug.r_map : NULL;
+	if (!module && dl_iterate_phdr)
+		dl_iterate_phdr(search_described, &state);
+	while (module && !search_module(&state, module->l_ld, module->l_addr, module->l_name))
+		module = module->l_next;
 	return state.found;
 }
 

@@ -14,5 +14,6 @@ struct found_symbol {
 	const char *path; /* "" for the program */
 };
 
+/* It takes no lock, so it is for the start, or for a constructor. */
 struct found_symbol symbol_find(const char *name, enum symbol_search search);
 bool module_is_loaded(uintptr_t bias);

@@ -12,10 +12,17 @@ struct task_state {
 	uint64_t awaiting_since;
 };
 
+/* A call that has not returned. */
+struct call_frame {
+	uintptr_t slot; /* where its return address is */
+	uint32_t node, function;
+};
+
 struct call_state {
 	struct call_frame *frames; /* the first stands for the thread */
 	struct call_node *clock;   /* NULL until it has nodes under this link */
 	uint32_t depth, next_node, end_of_nodes;
+	bool lacks_stubs; /* for the time of an exception */
 };
 
 struct heap_state {
@@ -49,14 +56,21 @@ static inline size_t bucket_of(uint64_t key, unsigned bits)
 
 struct agent_thread *thread_enrol(uintptr_t pointer, struct agent_thread *thread);
 
-/* NULL if there is nobody to tell anything. */
-static inline struct agent_thread *thread_current(void)
+/* It may be NULL, or what an earlier thread has left. */
+static inline struct agent_thread *thread_at(uintptr_t pointer)
 {
-	uintptr_t pointer = thread_pointer();
 	struct agent_thread *thread =
 		SHARED_LOAD(thread_buckets[bucket_of(pointer, THREAD_BUCKET_BITS)]);
 	while (thread && UNLIKELY(thread->pointer != pointer))
 		thread = thread->next;
+	return thread;
+}
+
+/* NULL if there is nobody to tell anything. */
+static inline struct agent_thread *thread_current(void)
+{
+	uintptr_t pointer = thread_pointer();
+	struct agent_thread *thread = thread_at(pointer);
 	if (UNLIKELY(!thread || thread->link_id != agent_link.id ||
 		     *thread->tid_word != thread->tid))
 		return thread_enrol(pointer, thread);

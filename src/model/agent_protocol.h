@@ -167,7 +167,9 @@ enum probe_kind {
 	PROBE_OF_SETJMP,
 	PROBE_OF_LOADER,
 	PROBE_OF_THREAD_EXIT,
-	PROBE_OF_UNWINDER,
+	PROBE_OF_UNWINDER, /* GCC's, in a static program */
+	PROBE_OF_LIBUNWIND,
+	PROBE_OF_CATCH,
 };
 
 enum special_function {

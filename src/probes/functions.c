@@ -12,13 +12,17 @@ static const struct {
 	{"__sigsetjmp", PROBE_OF_SETJMP},
 	{"setjmp", PROBE_OF_SETJMP},
 	{"pthread_exit", PROBE_OF_THREAD_EXIT},
-	{"__cxa_begin_catch", PROBE_COUNTED},
+	{"__cxa_begin_catch", PROBE_OF_CATCH},
 	/* They go by who calls them, so a tail call must not leave them a stub. */
 	{"dlopen", PROBE_COUNTED},
 	{"dlmopen", PROBE_COUNTED},
 	{"dlsym", PROBE_COUNTED},
 	{"dlvsym", PROBE_COUNTED},
 };
+
+static const char *const starts_of_unwinding[] = {"_Unwind_RaiseException", "_Unwind_Resume",
+						  "_Unwind_Resume_or_Rethrow",
+						  "_Unwind_ForcedUnwind"};
 
 static const char *const signs_of_own_stacks[] = {"caml_start_program", "hs_init"};
 
@@ -105,6 +109,10 @@ static bool find_landmark(const struct probed_module *module, const struct symbo
 		if (is_named(symbol, landmark->name))
 			return true;
 	}
+	*kind = PROBE_OF_LIBUNWIND;
+	array_each(name, starts_of_unwinding)
+		if (module->is_libunwind && is_named(symbol, *name))
+			return true;
 	*kind = PROBE_OF_UNWINDER;
 	return module->is_static && is_named(symbol, "_Unwind_Find_FDE");
 }
@@ -144,8 +152,10 @@ void module_list_functions(struct probed_module *module)
 	AUTO(symbol_table) struct symbol_table symbols = {0}, aliases = {0};
 	symbol_table_add_elf(&aliases, table->file, SHT_SYMTAB);
 	symbol_table_add_elf(&aliases, table->file, SHT_DYNSYM);
-	vector_each(alias, &aliases)
+	vector_each(alias, &aliases) {
 		vector_push(&symbols, *alias);
+		module->is_libunwind |= is_named(alias, "_ULx86_64_step");
+	}
 	symbol_table_finish(&symbols);
 	vector_each(alias, &aliases) {
 		const struct symbol *symbol = symbol_table_find(&symbols, alias->range.start);

@@ -59,7 +59,7 @@ struct probed_module {
 	struct buffer bytes;			  /* of `code` */
 	VECTOR(struct probed_function) functions; /* in order of address */
 	VECTOR(struct branch) branches;		  /* in order of target */
-	bool is_static, throws;
+	bool is_static, throws, is_libunwind;
 	struct image_addr register_frames;
 	const char *refusal; /* why none of its functions is traced */
 };

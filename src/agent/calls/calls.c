@@ -4,12 +4,6 @@
 #include "agent/calls/stubs.h"
 #include "agent/start.h"
 
-/* A call that has not returned. */
-struct call_frame {
-	uintptr_t slot; /* where its return address is */
-	uint32_t node, function;
-};
-
 enum {
 	DEEPEST_CALL = 1 << 13,
 	LONGEST_TAIL_CHAIN = 8,
@@ -182,6 +176,10 @@ static __attribute__((noinline)) uintptr_t pass_landmark(struct agent_thread *th
 		*slot = present->address;
 	if (kind == PROBE_OF_UNWINDER)
 		stubs_register_frames(patched_register_frames);
+	/* Also when the collector has gone, the open calls still return to stubs. */
+	struct agent_thread *owner = thread_at(thread_pointer());
+	if (kind == PROBE_OF_LIBUNWIND && owner)
+		stubs_set_on_stack(&owner->calls, false);
 	if (!thread)
 		return 0;
 	if (kind == PROBE_OF_LOADER) {
@@ -191,6 +189,8 @@ static __attribute__((noinline)) uintptr_t pass_landmark(struct agent_thread *th
 	if (kind == PROBE_OF_THREAD_EXIT)
 		thread->calls.depth = 0;
 	drop_left_calls(&thread->calls, (uintptr_t)slot);
+	if (kind == PROBE_OF_CATCH && thread->calls.lacks_stubs)
+		stubs_set_on_stack(&thread->calls, true);
 	go_on_in_innermost(thread);
 	return 0;
 }

@@ -41,6 +41,25 @@ struct return_stub *stub_create(uintptr_t address)
 	return stub;
 }
 
+void stubs_set_on_stack(struct call_state *calls, bool are_wanted)
+{
+	enum {
+		CALL_SIZE = 4
+	};
+	uintptr_t readable_page = 0;
+	calls->lacks_stubs = !are_wanted;
+	for (uint32_t depth = calls->depth; depth; depth--) {
+		/* It may be on the stack of a coroutine that is no more. */
+		uintptr_t address = calls->frames[depth].slot, *slot = (uintptr_t *)address;
+		if (address / SMALLEST_PAGE != readable_page && !is_readable(address))
+			continue;
+		readable_page = address / SMALLEST_PAGE;
+		const struct return_stub *stub = are_wanted ? stub_for(*slot) : stub_at(*slot);
+		if (stub)
+			*slot = are_wanted ? (uintptr_t)stub + CALL_SIZE : stub->address;
+	}
+}
+
 void stubs_register_frames(uintptr_t register_frames)
 {
 	enum {

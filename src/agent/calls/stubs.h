@@ -26,6 +26,8 @@ OURS uint32_t stub_buckets[1 << STUB_BUCKET_BITS];
 int stubs_start(void);
 /* NULL if there is no room for another. */
 struct return_stub *stub_create(uintptr_t address);
+/* Takes them out of the open calls, or puts them back: libunwind.so.8 cannot follow their table. */
+void stubs_set_on_stack(struct call_state *calls, bool are_wanted);
 /* Tells the unwinder of a static program about them, once. */
 void stubs_register_frames(uintptr_t register_frames);
 

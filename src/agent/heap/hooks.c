@@ -21,7 +21,8 @@
 	X(realloc)        \
 	X(free)           \
 	X(posix_memalign) \
-	X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(mprotect)
+	X(aligned_alloc)  \
+	X(memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap) X(mprotect) X(dlclose)
 
 static struct {
 #define X(name) typeof(name) *name;
@@ -209,11 +210,12 @@ EXPORTED int mprotect(void *address, size_t size, int protection)
 	return failure;
 }
 
-/* An old C library has it in another file, which may come later. */
 EXPORTED int dlclose(void *handle)
 {
-	typeof(dlclose) *close_module = symbol_find("dlclose", SEARCH_AFTER_AGENT).address;
-	int failure = close_module ? close_module(handle) : -1;
+	/* An old C library has it in another file, which may have come later. */
+	if (!next.dlclose)
+		find_next();
+	int failure = next.dlclose ? next.dlclose(handle) : -1;
 	rules_forget_unloaded();
 	return failure;
 }

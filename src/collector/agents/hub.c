@@ -129,6 +129,7 @@ static bool welcome(struct hub *hub, const struct asked *asked, struct answer *a
 		free(stay);
 		return false;
 	}
+	hub->has_heard_root |= (pid_t)asked->pid == hub->launch->pid;
 	stay_begin(stay, &hub->patcher);
 	vector_push(&hub->stays, stay);
 	answer->values[0] = stay->guest.id = ++hub->guests_seen;
@@ -264,9 +265,9 @@ void hub_finish(struct hub *hub)
 	hub->stays.count = 0;
 	if (!hub->launch)
 		return;
-	if (plan_is_for_agents(hub->house.plan) && !hub->guests_seen)
+	if (plan_is_for_agents(hub->house.plan) && !hub->has_heard_root)
 		strays_note(&hub->house, path_base_name(hub->launch->program));
-	else
+	if (hub->guests_seen)
 		patterns_note_unmatched(&hub->patcher.patterns, &hub->house);
 }
 

@@ -20,6 +20,7 @@ struct hub {
 	struct guest_house house;
 	VECTOR(struct stay *) stays;
 	uint32_t guests_seen;
+	bool has_heard_root;
 	const struct launch *launch;
 	struct patcher patcher;
 	struct probe_accounts probes;
