@@ -1,4 +1,5 @@
 /* Calls whose numbers are known, made in every way that is hard to trace. */
+#undef _GNU_SOURCE
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
@@ -13,36 +14,30 @@
 #include "scenes.h"
 #include "spin.h"
 
-#ifdef __clang__
-#define KEPT __attribute__((noinline))
-#else
-#define KEPT __attribute__((noipa))
-#endif
-
 static volatile long sink;
 static char **arguments;
 
-KEPT long leaf(long x)
+static KEPT long leaf(long x)
 {
 	return sink += x;
 }
 
-KEPT long twice(long x)
+static KEPT long twice(long x)
 {
 	return leaf(x) + leaf(x + 1);
 }
 
-KEPT long fibonacci(long n)
+static KEPT long fibonacci(long n)
 {
 	long sum = n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
 	sink = sum;
 	return sum;
 }
 
-KEPT double mixed(long a, double b, long c, float d, long e, long f, long double g)
+static KEPT double mixed(long a, double b, long c, float d, long e, long f, double g)
 {
 	sink++;
-	return (double)(a + c * e - f) * b + d + (double)g;
+	return (double)(a + c * e - f) * b + d + g;
 }
 
 static void counts(void)
@@ -50,7 +45,7 @@ static void counts(void)
 	long sum = 0;
 	for (long i = 0; i < 1000; i++)
 		sum += twice(i) + leaf(i);
-	printf("%ld %ld %f\n", sum, fibonacci(15), mixed(sum, 0.5, 3, 1.5F, sink, 7, 2.25L));
+	printf("%ld %ld %f\n", sum, fibonacci(15), mixed(sum, 0.5, 3, 1.5F, sink, 7, 2.25));
 }
 
 /* No padding follows the short ones, and each loop leads back into the bytes that a jump takes. */
@@ -86,29 +81,29 @@ static void shapes(void)
 	printf("%ld\n", sum);
 }
 
-long is_odd(long n);
+static long is_odd(long n);
 
-KEPT long is_even(long n)
+static KEPT long is_even(long n)
 {
 	return n ? is_odd(n - 1) : leaf(1);
 }
 
-KEPT long is_odd(long n)
+static KEPT long is_odd(long n)
 {
 	return n ? is_even(n - 1) : 0;
 }
 
-KEPT long forwards(long x)
+static KEPT long forwards(long x)
 {
 	return leaf(x + sink);
 }
 
-KEPT void *where_from(void)
+static KEPT void *where_from(void)
 {
 	return __builtin_return_address(0);
 }
 
-KEPT void *asks_at_last(void)
+static KEPT void *asks_at_last(void)
 {
 	sink++;
 	return where_from();
@@ -124,7 +119,7 @@ static void tails(void)
 
 static sigjmp_buf landing;
 
-KEPT void descend(long depth)
+static KEPT void descend(long depth)
 {
 	volatile char room[1000] = {0};
 	if (!depth)
@@ -134,12 +129,12 @@ KEPT void descend(long depth)
 	sink += room[0];
 }
 
-KEPT int compare(const void *a, const void *b)
+static KEPT int compare(const void *a, const void *b)
 {
 	return *(const int *)a - *(const int *)b;
 }
 
-KEPT void lands(void)
+static KEPT void lands(void)
 {
 	if (!sigsetjmp(landing, 0))
 		descend(3);
@@ -158,14 +153,14 @@ static void jumps(void)
 #ifdef __GLIBC__
 static ucontext_t scheduler, coroutine;
 
-KEPT void yields(void)
+static KEPT void yields(void)
 {
 	swapcontext(&coroutine, &scheduler);
 	leaf(1);
 	STAY_ON_STACK();
 }
 
-KEPT void coroutine_body(void)
+static KEPT void coroutine_body(void)
 {
 	for (int i = 0; i < 100; i++)
 		yields();
@@ -192,12 +187,12 @@ static void switches(void)
 
 static volatile long handled;
 
-KEPT void in_handler(void)
+static KEPT void in_handler(void)
 {
 	handled++;
 }
 
-KEPT void handler(int number)
+static KEPT void handler(int number)
 {
 	(void)number;
 	in_handler();
@@ -214,12 +209,12 @@ static void signals(void)
 	printf("handled %ld\n", handled);
 }
 
-KEPT void leaves_early(void)
+static KEPT void leaves_early(void)
 {
 	pthread_exit(NULL);
 }
 
-KEPT void *worker(void *leaves)
+static KEPT void *worker(void *leaves)
 {
 	for (long i = 0; i < 1000; i++)
 		twice(i);
@@ -240,7 +235,7 @@ static void threads(void)
 	usleep(50000);
 }
 
-KEPT void forks(void)
+static KEPT void forks(void)
 {
 	for (int i = 0; i < 3; i++) {
 		leaf(i);
@@ -254,7 +249,7 @@ KEPT void forks(void)
 	}
 }
 
-KEPT long recurse(long depth)
+static KEPT long recurse(long depth)
 {
 	long below = depth ? recurse(depth - 1) : 0;
 	sink = below;
@@ -273,19 +268,19 @@ static double wall_milliseconds(void)
 	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-KEPT void sleeps(void)
+static KEPT void sleeps(void)
 {
 	usleep(250000);
 	STAY_ON_STACK();
 }
 
-KEPT void spins(void)
+static KEPT void spins(void)
 {
 	for (long turn = 0; turn < 100000000; turn++)
 		MULTIPLY();
 }
 
-KEPT void calls_often(void)
+static KEPT void calls_often(void)
 {
 	for (long i = 0; i < 3000000; i++)
 		three_bytes(i);

@@ -1,4 +1,5 @@
 /* Allocations whose sizes and stacks are known. */
+#undef _GNU_SOURCE
 #define _GNU_SOURCE
 #include <alloca.h>
 #include <errno.h>
@@ -14,30 +15,25 @@
 #include "scenes.h"
 #include "spin.h"
 
-#ifdef __clang__
-#define KEPT __attribute__((noinline))
-#else
-#define KEPT __attribute__((noipa))
-#endif
 #define MEGABYTE ((size_t)1 << 20)
 
 static void *volatile last;
 static volatile size_t too_much = SIZE_MAX / 2;
 
-KEPT void leaks(void)
+static KEPT void leaks(void)
 {
 	for (int i = 0; i < 100; i++)
 		last = malloc(1000); /* the leak */
 }
 
-KEPT void churns(long count)
+static KEPT void churns(long count)
 {
 	for (long i = 0; i < count; i++)
 		free(last = malloc(24));
 	STAY_ON_STACK();
 }
 
-KEPT void each_kind(void)
+static KEPT void each_kind(void)
 {
 	void *block;
 	free(last = calloc(10, 100));
@@ -49,7 +45,7 @@ KEPT void each_kind(void)
 	STAY_ON_STACK();
 }
 
-KEPT void grows(void)
+static KEPT void grows(void)
 {
 	last = realloc(NULL, 10);
 	last = realloc(last, 5000);
@@ -57,7 +53,7 @@ KEPT void grows(void)
 	printf("%d\n", !realloc(last, too_much) && errno == ENOMEM);
 }
 
-KEPT void peaks(void)
+static KEPT void peaks(void)
 {
 	last = malloc(8 * MEGABYTE);
 	usleep(30000);
@@ -65,7 +61,7 @@ KEPT void peaks(void)
 	STAY_ON_STACK();
 }
 
-KEPT void comes_later(void)
+static KEPT void comes_later(void)
 {
 	usleep(150000);
 	last = malloc(MEGABYTE);
@@ -81,20 +77,20 @@ static void blocks(void)
 	comes_later();
 }
 
-KEPT char *maps(size_t size, int protection)
+static KEPT char *maps(size_t size, int protection)
 {
 	char *address = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	STAY_ON_STACK();
 	return address;
 }
 
-KEPT void commits(char *address, size_t size)
+static KEPT void commits(char *address, size_t size)
 {
 	mprotect(address, size, PROT_READ | PROT_WRITE);
 	STAY_ON_STACK();
 }
 
-KEPT void remaps(char *address)
+static KEPT void remaps(char *address)
 {
 	last = mremap(address, MEGABYTE, too_much, 0);
 	last = mremap(address, MEGABYTE, 3 * MEGABYTE, MREMAP_MAYMOVE);
@@ -111,38 +107,38 @@ static void mappings(void)
 }
 
 /* Each leaves the stack just as the other does, but for a return address or a frame pointer. */
-KEPT void takes(size_t size)
+static KEPT void takes(size_t size)
 {
 	free(last = malloc(size));
 	STAY_ON_STACK();
 }
 
-KEPT void between(size_t size, size_t room)
+static KEPT void between(size_t size, size_t room)
 {
 	last = alloca(room);
 	takes(size);
 	STAY_ON_STACK();
 }
 
-KEPT void by_left(size_t room)
+static KEPT void by_left(size_t room)
 {
 	between(1, room);
 	STAY_ON_STACK();
 }
 
-KEPT void by_right(size_t room)
+static KEPT void by_right(size_t room)
 {
 	between(1000, room);
 	STAY_ON_STACK();
 }
 
-KEPT void by_detour(size_t room)
+static KEPT void by_detour(size_t room)
 {
 	by_right(room);
 	STAY_ON_STACK();
 }
 
-KEPT void descends(long depth)
+static KEPT void descends(long depth)
 {
 	if (depth)
 		descends(depth - 1);
@@ -151,7 +147,7 @@ KEPT void descends(long depth)
 	STAY_ON_STACK();
 }
 
-KEPT void handler(int number)
+static KEPT void handler(int number)
 {
 	takes(number);
 	STAY_ON_STACK();
@@ -166,14 +162,14 @@ static void stacks(void)
 	}
 	descends(500);
 	descends(2000);
-	signal(SIGUSR1, handler);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
 	raise(SIGUSR1);
 	STAY_ON_STACK();
 }
 
 static void *volatile passed[64];
 
-KEPT void *trades(void *unused)
+static KEPT void *trades(void *unused)
 {
 	for (long i = 0; i < 200000; i++)
 		free(__atomic_exchange_n(&passed[i % 64], malloc(40), __ATOMIC_ACQ_REL));
@@ -203,7 +199,7 @@ static void forks(void)
 	churns(7);
 }
 
-KEPT void keeps_many(void)
+static KEPT void keeps_many(void)
 {
 	for (int i = 0; i < 200000; i++)
 		last = malloc(100);

@@ -6,6 +6,12 @@
 #include <time.h>
 
 #define OPAQUE __attribute__((noinline))
+/* Also with its own signature and name. */
+#ifdef __clang__
+#define KEPT __attribute__((noinline, used))
+#else
+#define KEPT __attribute__((noipa))
+#endif
 #define INLINED inline __attribute__((always_inline))
 /* After a call, keeps it from becoming a jump. */
 #define STAY_ON_STACK() __asm__ volatile("")
