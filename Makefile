@@ -2,6 +2,7 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+RIGS ?= rigs arm64-rigs
 # Debian's, which sees the modules that apt installs; the first one on PATH may not.
 PYTHON ?= /usr/bin/python3
 export PYTHON
@@ -46,7 +47,7 @@ test: set-up-test all
 	@scripts/run-tests $(BUILD) unit end-to-end
 
 test-rigs: set-up-test set-up-rigs all arm64
-	@scripts/run-tests $(BUILD) rigs
+	@scripts/run-tests $(BUILD) $(RIGS)
 
 test-sanitized: set-up-test $(WEB_PACKAGES)
 	@scripts/test-sanitized $(BUILD)-sanitize

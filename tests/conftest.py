@@ -20,17 +20,22 @@ from support.programs import Programs, run_tool
 from support.repeats import pytest_runtest_protocol, pytest_terminal_summary  # noqa: F401
 
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
+# These are about statistics, the page or the package.
+UNSANITIZED = {"test_accuracy", "test_gui", "test_gui_events", "test_packaging"}
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "heavy: slow, so it runs with the rigs")
     config.addinivalue_line("markers", "safety: of harm to the target, which chance never excuses")
     config.addinivalue_line("markers", "sanitized: a rig that also runs under the sanitizers")
+    config.addinivalue_line("markers", "unsanitized: other tests take its C code through those")
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     if item.path.parent.name == "rigs":
         item.add_marker("heavy")
+    if item.path.stem in UNSANITIZED:
+        item.add_marker("unsanitized")
 
 
 @pytest.fixture(scope="session")
