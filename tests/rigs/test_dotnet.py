@@ -317,7 +317,8 @@ def test_a_signed_program_runs_as_ever(attune, dotnet, folder):
     ).collect(*command)
     assert result.planted["key"] == 8 and result.times()[COMPUTE] > 0.2
     assert result.program_output.splitlines()[:3] == alone.splitlines()[:3]
-    assert result.planted["variables"] == sum("SAN_" in name for name in os.environ)
+    of_annotations = 4  # as docs/annotations.md lists them; none is for .NET
+    assert result.planted["variables"] == of_annotations + sum("SAN_" in key for key in os.environ)
 
 
 @pytest.mark.safety
