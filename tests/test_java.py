@@ -115,7 +115,7 @@ def test_stubs_of_the_library_and_exceptions(attune, each_jdk):
     assert any("arraycopy" in stack[-1] for stack in stacks)
 
 
-@pytest.mark.unsanitized  # that build misses inlined frames in so brief a life, at times
+@pytest.mark.unsanitized  # in so brief a life, that build too often misses inlined frames
 def test_through_a_script_with_output_and_environment_untouched(attune, jdk):
     script = '"$@"; env | grep -c JAVA_TOOL_OPTIONS; exit 3'
     command = ["sh", "-c", script, "sh", *jdk.command("Lives", "brief")]
