@@ -137,6 +137,19 @@ def test_finding_leads_to_the_slowest_in_the_browser(attune, folder, show):
     assert len(page.rows()) == 2
 
 
+@pytest.mark.safety
+@pytest.mark.parametrize("analysis", ["hotspots", "call-graph", "memory-consumption"])
+def test_seccomp_filter_that_kills_for_a_socket(attune, programs, analysis):
+    attune.analysis = analysis
+    confined = programs.build("confined.c")
+    later = traced(attune, confined)
+    assert tasks_of(later)["step"]["task_count"] == 1000
+    assert any("under a seccomp filter" in note for note in later.summary["notes"])
+    from_the_start = traced(attune, confined, confined)
+    cause = "seccomp filter" if analysis == "hotspots" else "sandboxed"
+    assert any(cause in note for note in from_the_start.summary["notes"])
+
+
 def test_python_example(root_attune, python):
     root_attune.environment["PYTHONPATH"] = str(API)
     check_example(root_attune, ["/usr/bin/python3", EXAMPLES / "orders.py"], "price")

@@ -119,6 +119,17 @@ def test_exceptions_pass_through_traced_frames(attune, programs, compiler, flags
     assert (calls_of(result)["shop::fail"], calls_of(result)["shop::tidy"]) == (301, 301)
 
 
+@pytest.mark.safety
+@pytest.mark.parametrize("unwinder", ["-lgcc_s", "-l:libunwind.so.8"])
+def test_exceptions_inside_coroutines(attune, programs, unwinder):
+    program = programs.build("fibers.cpp", *PLAIN, "-Wl,--no-as-needed", unwinder)
+    result = traced(attune, program, options=["--trace-module", "*"])
+    assert result.program_output == "98 196\n"
+    found = calls_of(result)
+    assert (found["descend"], found["fail_after_yield"], found["__cxa_throw"]) == (100, 100, 98)
+    assert not any("truncated" in path for path in paths(result, "calls"))
+
+
 def test_stripped_static_program_that_throws_is_refused(attune, programs, folder):
     run_tool("strip", programs.build("throws.cpp", *PLAIN, "-static"), "-o", folder / "bare")
     result = traced(attune, folder / "bare")

@@ -1,8 +1,10 @@
 #include "agent/link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "base/clock.h"
 
@@ -44,8 +46,28 @@ void link_read_keys(char *const *environment)
 	}
 }
 
+/* A seccomp filter that the collector does not have too may kill the program for a socket. */
+static bool is_confined(void)
+{
+	int fd = SYSTEM_CALL(openat, AT_FDCWD, (long)"/proc/thread-self/status",
+			     O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return fd != -ENOENT || SYSTEM_CALL(prctl, PR_GET_SECCOMP) > 0;
+	struct confinement confinement = {0};
+	char text[512];
+	for (long size; (size = SYSTEM_CALL(read, fd, (long)text, sizeof(text))) > 0;)
+		confinement_read(&confinement, bytes_of(text, size));
+	SYSTEM_CALL(close, fd);
+	return confinement_letter(&confinement) > keys.confinement;
+}
+
 static int connect_to_collector(void)
 {
+	if (is_confined()) {
+		if (inherited_memory)
+			inherited_memory->is_confined = true;
+		return -EPERM;
+	}
 	struct sockaddr_un address;
 	socklen_t size = agent_socket_address(&keys, &address);
 	int fd = SYSTEM_CALL(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK);

@@ -23,6 +23,7 @@ struct call_state {
 	struct call_node *clock;   /* NULL until it has nodes under this link */
 	uint32_t depth, next_node, end_of_nodes;
 	bool lacks_stubs; /* for the time of an exception */
+	bool are_ours;	  /* the agent is calling the program's code */
 };
 
 struct heap_state {

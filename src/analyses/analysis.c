@@ -26,10 +26,14 @@ const struct analysis *analysis_named(const char *name)
 	return NULL;
 }
 
+const struct analysis *analysis_of(const struct profile *profile)
+{
+	return analysis_named(profile->parts.items[0].part->facts[FACT_analysis].text);
+}
+
 const char *analysis_lead(const struct profile *profile)
 {
-	const struct analysis *analysis =
-		analysis_named(profile->parts.items[0].part->facts[FACT_analysis].text);
+	const struct analysis *analysis = analysis_of(profile);
 	return analysis && analysis->lead ? analysis->lead(profile) : NULL;
 }
 

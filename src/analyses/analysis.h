@@ -48,12 +48,14 @@ struct analysis {
 	void (*find)(const struct selection *selection, struct findings *findings);
 	/* The metric that all its reports are led by, or NULL. May be NULL. */
 	const char *(*lead)(const struct profile *profile);
+	bool blames_callers; /* or its top functions would be read and write, or operator new */
 };
 
 /* NULL past the last one. */
 const struct analysis *analysis_at(size_t index);
-/* NULL if there is none. */
+/* These give NULL if there is none. */
 const struct analysis *analysis_named(const char *name);
+const struct analysis *analysis_of(const struct profile *profile);
 
 /* NULL if the result's analysis leaves that to each report. */
 const char *analysis_lead(const struct profile *profile);

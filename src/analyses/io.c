@@ -107,5 +107,6 @@ const struct analysis io_analysis = {
 	.groupings = (const char *const[]){"file,function", "function,file", "function",
 					   "thread,file,function", "process,file,function", NULL},
 	.find = find,
+	.blames_callers = true,
 	.lead = lead,
 };

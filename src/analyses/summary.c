@@ -180,10 +180,8 @@ static struct error *add_top_functions(struct summary *summary, const struct sel
 	query.limit = query.limit ?: TOP_FUNCTIONS;
 	/* Callers with no time of their own would only fill the list up. */
 	query.min_percent = MAX(query.min_percent, 1e-9);
-	/* Or it would list read and write, or operator new. */
-	const struct metric *lead = &selection->profile->metrics.items[selection->metric];
-	if (text_equal(lead->key, METRIC_IO_TIME) ||
-	    metrics_find(&selection->profile->metrics, METRIC_ALLOCATIONS))
+	const struct analysis *analysis = analysis_of(selection->profile);
+	if (analysis && analysis->blames_callers && selection->metric != KNOWN_cpu_time)
 		query.call_stack_mode = CALL_STACK_USER_ONLY;
 	limited.query = &query;
 	return view_flat(&limited, &summary->top);
@@ -279,23 +277,27 @@ static struct error *add_events(struct summary *summary, const struct selection 
 	return NULL;
 }
 
-static void add_top_tasks(struct summary *summary, const struct selection *selection)
+static struct error *add_top_tasks(struct summary *summary, const struct selection *selection)
 {
+	struct error *refusal = check_for_tasks(selection);
+	if (refusal) {
+		error_free(refusal);
+		return NULL;
+	}
+	AUTO(durations_list) struct durations_list list;
+	durations_list_init(&list, selection);
+	find_uneven_tasks(selection, &list, &summary->findings);
 	struct query query = *selection->query;
 	struct selection limited = *selection;
 	query.limit = query.limit ?: TOP_VALUES;
 	query.sort = NULL;
 	limited.query = &query;
-	struct error *refusal = view_tasks(&limited, &summary->top_tasks);
-	if (!refusal)
-		find_uneven_tasks(selection, &summary->findings);
-	error_free(refusal);
+	return durations_list_tabulate(&list, &limited, &summary->top_tasks);
 }
 
 static void add_findings(struct summary *summary, const struct selection *selection)
 {
-	const struct analysis *analysis =
-		analysis_named(profile_text(selection->profile, FACT_analysis, &summary->arena));
+	const struct analysis *analysis = analysis_of(selection->profile);
 	if (analysis)
 		analysis->find(selection, &summary->findings);
 }
@@ -315,7 +317,7 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 		TRY(add_waits(summary, selection));
 	TRY(add_events(summary, selection));
 	add_findings(summary, selection);
-	add_top_tasks(summary, selection);
+	TRY(add_top_tasks(summary, selection));
 	summary->next_command = next_command(summary, quoted,
 					     !query_is_filtered(selection->query) &&
 						     !analysis_lead(selection->profile));

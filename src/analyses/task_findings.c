@@ -1,7 +1,6 @@
 #include "analyses/task_findings.h"
 
 #include "analyses/study.h"
-#include "query/task_views.h"
 
 enum {
 	ENOUGH_INSTANCES = 20,
@@ -29,13 +28,12 @@ static struct outliers outliers_of(const struct durations *durations)
 	return are_few && durations->kind != INSTANCE_OF_WAIT ? found : (struct outliers){0};
 }
 
-void find_uneven_tasks(const struct selection *selection, struct findings *findings)
+void find_uneven_tasks(const struct selection *selection, const struct durations_list *list,
+		       struct findings *findings)
 {
 	struct study study = {selection, selection->profile, findings, &findings->arena};
-	AUTO(durations_list) struct durations_list list;
-	durations_list_init(&list, selection);
 	struct outliers worst = {0};
-	vector_each(durations, &list) {
+	vector_each(durations, list) {
 		struct outliers outliers = outliers_of(durations);
 		worst = outliers.time > worst.time ? outliers : worst;
 	}

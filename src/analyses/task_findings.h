@@ -2,5 +2,7 @@
 #pragma once
 
 #include "analyses/analysis.h"
+#include "query/task_views.h"
 
-void find_uneven_tasks(const struct selection *selection, struct findings *findings);
+void find_uneven_tasks(const struct selection *selection, const struct durations_list *list,
+		       struct findings *findings);

@@ -24,5 +24,8 @@ static inline struct live_process *hosted_process(const struct hosted_runtime *h
 {
 	struct live_process *process =
 		map_get_pointer(&hosted->managed->tasks->process_by_pid, hosted->pid);
-	return process && process->runtime == hosted->runtime ? process : NULL;
+	return process && (process->runtime == hosted->runtime ||
+			   process->listed_code == hosted->runtime)
+		       ? process
+		       : NULL;
 }

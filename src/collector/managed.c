@@ -24,6 +24,9 @@ static void describe(struct hosted_runtime *hosted)
 	struct live_process *process = hosted_process(hosted);
 	if (runtime->ops->does_without_library && !runtime->version)
 		return;
+	if (process && runtime == process->listed_code && process->record.runtime &&
+	    !hosted->told_version)
+		return;
 	if (!process || (process->record.runtime && runtime->version == hosted->told_version &&
 			 runtime->problem == hosted->told_problem))
 		return;
@@ -66,7 +69,7 @@ static void close_runtime(struct hosted_runtime *hosted)
 		runtime->ops->finish(runtime);
 	describe(hosted);
 	if (process)
-		process->runtime = NULL;
+		*(process->runtime == runtime ? &process->runtime : &process->listed_code) = NULL;
 	hosted_forget_script(hosted);
 	runtime->ops->close(runtime);
 	remote_close(&runtime->memory);
@@ -96,7 +99,8 @@ static void open_runtime(struct managed *managed, struct live_process *process,
 			 struct mapped_object *library)
 {
 	struct hosted_runtime *hosted = must_calloc(1, sizeof(*hosted));
-	struct runtime *runtime = process->runtime = must_calloc(1, ops->size);
+	struct runtime *runtime = must_calloc(1, ops->size);
+	*(ops->is_beside_others ? &process->listed_code : &process->runtime) = runtime;
 	struct task_status status = {.uid = UINT32_MAX};
 	procfs_read_status(news->tid, &status);
 	*hosted = (struct hosted_runtime){{managed->unwinder, library->record.root, status.uid},
@@ -179,9 +183,9 @@ bool managed_hear_of_list(struct managed *managed, const struct runtime_ops *ops
 			  const struct mapping_news *news, struct mapped_object *list)
 {
 	struct live_process *process = map_get_pointer(&managed->tasks->process_by_pid, news->pid);
-	if (process && yields(process->runtime, ops))
+	if (process && !process->listed_code)
 		open_runtime(managed, process, ops, news, list);
-	return process && process->runtime && process->runtime->ops == ops;
+	return process;
 }
 
 void managed_hear_of_fork(struct managed *managed, const struct task_news *news)

@@ -29,6 +29,7 @@ struct live_process {
 	/* If it has a managed runtime. The first is borrowed, and NULL again after its last sample.
 	 */
 	struct runtime *runtime;
+	struct runtime *listed_code; /* through Intel's JIT API; it is read beside any other */
 	enum thread_role (*role_of)(const char *thread_name);
 	struct arena texts;
 };

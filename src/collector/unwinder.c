@@ -8,7 +8,7 @@
 struct process_code {
 	struct objects *objects;
 	const struct address_space *space;
-	struct runtime *runtime;
+	struct runtime *runtime, *listed_code;
 	const struct snapshot *snapshot;
 	struct code_map map;
 };
@@ -58,6 +58,12 @@ static bool locate(void *context, const struct frame_state *state, struct run_ad
 	struct mapping *mapping = address_space_find(code->space, pc);
 	if (!mapping)
 		return false;
+	if (code->listed_code && mapping->object->record.kind == OBJECT_UNKNOWN) {
+		*site = code->listed_code->ops->locate(code->listed_code, code->snapshot, pc,
+						       is_exact, mapping->start);
+		if (site->frame.object)
+			return true;
+	}
 	struct runtime *runtime = code->runtime;
 	if (runtime && !runtime->ops->yielding && mapping->object->record.kind == OBJECT_UNKNOWN &&
 	    !mapping->is_examined)
@@ -158,6 +164,7 @@ static enum walk_end push_user_frames(struct unwinder *unwinder, const struct li
 	struct process_code code = {&unwinder->objects,
 				    &process->space,
 				    runtime,
+				    process->listed_code,
 				    snapshot,
 				    {&code, locate, confirm_call, measure_frame, walk_managed}};
 	walk_stack(&code.map, snapshot, &walk);

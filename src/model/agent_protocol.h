@@ -23,7 +23,33 @@ enum {
 /* Anyone can see the socket's name, and take it after us, so each side proves itself. */
 struct agent_keys {
 	char socket[AGENT_KEY_SIZE], of_agent[AGENT_KEY_SIZE], of_collector[AGENT_KEY_SIZE];
+	char confinement; /* the collector's, as a letter */
 };
+
+/* Adds up a thread's seccomp mode and its number of filters, from its status in /proc. */
+struct confinement {
+	size_t matched;
+	unsigned sum, number;
+};
+
+static inline void confinement_read(struct confinement *state, struct bytes status)
+{
+	static const char start[] = "\nSeccomp";
+	for (size_t i = 0; i < status.size; i++) {
+		char next = (char)status.data[i];
+		if (next == '\n')
+			*state = (struct confinement){1, state->sum + state->number};
+		else if (state->matched < sizeof(start) - 1)
+			state->matched = next == start[state->matched] ? state->matched + 1 : 0;
+		else if (next >= '0' && next <= '9')
+			state->number = state->number * 10 + next - '0';
+	}
+}
+
+static inline char confinement_letter(const struct confinement *state)
+{
+	return (char)('A' + MIN(state->sum, 25U));
+}
 
 static inline socklen_t agent_socket_address(const struct agent_keys *keys,
 					     struct sockaddr_un *address)
@@ -205,11 +231,27 @@ struct patch {
 	uint8_t size, bytes[7];
 };
 
+#define UNWINDER_FUNCTIONS(X)                       \
+	X(REGISTER_FRAMES, "__register_frame_info") \
+	X(GET_CONTEXT, "_Ux86_64_getcontext")       \
+	X(INIT_CURSOR, "_ULx86_64_init_local")      \
+	X(STEP, "_ULx86_64_step")                   \
+	X(GET_REGISTER, "_ULx86_64_get_reg")        \
+	X(SET_REGISTER, "_ULx86_64_set_reg")
+
+/* The program's own, which the agent calls: GCC's in a static program, and then libunwind's. */
+enum unwinder_function {
+#define X(name, symbol) UNWINDER_##name,
+	UNWINDER_FUNCTIONS(X)
+#undef X
+	UNWINDER_FUNCTION_COUNT
+};
+
 /* The patches follow, and then the area's bytes, whose first word is for the probe's address. */
 struct patch_file {
 	struct patched_module module;
 	uint64_t patch_count;
-	uint64_t register_frames; /* a static program's __register_frame_info, or 0 */
+	uint64_t unwinder[UNWINDER_FUNCTION_COUNT]; /* 0 for those that it lacks */
 };
 
 enum agent_loss {
@@ -235,6 +277,7 @@ struct agent_memory {
 	uint64_t heartbeat;
 	_Alignas(128) uint32_t is_paused;
 	uint32_t is_closed;
+	uint32_t is_confined; /* so that the agent has left a question unasked */
 	_Alignas(128) uint64_t losses[LOSS_COUNT];
 	uint32_t node_count;
 	/* What the probes of CALIBRATION_CALLS calls add to the callee, and to the caller. */

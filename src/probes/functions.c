@@ -111,16 +111,30 @@ static bool find_landmark(const struct probed_module *module, const struct symbo
 	}
 	*kind = PROBE_OF_LIBUNWIND;
 	array_each(name, starts_of_unwinding)
-		if (module->is_libunwind && is_named(symbol, *name))
+		if (module->unwinder[UNWINDER_STEP].v && is_named(symbol, *name))
 			return true;
 	*kind = PROBE_OF_UNWINDER;
 	return module->is_static && is_named(symbol, "_Unwind_Find_FDE");
 }
 
+static void find_unwinder(struct probed_module *module, const struct symbol_table *symbols)
+{
+#define X(name, symbol) symbol,
+	static const char *const names[] = {UNWINDER_FUNCTIONS(X)};
+#undef X
+	bool has_libgcc = false;
+	vector_each(symbol, symbols) {
+		has_libgcc |= text_starts_with(symbol->name, "uw_frame_state_for");
+		for (size_t i = 0; *symbol->name == '_' && i < ARRAY_SIZE(names); i++)
+			if (is_named(symbol, names[i]))
+				module->unwinder[i] = symbol->range.start;
+	}
+	if (!module->is_static || !has_libgcc)
+		module->unwinder[UNWINDER_REGISTER_FRAMES].v = 0;
+}
+
 static void mark_landmarks(struct probed_module *module, const struct symbol_table *symbols)
 {
-	bool has_libgcc = false;
-	struct image_addr register_frames = {0};
 	vector_each(symbol, symbols) {
 		struct probed_function *function = function_named_by(module, symbol);
 		enum probe_kind kind;
@@ -128,15 +142,10 @@ static void mark_landmarks(struct probed_module *module, const struct symbol_tab
 			function->is_landmark = true;
 			function->kind = kind;
 		}
-		has_libgcc |= text_starts_with(symbol->name, "uw_frame_state_for");
-		if (is_named(symbol, "__register_frame_info"))
-			register_frames = symbol->range.start;
 		array_each(sign, signs_of_own_stacks)
 			if (is_named(symbol, *sign))
 				module->refusal = "its runtime reads its own return addresses";
 	}
-	if (module->is_static && has_libgcc)
-		module->register_frames = register_frames;
 }
 
 void module_list_functions(struct probed_module *module)
@@ -152,10 +161,9 @@ void module_list_functions(struct probed_module *module)
 	AUTO(symbol_table) struct symbol_table symbols = {0}, aliases = {0};
 	symbol_table_add_elf(&aliases, table->file, SHT_SYMTAB);
 	symbol_table_add_elf(&aliases, table->file, SHT_DYNSYM);
-	vector_each(alias, &aliases) {
+	find_unwinder(module, &aliases);
+	vector_each(alias, &aliases)
 		vector_push(&symbols, *alias);
-		module->is_libunwind |= is_named(alias, "_ULx86_64_step");
-	}
 	symbol_table_finish(&symbols);
 	vector_each(alias, &aliases) {
 		const struct symbol *symbol = symbol_table_find(&symbols, alias->range.start);

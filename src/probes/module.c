@@ -66,7 +66,7 @@ void probed_module_init(struct probed_module *module, struct unwind_table *table
 		is_wanted |= function->is_landmark;
 	if (is_wanted && !module->refusal && load_code(module))
 		module_scan_code(module);
-	if (module->is_static && module->throws && !module->register_frames.v)
+	if (module->is_static && module->throws && !module->unwinder[UNWINDER_REGISTER_FRAMES].v)
 		module->refusal =
 			"it is static and throws exceptions, and its unwinder was not found; "
 			"keep its symbols, or link it dynamically";

@@ -59,8 +59,8 @@ struct probed_module {
 	struct buffer bytes;			  /* of `code` */
 	VECTOR(struct probed_function) functions; /* in order of address */
 	VECTOR(struct branch) branches;		  /* in order of target */
-	bool is_static, throws, is_libunwind;
-	struct image_addr register_frames;
+	bool is_static, throws;
+	struct image_addr unwinder[UNWINDER_FUNCTION_COUNT];
 	const char *refusal; /* why none of its functions is traced */
 };
 

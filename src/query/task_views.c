@@ -47,7 +47,7 @@ uint64_t durations_percentile(const struct durations *durations, unsigned percen
 	return durations->finished.count ? durations->finished.items[rank - (rank > 0)] : 0;
 }
 
-static struct error *check_for_tasks(const struct selection *selection)
+struct error *check_for_tasks(const struct selection *selection)
 {
 	if (!selection->profile->tasks.instances.count)
 		return error_remedy(error_new("this result has no tasks"),
@@ -60,7 +60,8 @@ static struct error *check_for_tasks(const struct selection *selection)
 	return NULL;
 }
 
-struct error *view_tasks(const struct selection *selection, struct table *table)
+struct error *durations_list_tabulate(const struct durations_list *list,
+				      const struct selection *selection, struct table *table)
 {
 	static const struct column columns[] = {
 		{"task", "Task", COLUMN_TEXT},
@@ -75,13 +76,10 @@ struct error *view_tasks(const struct selection *selection, struct table *table)
 		{"p99_time", "p99", COLUMN_TIME, .is_duration = true},
 		{"max_time", "Max", COLUMN_TIME, .is_duration = true},
 	};
-	TRY(check_for_tasks(selection));
 	array_each(column, columns)
 		table_add_column(table, *column);
 	table->lead = 3;
-	AUTO(durations_list) struct durations_list list;
-	durations_list_init(&list, selection);
-	vector_each(durations, &list) {
+	vector_each(durations, list) {
 		table_add_text(table, selection->profile->subjects.items[durations->name].name);
 		table_add_text(table, instance_kind_name(durations->kind));
 		table_add_number(table, durations->total);
@@ -93,6 +91,14 @@ struct error *view_tasks(const struct selection *selection, struct table *table)
 	}
 	table_sort(table, table->lead - 1);
 	return view_sort_and_limit(selection->query, table);
+}
+
+struct error *view_tasks(const struct selection *selection, struct table *table)
+{
+	TRY(check_for_tasks(selection));
+	AUTO(durations_list) struct durations_list list;
+	durations_list_init(&list, selection);
+	return durations_list_tabulate(&list, selection, table);
 }
 
 struct error *view_task_instances(const struct selection *selection, struct table *table)

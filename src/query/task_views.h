@@ -17,7 +17,11 @@ struct durations_list {
 	size_t count, capacity;
 };
 
+MUST_CHECK struct error *check_for_tasks(const struct selection *selection);
 void durations_list_init(struct durations_list *list, const struct selection *selection);
 void durations_list_deinit(struct durations_list *list);
+MUST_CHECK struct error *durations_list_tabulate(const struct durations_list *list,
+						 const struct selection *selection,
+						 struct table *table);
 /* By the nearest rank; 0 if none has finished. */
 uint64_t durations_percentile(const struct durations *durations, unsigned percent);

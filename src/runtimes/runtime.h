@@ -121,7 +121,7 @@ struct runtime {
 	const char *version, *problem;
 };
 
-/* Only one runtime of a process is read. */
+/* Only one runtime of a process is read, but for one that `is_beside_others`. */
 enum yielding {
 	YIELDS_TO_NONE,
 	YIELDS_TO_VIRTUAL_MACHINES,
@@ -136,6 +136,7 @@ struct runtime_ops {
 	bool survives_fork;
 	bool needs_x86;
 	bool does_without_library; /* what it is recognised by is no ELF file */
+	bool is_beside_others;	   /* it then locates only the code that it knows */
 	enum yielding yielding;
 	/* How the names of other files start that are part of it. It ends in NULL, or is that. */
 	const char *const *companions;

@@ -88,3 +88,25 @@ def test_jit_code_has_names_and_lines(attune, each_engine, program):
         ("one.toy", 12),
     }
     assert_share(rows[0]["cpu_time_percent"] / 100, 0.5, samples * 3 // 4)
+
+
+def test_jit_code_is_named_beside_python(root_attune, workspace, programs):
+    prefix = conda.install(workspace, "ittapi-static")
+    flags = ["-O2", "-g", "-shared", "-fPIC", f"-I{prefix}/include"]
+    library = programs.build("itt.c", *flags, f"{prefix}/lib/libittnotify.a")
+    script = f"""
+import ctypes
+def host():
+    ctypes.CDLL("{library}").main(2, (ctypes.c_char_p * 2)(b"itt", b"jit"))
+host()"""
+    result = root_attune.collect("/usr/bin/python3", "-c", script)
+    inside = result.stacks().through("jit")
+    assert_share(inside.share_through("jit", "first_method"), 0.75, 400)
+    assert inside.share(lambda stack: any(name.endswith("host") for name in stack)) > 0.98
+
+
+@pytest.mark.parametrize("analysis", ["call-graph", "memory-consumption"])
+def test_frames_are_timed_under_the_exact_analyses(attune, program, analysis):
+    attune.analysis = analysis
+    screen = tasks_of(traced(attune, program, "kinds"))["screen"]
+    assert (screen["kind"], screen["task_count"]) == ("frame", 10)

@@ -160,12 +160,22 @@ open_call(struct agent_thread *thread, uintptr_t *slot, uint32_t function, bool 
 	return (uintptr_t)stub;
 }
 
+static void clear_way_for_libunwind(struct agent_thread *thread, const uint32_t *body)
+{
+	struct call_state unused = {0}, *calls = thread ? &thread->calls : &unused;
+	uint64_t mask = signals_block();
+	calls->lacks_stubs = calls->are_ours = true;
+	stubs_take_off_stack(patches_unwinder_at((uintptr_t)body));
+	calls->are_ours = false;
+	signals_restore(mask);
+}
+
 /* Functions that are watched for what they do to the stack or the code, traced or not. */
 static __attribute__((noinline)) uintptr_t pass_landmark(struct agent_thread *thread,
-							 uintptr_t *slot, uint32_t word)
+							 uintptr_t *slot, const uint32_t *body)
 {
-	enum probe_kind kind = word >> FUNCTION_ID_BITS;
-	uint32_t function = word & ((1U << FUNCTION_ID_BITS) - 1);
+	enum probe_kind kind = body[-1] >> FUNCTION_ID_BITS;
+	uint32_t function = body[-1] & ((1U << FUNCTION_ID_BITS) - 1);
 	const struct return_stub *present = stub_at(*slot);
 	if (thread && function)
 		open_call(thread, slot, function, false);
@@ -175,11 +185,11 @@ static __attribute__((noinline)) uintptr_t pass_landmark(struct agent_thread *th
 	if (present)
 		*slot = present->address;
 	if (kind == PROBE_OF_UNWINDER)
-		stubs_register_frames(patched_register_frames);
+		stubs_register_frames(
+			patches_unwinder_at((uintptr_t)body)[UNWINDER_REGISTER_FRAMES]);
 	/* Also when the collector has gone, the open calls still return to stubs. */
-	struct agent_thread *owner = thread_at(thread_pointer());
-	if (kind == PROBE_OF_LIBUNWIND && owner)
-		stubs_set_on_stack(&owner->calls, false);
+	if (kind == PROBE_OF_LIBUNWIND)
+		clear_way_for_libunwind(thread, body);
 	if (!thread)
 		return 0;
 	if (kind == PROBE_OF_LOADER) {
@@ -189,8 +199,10 @@ static __attribute__((noinline)) uintptr_t pass_landmark(struct agent_thread *th
 	if (kind == PROBE_OF_THREAD_EXIT)
 		thread->calls.depth = 0;
 	drop_left_calls(&thread->calls, (uintptr_t)slot);
-	if (kind == PROBE_OF_CATCH && thread->calls.lacks_stubs)
-		stubs_set_on_stack(&thread->calls, true);
+	if (kind == PROBE_OF_CATCH && thread->calls.lacks_stubs) {
+		stubs_put_back(&thread->calls);
+		thread->calls.lacks_stubs = false;
+	}
 	go_on_in_innermost(thread);
 	return 0;
 }
@@ -208,17 +220,19 @@ uintptr_t calls_enter(const uint32_t *body, uintptr_t *slot)
 	uint32_t word = body[-1], function = word & ((1U << FUNCTION_ID_BITS) - 1);
 	struct agent_thread *thread = thread_with_nodes();
 	if (UNLIKELY(!thread || thread_is_busy(thread, (uintptr_t)slot))) {
+		if (thread && thread->calls.are_ours)
+			return 0;
 		if (function && thread)
 			count_in(node_without_callers(thread->calls.frames->node, FUNCTION_IN_PROBE,
 						      function, thread->task));
 		else if (function && agent_link.id && !link_is_closed())
 			link_count_loss(LOSS_OF_CALLS);
-		return word == function ? 0 : pass_landmark(NULL, slot, word);
+		return word == function ? 0 : pass_landmark(NULL, slot, body);
 	}
 	thread->busy_at = (uintptr_t)slot;
 	KEEP_ORDER();
 	charge_time(&thread->calls, now);
-	uintptr_t stub = UNLIKELY(word != function) ? pass_landmark(thread, slot, word)
+	uintptr_t stub = UNLIKELY(word != function) ? pass_landmark(thread, slot, body)
 						    : open_call(thread, slot, function, true);
 	KEEP_ORDER();
 	thread->busy_at = 0;

@@ -4,14 +4,28 @@
 #include <sys/mman.h>
 
 enum {
-	MOST_TRIES = 8
+	MOST_TRIES = 8,
+	MOST_UNWINDERS = 64,
 };
 
 void probe_entry(void);
 
-uintptr_t patched_register_frames;
 static struct patched_module modules[MOST_PATCHED_MODULES];
 static size_t module_count;
+static struct patch_file unwinders[MOST_UNWINDERS];
+static size_t unwinder_count;
+
+const uint64_t *patches_unwinder_at(uintptr_t address)
+{
+	static const uint64_t none[UNWINDER_FUNCTION_COUNT];
+	size_t count = SHARED_LOAD(unwinder_count);
+	for (size_t age = 1; age <= MIN(count, (size_t)MOST_UNWINDERS); age++) {
+		const struct patch_file *file = &unwinders[(count - age) % MOST_UNWINDERS];
+		if (address - file->module.area < file->module.area_size)
+			return file->unwinder;
+	}
+	return none;
+}
 
 static bool read_exactly(int fd, void *out, size_t size, size_t offset)
 {
@@ -53,7 +67,10 @@ static long apply(const struct patch_file *file, int fd)
 				MAP_PRIVATE | MAP_ANONYMOUS, -1);
 	if (area < 0)
 		return area;
-	patched_register_frames = file->register_frames ?: patched_register_frames;
+	if (file->unwinder[UNWINDER_REGISTER_FRAMES] || file->unwinder[UNWINDER_STEP]) {
+		unwinders[unwinder_count % MOST_UNWINDERS] = *file;
+		SHARED_STORE(unwinder_count, unwinder_count + 1);
+	}
 	long failure = (uint64_t)area != module->area ? -EEXIST : fill_area(file, fd) ?: write_code(file, fd);
 	if (failure)
 		SYSTEM_CALL(munmap, area, module->area_size);

@@ -41,22 +41,49 @@ struct return_stub *stub_create(uintptr_t address)
 	return stub;
 }
 
-void stubs_set_on_stack(struct call_state *calls, bool are_wanted)
+/*
+ * The record of calls lacks those of a coroutine that has been resumed, so libunwind itself finds
+ * them. Setting a frame's address writes it to the stack.
+ */
+void stubs_take_off_stack(const uint64_t unwinder[UNWINDER_FUNCTION_COUNT])
+{
+	enum {
+		INSTRUCTION_POINTER = 16,
+		WORDS_OF_CONTEXT = 128,
+		WORDS_OF_CURSOR = 128,
+	};
+	for (enum unwinder_function i = UNWINDER_GET_CONTEXT; i < UNWINDER_FUNCTION_COUNT; i++)
+		if (!unwinder[i])
+			return;
+	int (*get_context)(void *) = (void *)unwinder[UNWINDER_GET_CONTEXT];
+	int (*init_cursor)(void *, void *) = (void *)unwinder[UNWINDER_INIT_CURSOR];
+	int (*step)(void *) = (void *)unwinder[UNWINDER_STEP];
+	int (*get_register)(void *, int, uintptr_t *) = (void *)unwinder[UNWINDER_GET_REGISTER];
+	int (*set_register)(void *, int, uintptr_t) = (void *)unwinder[UNWINDER_SET_REGISTER];
+	_Alignas(16) uint64_t context[WORDS_OF_CONTEXT], cursor[WORDS_OF_CURSOR];
+	if (get_context(context) < 0 || init_cursor(cursor, context) < 0)
+		return;
+	uintptr_t address;
+	while (step(cursor) > 0 && get_register(cursor, INSTRUCTION_POINTER, &address) == 0)
+		if (stub_at(address))
+			set_register(cursor, INSTRUCTION_POINTER, stub_at(address)->address);
+}
+
+void stubs_put_back(const struct call_state *calls)
 {
 	enum {
 		CALL_SIZE = 4
 	};
 	uintptr_t readable_page = 0;
-	calls->lacks_stubs = !are_wanted;
 	for (uint32_t depth = calls->depth; depth; depth--) {
 		/* It may be on the stack of a coroutine that is no more. */
 		uintptr_t address = calls->frames[depth].slot, *slot = (uintptr_t *)address;
 		if (address / SMALLEST_PAGE != readable_page && !is_readable(address))
 			continue;
 		readable_page = address / SMALLEST_PAGE;
-		const struct return_stub *stub = are_wanted ? stub_for(*slot) : stub_at(*slot);
+		const struct return_stub *stub = stub_for(*slot);
 		if (stub)
-			*slot = are_wanted ? (uintptr_t)stub + CALL_SIZE : stub->address;
+			*slot = (uintptr_t)stub + CALL_SIZE;
 	}
 }
 

@@ -26,8 +26,9 @@ OURS uint32_t stub_buckets[1 << STUB_BUCKET_BITS];
 int stubs_start(void);
 /* NULL if there is no room for another. */
 struct return_stub *stub_create(uintptr_t address);
-/* Takes them out of the open calls, or puts them back: libunwind.so.8 cannot follow their table. */
-void stubs_set_on_stack(struct call_state *calls, bool are_wanted);
+/* For the time of an exception, as libunwind.so.8 cannot follow their table. */
+void stubs_take_off_stack(const uint64_t unwinder[UNWINDER_FUNCTION_COUNT]);
+void stubs_put_back(const struct call_state *calls);
 /* Tells the unwinder of a static program about them, once. */
 void stubs_register_frames(uintptr_t register_frames);
 

@@ -76,4 +76,5 @@ const struct analysis consumption_analysis = {
 	.groupings = (const char *const[]){"function", "source_line", "module,function",
 					   "thread,function", "process,function", NULL},
 	.find = find,
+	.blames_callers = true,
 };

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "engines/procfs.h"
 
 enum {
 	MOST_CALLERS = 512,
@@ -53,6 +54,14 @@ static void watch(const struct door *door, int fd)
 	epoll_ctl(door->wakeup, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}});
 }
 
+static char own_confinement(void)
+{
+	AUTO(buffer) struct buffer status = {0};
+	struct confinement confinement = {0};
+	confinement_read(&confinement, bytes_of_text(procfs_read(getpid(), "status", &status)));
+	return confinement_letter(&confinement);
+}
+
 struct error *door_open(struct door *door, const struct plan *plan)
 {
 	*door = (struct door){true, .library = -1};
@@ -62,6 +71,7 @@ struct error *door_open(struct door *door, const struct plan *plan)
 	bool is_random = getrandom(secret, sizeof(secret), 0) == sizeof(secret);
 	AUTO(buffer) struct buffer digits = {0};
 	put_hex(&digits, bytes_of(secret, sizeof(secret)));
+	put_u8(&digits, own_confinement());
 	memcpy(&door->keys, digits.items, sizeof(door->keys));
 	struct sockaddr_un address;
 	socklen_t size = agent_socket_address(&door->keys, &address);

@@ -1,6 +1,7 @@
 #include "collector/agents/hub.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "collector/agents/injector.h"
 #include "engines/platform/platform.h"
 #include "engines/procfs.h"
@@ -248,6 +249,15 @@ void hub_write_progress(const struct hub *hub)
 	capture_write_number(writer, FACT_probe_time, hub->probes.time);
 }
 
+static bool has_seen_agent_loaded(const struct hub *hub)
+{
+	vector_each(object, &hub->house.recorder->unwinder.objects.all)
+		if ((*object)->record.path &&
+		    text_ends_with((*object)->record.path, "/libattune-agent.so"))
+			return true;
+	return false;
+}
+
 void hub_finish(struct hub *hub)
 {
 	if (!hub->door.is_open)
@@ -267,6 +277,10 @@ void hub_finish(struct hub *hub)
 		return;
 	if (plan_is_for_agents(hub->house.plan) && !hub->has_heard_root)
 		strays_note(&hub->house, path_base_name(hub->launch->program));
+	else if (!hub->guests_seen && has_seen_agent_loaded(hub))
+		house_note_untraced(&hub->house, 0, 0,
+				    "The program's annotations were not heard, as it has a seccomp "
+				    "filter or a network namespace of its own");
 	if (hub->guests_seen)
 		patterns_note_unmatched(&hub->patcher.patterns, &hub->house);
 }

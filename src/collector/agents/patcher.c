@@ -130,8 +130,9 @@ static bool write_patches(const struct patcher *patcher, const struct planned_mo
 	vector_extend_to(&out.code, module->area_size);
 	struct patch_file file = {{code->start, code->end - code->start, out.area,
 				   module->area_size, module->object->local_id},
-				  out.patches.count,
-				  probes->register_frames.v ? bias + probes->register_frames.v : 0};
+				  out.patches.count};
+	for (size_t i = 0; i < UNWINDER_FUNCTION_COUNT; i++)
+		file.unwinder[i] = probes->unwinder[i].v ? bias + probes->unwinder[i].v : 0;
 	const struct bytes parts[] = {
 		bytes_of(&file, sizeof(file)),
 		bytes_of(out.patches.items, out.patches.count * sizeof(struct patch)),

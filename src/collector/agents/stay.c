@@ -75,6 +75,11 @@ void stay_flush(struct stay *stay, struct probe_accounts *accounts)
 void stay_end(struct stay *stay, struct probe_accounts *accounts, bool has_left)
 {
 	SHARED_STORE(stay->guest.memory->is_closed, true);
+	if (stay->guest.memory->is_confined)
+		house_note_untraced(stay->guest.house, 0, 0,
+				    "A process put itself under a seccomp filter, which might have "
+				    "killed it for talking to attune; what came after that may be "
+				    "missing or have truncated stacks, and it could not pause");
 	read_ring(stay, true);
 	stay_flush(stay, accounts);
 	uint64_t now = clock_now();

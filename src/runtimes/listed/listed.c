@@ -103,4 +103,4 @@ static void close_list(struct runtime *runtime)
 const struct runtime_ops perf_map_ops = {LISTED_OPS, .yielding = YIELDS_TO_ALL};
 const struct runtime_ops jitdump_ops = {LISTED_OPS, .yielding = YIELDS_TO_SCRIPTS,
 					.recognises = is_jitdump};
-const struct runtime_ops jit_api_ops = {LISTED_OPS, .yielding = YIELDS_TO_SCRIPTS};
+const struct runtime_ops jit_api_ops = {LISTED_OPS, .is_beside_others = true};

@@ -125,6 +125,8 @@ struct code_site sites_locate(struct listed_sites *sites, uint64_t address, bool
 	if (is_doubtful)
 		return (struct code_site){frame_of_doubt(sites, "[JIT code as it was replaced]"),
 					  guess_rule_blindly(NATIVE_ISA)};
+	if (!entry && sites->runtime->ops->is_beside_others)
+		return (struct code_site){0};
 	if (!entry)
 		return (struct code_site){frame_of_unlisted(sites, address),
 					  guess_rule_blindly(NATIVE_ISA)};
