@@ -42,6 +42,7 @@ host_libraries = [
   dependency('libelf'),
   dependency('liblzma'),
   dependency('libmicrohttpd'),
+  dependency('libprotobuf-c'),
   dependency('libzstd'),
   dependency('libzip'),
   dependency('sqlite3'),
@@ -58,7 +59,7 @@ executable(
   'attune',
   cli_sources,
   include_directories: sources,
-  link_with: [host_library, common_library],
+  link_with: [host_library, collector_library, common_library],
   dependencies: host_libraries,
 )
 

@@ -24,7 +24,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "targets": ("capture",),
     "symbols": ("binary",),
     "store": (),
-    "import": ("capture", "collector", "engines"),
+    "import": ("capture", "collector", "engines", "symbols"),
     "ingest": ("capture", "symbols", "store"),
     "query": ("store", "symbols"),
     "analyses": ("query",),
@@ -46,6 +46,7 @@ LIBRARY_OWNERS = {
     "elfutils/debuginfod.h": "symbols",
 }
 
+GENERATED = "*.pb-c.h"
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
 
@@ -60,10 +61,10 @@ def objection(layer: str, header: str, is_quoted: bool) -> str | None:
         if fnmatch(header, pattern) and layer != owner:
             return f"only {owner}/ may include {header}"
     target = posixpath.normpath(header).split("/")[0]
-    if target not in LAYERS:
+    if target not in LAYERS and not fnmatch(header, GENERATED):
         is_ours = is_quoted or target == ".."
         return f"name {header} by its path from src/" if is_ours else None
-    if target not in allowed_layers(layer):
+    if target in LAYERS and target not in allowed_layers(layer):
         return f"{layer}/ may not include {header}"
     return None
 

@@ -116,6 +116,17 @@ foreach index : [0, 1]
   )
 endforeach
 
+pprof_code = custom_target(
+  input: 'model/pprof.proto',
+  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
+  command: [
+    find_program('protoc-c'),
+    '--proto_path=' + meson.current_source_dir() / 'model',
+    '--c_out=@OUTDIR@',
+    '@PLAINNAME@',
+  ],
+)
+
 collector_library = static_library(
   'collector',
   files(
@@ -139,6 +150,7 @@ collector_library = static_library(
     'collector/agents/stay.c',
     'collector/agents/strays.c',
     'collector/agents/unwind_help.c',
+    'collector/alone.c',
     'collector/assemblies.c',
     'collector/collector.c',
     'collector/data_objects.c',
@@ -183,6 +195,7 @@ collector_library = static_library(
     'engines/perf/events.c',
     'engines/perf/feed.c',
     'engines/perf/members.c',
+    'engines/perf/news.c',
     'engines/perf/pace.c',
     'engines/perf/perf_engine.c',
     'engines/perf/ring.c',
@@ -305,6 +318,7 @@ host_library = static_library(
     'analyses/hardware/memory.c',
     'analyses/hardware/uarch.c',
     'analyses/hotspots.c',
+    'analyses/imported.c',
     'analyses/io.c',
     'analyses/managed.c',
     'analyses/missing_symbols.c',
@@ -319,6 +333,21 @@ host_library = static_library(
     'analyses/threading/parallelism.c',
     'analyses/threading/stuck.c',
     'analyses/threading/threading.c',
+    'import/binaries.c',
+    'import/capture_file.c',
+    'import/folded.c',
+    'import/import.c',
+    'import/input.c',
+    'import/perf/fields.c',
+    'import/perf/jit_maps.c',
+    'import/perf/kernel.c',
+    'import/perf/order.c',
+    'import/perf/recording.c',
+    'import/perf/replay.c',
+    'import/perf/series.c',
+    'import/perf/stacks.c',
+    'import/pprof.c',
+    'import/transcript.c',
     'ingest/generated.c',
     'ingest/ingest.c',
     'ingest/latecomers.c',
@@ -394,6 +423,7 @@ host_library = static_library(
     'run/collection.c',
     'run/control.c',
     'run/examination.c',
+    'run/intake.c',
     'run/result.c',
     'run/result_folder.c',
     'run/signals.c',
@@ -437,6 +467,7 @@ host_library = static_library(
     'targets/local.c',
   ),
   known_frames,
+  pprof_code,
   web_arrays,
   include_directories: sources,
   dependencies: host_libraries,
@@ -449,6 +480,7 @@ cli_sources = files(
   'cli/export.c',
   'cli/gui.c',
   'cli/help.c',
+  'cli/import.c',
   'cli/main.c',
   'cli/plan_options.c',
   'cli/report.c',

@@ -3,6 +3,7 @@
 #include "analyses/exact/exact.h"
 #include "analyses/hardware/hardware.h"
 #include "analyses/hotspots.h"
+#include "analyses/imported.h"
 #include "analyses/io.h"
 #include "analyses/monitors/monitors.h"
 #include "analyses/threading/threading.h"
@@ -28,7 +29,8 @@ const struct analysis *analysis_named(const char *name)
 
 const struct analysis *analysis_of(const struct profile *profile)
 {
-	return analysis_named(profile->parts.items[0].part->facts[FACT_analysis].text);
+	const char *name = profile->parts.items[0].part->facts[FACT_analysis].text ?: "";
+	return text_equal(name, imported_analysis.name) ? &imported_analysis : analysis_named(name);
 }
 
 const char *analysis_lead(const struct profile *profile)

@@ -261,7 +261,7 @@ static void find_idleness(const struct study *study)
 static void find_scarcity(const struct study *study)
 {
 	uint64_t samples = study->selection->samples;
-	if (samples >= FEW_SAMPLES)
+	if (samples >= FEW_SAMPLES || !study->profile->is_sampled)
 		return;
 	/* Two standard deviations of a share of one half. */
 	const char *doubt = samples ? arena_format(study->arena,
@@ -271,10 +271,9 @@ static void find_scarcity(const struct study *study)
 	findings_add(
 		study->findings,
 		samples ? "There are too few samples to rely on" : "No samples were taken",
-		arena_format(
-			study->arena,
-			"%sProfile a longer run, or sample more often, as with --interval 0.1.",
-			doubt));
+		arena_format(study->arena, "%sProfile a longer run, or sample more often%s.", doubt,
+			     profile_is_imported(study->profile) ? ""
+								 : ", as with --interval 0.1"));
 }
 
 /* By name, since a build or a script starts the same program again and again. */

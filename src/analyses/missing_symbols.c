@@ -63,6 +63,16 @@ static const char *remedy_for(const struct profile_module *module, const char *f
 			    folder);
 }
 
+static const char *remedy_for_import(const struct profile_module *module, const char *folder,
+				     struct arena *arena)
+{
+	if (module->kind == OBJECT_KERNEL && module->symbols.level < SYMBOLS_NAMES)
+		return "import it with sudo, where that kernel runs";
+	return module->kind == OBJECT_UNREADABLE ? "import it again, with --search-dir and a "
+						   "folder that has the file that ran"
+						 : remedy_for(module, folder, arena);
+}
+
 static int most_touched_first(const void *left, const void *right)
 {
 	const struct module_without_symbols *a = left, *b = right;
@@ -135,7 +145,10 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 		/* The SDK makes such a launcher for each program. */
 		bool is_launcher = starts_dotnet[id] && amount.self * 100 < amount.total;
 		const char *remedy =
-			amount.total && !is_launcher ? remedy_for(module, folder, arena) : NULL;
+			amount.total && !is_launcher
+				? (profile_is_imported(profile) ? remedy_for_import
+								: remedy_for)(module, folder, arena)
+				: NULL;
 		if (!remedy)
 			continue;
 		const char *missing = module->symbols.level == SYMBOLS_LINES
@@ -151,7 +164,7 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 			remedy);
 		vector_push(modules, (struct module_without_symbols){module, missing, remedy, note,
 								     amount.self, amount.total,
-								     profile->is_sampled});
+								     profile->has_cpu_time});
 	}
 	vector_sort(modules, most_touched_first);
 	merge_notes_of_absent_pdbs(modules, folder, arena);

@@ -20,7 +20,7 @@ static void note_truncations(const struct selection *selection, struct arena *ar
 	const struct profile *profile = selection->profile;
 	AUTO_FREE uint64_t *counts = must_calloc(profile->functions.count, sizeof(*counts));
 	uint64_t weight = 0;
-	bool is_sampled = selection->metric == KNOWN_cpu_time;
+	bool is_sampled = profile->is_sampled && selection->metric == KNOWN_cpu_time;
 	vector_each(bucket, &selection->buckets) {
 		uint32_t mark = profile_truncation(profile, bucket->stack);
 		if (mark) {
@@ -145,12 +145,8 @@ static void note_rough_lines(const struct selection *selection, struct arena *ar
 		     text_of_percent(arena, percent_of(rough, selection->totals[KNOWN_cpu_time])));
 }
 
-void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
+static void note_lost_samples(const struct profile *profile, struct arena *arena, text_list *notes)
 {
-	const struct profile *profile = selection->profile;
-	if (profile_sum(profile, FACT_finished) < profile->parts.count)
-		NOTE("The collection is still running or was cut off: this is its first %.3f s.",
-		     ns_to_seconds(profile->end_time - profile->start_time));
 	uint64_t lost = profile_sum(profile, FACT_lost_samples);
 	if (lost)
 		NOTE("Samples lost because attune could not keep up: %s. %s",
@@ -164,6 +160,29 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 		NOTE("Samples not taken because the kernel throttled sampling: about %s. Their "
 		     "time is added to the next samples; try a longer --interval.",
 		     text_of_count(arena, throttled));
+}
+
+static void note_import(const struct profile *profile, struct arena *arena, text_list *notes)
+{
+	char *rest = (char *)profile_text(profile, FACT_import_notes, arena);
+	for (const char *note; (note = strsep(&rest, "\n"));)
+		if (*note)
+			NOTE("%s", note);
+	if (profile_sum(profile, FACT_lost_samples))
+		NOTE("Samples lost while they were recorded: %s. Amounts are too low by as much.",
+		     text_of_count(arena, profile_sum(profile, FACT_lost_samples)));
+	if (profile_sum(profile, FACT_throttled_samples))
+		NOTE("Samples not taken because the kernel throttled sampling: at least %s.",
+		     text_of_count(arena, profile_sum(profile, FACT_throttled_samples)));
+}
+
+void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	if (profile_sum(profile, FACT_finished) < profile->parts.count)
+		NOTE("The collection is still running or was cut off: this is its first %.3f s.",
+		     ns_to_seconds(profile->end_time - profile->start_time));
+	(profile_is_imported(profile) ? note_import : note_lost_samples)(profile, arena, notes);
 	uint64_t records = profile_sum(profile, FACT_lost_records);
 	if (records)
 		NOTE("Records of new threads and mappings lost: %s. Some code may be unknown or "

@@ -19,14 +19,15 @@ static void add_number(struct summary *summary, const char *key, enum column_typ
 	vector_push(&summary->figures, (struct figure){key, type, {.number = number}});
 }
 
-static void add_amount(struct summary *summary, const struct metric *metric, uint64_t amount)
+static void add_amount(struct summary *summary, const struct metric *metric, uint64_t amount,
+		       bool is_foreign)
 {
 	struct arena *arena = &summary->arena;
 	vector_push(&summary->figures,
 		    (struct figure){arena_strdup(arena, metric->key),
 				    metric_column_type(metric),
 				    {.number = amount},
-				    metric->flags &&
+				    (metric->flags || is_foreign) &&
 						    !(metric->flags &
 						      (SERIES_FEEDS_FORMULAS | SERIES_OF_SUMS)) &&
 						    !text_equal(metric->key, METRIC_LOAD_LATENCY)
@@ -71,8 +72,15 @@ static void add_sample_figures(struct summary *summary, const struct selection *
 {
 	const struct profile *profile = selection->profile;
 	add_fact(summary, profile, FACT_interval, COLUMN_TIME);
-	add_number(summary, "samples", COLUMN_COUNT, selection->samples);
-	add_number(summary, "truncated_samples", COLUMN_COUNT, selection->truncated_samples);
+	uint64_t samples = selection->samples, truncated = selection->truncated_samples;
+	uint32_t of_event = profile->metrics.items[selection->metric].samples;
+	vector_each(bucket, &selection->buckets) {
+		uint64_t count = of_event && !profile->has_cpu_time ? bucket->values[of_event] : 0;
+		samples += count;
+		truncated += profile_truncation(profile, bucket->stack) ? count : 0;
+	}
+	add_number(summary, "samples", COLUMN_COUNT, samples);
+	add_number(summary, "truncated_samples", COLUMN_COUNT, truncated);
 	static const enum fact_key counts[] = {FACT_lost_samples,    FACT_throttled_samples,
 					       FACT_thinned_samples, FACT_guessed_samples,
 					       FACT_lost_records,    FACT_refused_processes,
@@ -100,14 +108,18 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	add_fact(summary, profile, FACT_target, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_target_pid, COLUMN_NUMBER);
 	add_fact(summary, profile, FACT_cgroup, COLUMN_TEXT);
-	add_number(summary, "elapsed_time", COLUMN_TIME, selection_elapsed_time(selection));
+	add_fact(summary, profile, FACT_imported_from, COLUMN_TEXT);
+	if (profile->has_times || profile->end_time > profile->start_time)
+		add_number(summary, "elapsed_time", COLUMN_TIME, selection_elapsed_time(selection));
 	add_fact(summary, profile, FACT_paused_time, COLUMN_TIME);
 	selection_each_metric(index, selection)
-		add_amount(summary, &profile->metrics.items[index], selection->totals[index]);
+		add_amount(summary, &profile->metrics.items[index], selection->totals[index],
+			   profile_is_imported(profile) && index >= profile->metrics.known_count);
 	if (profile_fact(profile, FACT_accounted_cpu_time))
 		add_number(summary, fact_name(FACT_accounted_cpu_time), COLUMN_TIME,
 			   profile_sum(profile, FACT_accounted_cpu_time));
-	count_tasks(summary, selection);
+	if (profile->has_times || profile->threads.count > 1)
+		count_tasks(summary, selection);
 	add_text(summary, "engine",
 		 profile_text(profile, FACT_engine, &summary->arena) ?: UNKNOWN_NAME);
 	add_fact(summary, profile, FACT_engine_refusals, COLUMN_TEXT);
@@ -260,7 +272,8 @@ static struct error *add_events(struct summary *summary, const struct selection 
 	AUTO(counter_totals) struct counter_totals totals;
 	counter_totals_init(&totals, selection);
 	vector_each(counter, &totals.counters)
-		add_amount(summary, counter, totals.amounts.items[counter - totals.counters.items]);
+		add_amount(summary, counter, totals.amounts.items[counter - totals.counters.items],
+			   false);
 	add_ratios(summary, &totals.ratios, totals.estimates, &rough);
 	add_text(summary, COLUMN_OF_ROUGH_KEYS,
 		 rough.count ? arena_strdup(&summary->arena, buffer_text(&rough)) : NULL);
@@ -325,7 +338,7 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	quality_note_run(selection, arena, &summary->notes);
 	struct selection timed = *selection;
 	timed.metric = timed.metric < selection->profile->metrics.known_count ||
-				       !selection->profile->is_sampled
+				       !selection->profile->has_cpu_time
 			       ? timed.metric
 			       : KNOWN_cpu_time;
 	list_modules_without_symbols(&timed, quoted, arena, &summary->modules);

@@ -26,6 +26,18 @@ ERROR_RESULT error_os(int code, const char *format, ...) PRINTF_LIKE(2, 3);
 ERROR_RESULT error_remedy(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_free(struct error *error);
 
+enum {
+	STATUS_OWN_FAILURE = 125
+};
+
+/* For a command that otherwise exits as the program that it runs. */
+static inline int error_status_beside_program(const struct error *error)
+{
+	return error->kind == ERROR_PROGRAM_NOT_FOUND	   ? 127
+	       : error->kind == ERROR_PROGRAM_NOT_RUNNABLE ? 126
+							   : STATUS_OWN_FAILURE;
+}
+
 /* Keeps the first of two errors, either of which may be NULL. */
 MUST_CHECK struct error *error_first(struct error *first, struct error *second);
 

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <wchar.h>
 
@@ -78,4 +79,17 @@ const char *text_of_duration(struct arena *arena, double ns)
 			    : ns >= 9.995	 ? 1
 						 : 2,
 			    ns, units[unit]);
+}
+
+const char *key_of_name(struct arena *arena, const char *name)
+{
+	AUTO(buffer) struct buffer key = {0};
+	for (const char *at = name; *at; at++) {
+		if (!isalnum((unsigned char)*at))
+			continue;
+		if (key.count && !isalnum((unsigned char)at[-1]))
+			put_u8(&key, '_');
+		put_u8(&key, tolower((unsigned char)*at));
+	}
+	return arena_strdup(arena, buffer_text(&key));
 }

@@ -19,6 +19,8 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Valid UTF-8, with U+FFFD for what is not. Needs a UTF-8 LC_CTYPE. */
 const char *text_from_bytes(struct arena *arena, struct bytes bytes);
 
+/* "L1-dcache-loads:u" gives l1_dcache_loads_u. */
+const char *key_of_name(struct arena *arena, const char *name);
 /* Appends `word` as a shell would read it back. */
 void put_shell_word(struct buffer *buffer, const char *word);
 void put_hex(struct buffer *buffer, struct bytes bytes);

@@ -119,3 +119,26 @@ int capture_take_file(struct capture_reader *reader, const struct object_record 
 		return -1;
 	return reader->files.items[reader->files_taken++];
 }
+
+struct error *capture_pass_on(struct capture_reader *reader, struct record_sink sink)
+{
+	for (;;) {
+		struct record record;
+		bool found;
+		TRY(capture_next(reader, &record, &found));
+		if (!found)
+			return NULL;
+		TRY(sink.accept(sink.context, &record,
+				record.type == RECORD_OBJECT
+					? capture_take_file(reader, &record.object)
+					: -1));
+	}
+}
+
+struct error *error_of_failure(const struct failure_record *failure)
+{
+	struct error *error = error_new("%s", failure->message ?: "the collector failed");
+	if (failure->kind <= ERROR_PROGRAM_NOT_RUNNABLE)
+		error->kind = failure->kind;
+	return failure->remedy ? error_remedy(error, "%s", failure->remedy) : error;
+}

@@ -27,5 +27,9 @@ MUST_CHECK struct error *capture_next(struct capture_reader *reader, struct reco
 /* The descriptor of the object record just read, for the caller to close; -1 if none came. */
 int capture_take_file(struct capture_reader *reader, const struct object_record *record);
 
+/* Of all the whole records that are left. */
+MUST_CHECK struct error *capture_pass_on(struct capture_reader *reader, struct record_sink sink);
+
 /* `what` completes a sentence about the stream. */
 struct error *capture_error(const char *what);
+MUST_CHECK struct error *error_of_failure(const struct failure_record *failure);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "model/ability.h"
 #include "model/facts.h"
 #include "model/plan.h"
@@ -96,6 +97,12 @@ struct record {
 		uint32_t is_for_good;  /* with a pause: nothing resumes it */
 		const char *mark;
 	};
+};
+
+struct record_sink {
+	void *context;
+	/* Takes over `fd`, the file of an object record or -1. */
+	struct error *(*accept)(void *context, const struct record *record, int fd);
 };
 
 /* Appends the record's fields, without its type and length. */

@@ -3,8 +3,7 @@
 #include "cli/shared_options.h"
 #include "cli/status_line.h"
 #include "cli/verb.h"
-#include "reports/report.h"
-#include "run/result.h"
+#include "run/collection.h"
 
 static const struct option_spec options[] = {
 	{"result-dir", 'r', "DIR",
@@ -40,18 +39,6 @@ static struct choice analysis_choice(size_t index)
 {
 	const struct analysis *analysis = analysis_at(index);
 	return analysis ? (struct choice){analysis->name, analysis->purpose} : (struct choice){0};
-}
-
-static struct error *print_summary(const char *folder)
-{
-	AUTO(result) struct result result = {0};
-	TRY(result_open(&result, folder));
-	struct report_request request = {report_kind_at(0), FORMAT_TEXT};
-	AUTO(report) struct report report = {0};
-	TRY(report_prepare(&report, &request, &result.profile, folder));
-	fputc('\n', stderr);
-	report_write(&report, stderr, stderr);
-	return NULL;
 }
 
 static struct error *run(const struct arguments *arguments, int *status)

@@ -7,8 +7,9 @@
 #include "cli/help.h"
 #include "reports/display.h"
 
-static const struct verb *const verbs[] = {&collect_verb, &report_verb,	 &gui_verb,   &export_verb,
-					   &control_verb, &resolve_verb, &doctor_verb};
+static const struct verb *const verbs[] = {&collect_verb, &report_verb, &gui_verb,
+					   &import_verb,  &export_verb, &control_verb,
+					   &resolve_verb, &doctor_verb};
 
 void print_error(const struct error *error)
 {
@@ -22,9 +23,7 @@ static int status_of_error(const struct verb *verb, const struct error *error)
 {
 	if (!verb || !verb->exits_as_program)
 		return error->kind == ERROR_USAGE ? 2 : 1;
-	return error->kind == ERROR_PROGRAM_NOT_FOUND	   ? 127
-	       : error->kind == ERROR_PROGRAM_NOT_RUNNABLE ? 126
-							   : STATUS_OWN_FAILURE;
+	return error_status_beside_program(error);
 }
 
 static struct error *find_verb(const char *name, const struct verb **found)

@@ -5,6 +5,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "reports/report.h"
+#include "run/result.h"
 #include "run/result_folder.h"
 
 const struct option_spec result_options[] = {
@@ -67,4 +69,16 @@ struct error *output_close(const struct arguments *arguments, FILE *out)
 		return NULL;
 	return error_remedy(error_os(errno, "cannot write '%s'", option_text(arguments, "output")),
 			    "make room, or give -o a file on another disk");
+}
+
+struct error *print_summary(const char *folder)
+{
+	AUTO(result) struct result result = {0};
+	TRY(result_open(&result, folder));
+	struct report_request request = {report_kind_at(0), FORMAT_TEXT};
+	AUTO(report) struct report report = {0};
+	TRY(report_prepare(&report, &request, &result.profile, folder));
+	fputc('\n', stderr);
+	report_write(&report, stderr, stderr);
+	return NULL;
 }

@@ -1,4 +1,4 @@
-/* Options that several verbs take. */
+/* Options and output that several verbs have. */
 #pragma once
 
 #include <stdio.h>
@@ -16,3 +16,5 @@ void symbol_search_deinit(struct symbol_search *search);
 /* The file that -o names, or standard output. */
 MUST_CHECK struct error *output_open(const struct arguments *arguments, FILE **out);
 MUST_CHECK struct error *output_close(const struct arguments *arguments, FILE *out);
+/* To standard error. */
+MUST_CHECK struct error *print_summary(const char *folder);

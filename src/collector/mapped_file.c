@@ -11,6 +11,15 @@
 #include "base/text.h"
 #include "binary/elf_file.h"
 
+bool mapping_is_of_file(const struct mapping_news *news)
+{
+	array_each(start, ((const char *const[]){"//", "/dev/zero", "/memfd:doublemapper",
+						 "/anon_hugepage"}))
+		if (text_starts_with(news->path, *start))
+			return false;
+	return *news->path == '/';
+}
+
 const char *mapped_file_path(struct arena *arena, const struct mapping_news *news)
 {
 	static const char deleted[] = " (deleted)";

@@ -5,6 +5,8 @@
 #include "base/map.h"
 #include "engines/engine.h"
 
+/* Some anonymous memory has a path too. */
+bool mapping_is_of_file(const struct mapping_news *news);
 /* The path of the mapping, without the mark that the kernel puts on a deleted file. */
 const char *mapped_file_path(struct arena *arena, const struct mapping_news *news);
 /* Returns -1 and sets `problem` if no path leads to the file. */

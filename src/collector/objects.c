@@ -129,12 +129,7 @@ struct mapped_object *objects_of_mapping(struct objects *objects, const struct m
 {
 	if (text_equal(news->path, "[vdso]"))
 		return object_of_vdso(objects, news);
-	if (*news->path != '/' || text_starts_with(news->path, "//") ||
-	    text_starts_with(news->path, "/dev/zero") ||
-	    text_starts_with(news->path, "/memfd:doublemapper") ||
-	    text_starts_with(news->path, "/anon_hugepage"))
-		return objects_unknown(objects);
-	return object_of_file(objects, news);
+	return mapping_is_of_file(news) ? object_of_file(objects, news) : objects_unknown(objects);
 }
 
 static bool load_assembly(struct mapped_object *object)

@@ -172,7 +172,8 @@ static enum walk_end push_user_frames(struct unwinder *unwinder, const struct li
 		runtime->ops->add_frames(runtime, snapshot, &walk);
 	unwinder->frames.count += walk.depth;
 	unwinder->guessed_samples += walk.guessed;
-	if (walk.end == WALK_STACK_UNREADABLE && !snapshot->stack.has_page)
+	if (walk.end == WALK_STACK_UNREADABLE && !snapshot->stack.has_page &&
+	    !unwinder->is_of_the_past)
 		memory_fill_holes(snapshot->tid,
 				  snapshot->stack.start.v + snapshot->stack.bytes.size,
 				  walk.missing.v);

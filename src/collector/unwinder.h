@@ -11,6 +11,7 @@ struct unwinder {
 	VECTOR(struct frame) frames;
 	VECTOR(uint64_t) stack_pointers;
 	uint64_t guessed_samples;
+	bool is_of_the_past; /* so a tid may be another thread's by now */
 };
 
 stack_id unwinder_stack_of(struct unwinder *unwinder, struct live_thread *thread,

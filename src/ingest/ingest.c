@@ -195,14 +195,6 @@ static bool accept_record(struct ingest *ingest, const struct record *record, in
 	}
 }
 
-struct error *error_of_failure(const struct failure_record *failure)
-{
-	struct error *error = error_new("%s", failure->message ?: "the collector failed");
-	if (failure->kind <= ERROR_PROGRAM_NOT_RUNNABLE)
-		error->kind = failure->kind;
-	return failure->remedy ? error_remedy(error, "%s", failure->remedy) : error;
-}
-
 struct error *ingest_record(struct ingest *ingest, const struct record *record, int fd)
 {
 	AUTO_CLOSE int file = fd;

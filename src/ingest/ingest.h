@@ -35,4 +35,3 @@ MUST_CHECK struct error *ingest_commit(struct ingest *ingest, bool is_last);
 
 /* Writes all of a naming. */
 void ingest_store_naming(struct store *store, const struct naming *naming);
-MUST_CHECK struct error *error_of_failure(const struct failure_record *failure);

@@ -9,6 +9,7 @@
 #include "base/interner.h"
 #include "symbols/demangle.h"
 #include "symbols/package_source.h"
+#include "symbols/source_file.h"
 
 /* Not SCHED_IDLE: a plain user cannot leave that again, and the summary would wait on a busy
  * machine. */
@@ -110,8 +111,11 @@ static void seek_package_source(struct namer *namer, const struct code_object *m
 {
 	struct naming naming = {method->id, {SYMBOLS_LINES}};
 	struct source_text source;
-	if (package_source_read(&namer->archives, method->source_file, method, &namer->search,
-				&naming.arena, &source))
+	if (object_has_packaged_source(method->kind)
+		    ? package_source_read(&namer->archives, method->source_file, method,
+					  &namer->search, &naming.arena, &source)
+		    : source_file_read(method->source_file, method, &namer->search, false,
+				       &naming.arena, &source))
 		vector_push(&naming.sources, source);
 	hand_over(namer, naming);
 }

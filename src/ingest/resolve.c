@@ -129,7 +129,7 @@ static void seek_sources(struct resolver *resolver)
 				 .record;
 		AUTO(arena) struct arena scratch = {0};
 		struct source_text source;
-		if (object_is_generated(object->kind)
+		if (object_has_packaged_source(object->kind)
 			    ? package_source_read(&archives, file->source.path, object,
 						  &resolver->search, &scratch, &source)
 			    : source_file_read(file->source.path, object, &resolver->search, false,

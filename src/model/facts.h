@@ -65,7 +65,12 @@
 	X(probe_cost)	       /* of one call */                                                  \
 	X(probe_time)	       /* of all, which was subtracted */                                 \
 	X(allocation_interval) /* mean bytes between sampled allocations; absent if all count */  \
-	X(sources_omitted)     /* 1 if the user asked to keep source text out */
+	X(imported_from)       /* the file */                                                     \
+	X(import_notes)	       /* a sentence on each line */                                      \
+	X(only_sums)	       /* 1 if an event adds up all samples of its stack */               \
+	X(times_unknown)       /* these two are 1 if the file did not tell */                     \
+	X(cpus_unknown)                                                                           \
+	X(sources_omitted) /* 1 if the user asked to keep source text out */
 
 enum fact_key {
 #define X(key) FACT_##key,

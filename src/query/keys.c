@@ -362,6 +362,10 @@ static struct error *check_key(const struct profile *profile, enum query_key key
 		return error_remedy(
 			error_new("this result has sums, which know no '%s'", key_name(key)),
 			"collect hotspots or threading for that");
+	if (key == KEY_cpu && profile_sum(profile, FACT_cpus_unknown))
+		return error_remedy(
+			error_new("the recording does not tell the CPUs of its samples"),
+			"record with: perf record --sample-cpu");
 	if (!key_is_of_subject(key))
 		return NULL;
 	vector_each(subject, &profile->subjects)
@@ -386,6 +390,8 @@ bool key_is_telling(const struct profile *profile, enum query_key key)
 
 struct error *keys_check(const struct profile *profile, const struct query *query)
 {
+	if (query->begin || query->end)
+		TRY(profile_require_times(profile));
 	vector_each(key, &query->group_by)
 		TRY(check_key(profile, *key));
 	vector_each(filter, &query->filters)

@@ -24,13 +24,13 @@ static uint32_t count_rows(const struct selection *selection)
 	return MIN(rows, selection->query->limit ?: SIZE_MAX);
 }
 
-static void add_columns(const struct lanes *lanes, bool is_sampled, struct table *table)
+static void add_columns(const struct lanes *lanes, bool has_cpu_time, struct table *table)
 {
 	static const struct column columns[] = {{"start_time", "Start", COLUMN_TIME},
 						{"duration", "Duration", COLUMN_TIME},
 						{METRIC_CPU_TIME, "CPU time", COLUMN_TIME},
 						{METRIC_CPU_TIME "_percent", "%", COLUMN_PERCENT}};
-	for (size_t i = 0; i < (is_sampled ? ARRAY_SIZE(columns) : 2); i++)
+	for (size_t i = 0; i < (has_cpu_time ? ARRAY_SIZE(columns) : 2); i++)
 		table_add_column(table, columns[i]);
 	table->lead = table->columns.count - 1;
 	struct arena *arena = &table->arena;
@@ -73,13 +73,13 @@ struct error *view_over_time(const struct selection *selection, struct table *ta
 	AUTO(lanes) struct lanes lanes;
 	lanes_init(&lanes, &window);
 	table->shape = query.sort ? TABLE_FLAT : TABLE_OVER_TIME;
-	bool is_sampled = selection->profile->is_sampled;
-	add_columns(&lanes, is_sampled, table);
+	bool has_cpu_time = selection->profile->has_cpu_time;
+	add_columns(&lanes, has_cpu_time, table);
 	double *sums = ARENA_NEW(&lanes.arena, double, lanes.list.count);
 	for (uint32_t row = 0; row < count; row++) {
 		table_add_number(table, window_edge(&window, row) - selection->profile->start_time);
 		table_add_number(table, window_edge(&window, row + 1) - window_edge(&window, row));
-		if (is_sampled) {
+		if (has_cpu_time) {
 			table_add_number(table, threads.cpu_time.time[row]);
 			table_add_percent(table, threads.cpu_time.time[row],
 					  selection->totals[KNOWN_cpu_time]);
@@ -91,7 +91,7 @@ struct error *view_over_time(const struct selection *selection, struct table *ta
 	}
 	if ((query.filters.count || query.focus) && table->columns.count > table->lead + 1)
 		table_add_note(table,
-			       is_sampled
+			       has_cpu_time
 				       ? "Only the CPU time follows --filter and --focus."
 				       : "These amounts follow no filter but that of a process.");
 	return view_sort_and_limit(&query, table);

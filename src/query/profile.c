@@ -360,7 +360,11 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 		profile->place_of_native_code = add_stand_in(profile, "[native code]", false);
 	}
 	rank_stacks(profile);
-	profile->is_sampled = !text_equal(parts[0].facts[FACT_engine].text ?: "", ENGINE_OF_AGENTS);
+	bool is_of_agents = text_equal(parts[0].facts[FACT_engine].text ?: "", ENGINE_OF_AGENTS);
+	profile->is_sampled = !is_of_agents && !profile_sum(profile, FACT_only_sums);
+	profile->has_cpu_time = !is_of_agents && (!profile_is_imported(profile) ||
+						  have_series(parts, count, METRIC_CPU_TIME));
+	profile->has_times = !profile_sum(profile, FACT_times_unknown);
 	if (have_series(parts, count, SERIES_TASKS) || have_series(parts, count, SERIES_FRAMES))
 		metrics_add_those_of_tasks(&profile->metrics);
 	metrics_finish(&profile->metrics);
@@ -406,6 +410,15 @@ struct error *profile_require_waits(const struct profile *profile)
 	return profile->timeline ? NULL
 				 : error_remedy(error_new("this result has no waits"),
 						"record them with: attune collect threading");
+}
+
+struct error *profile_require_times(const struct profile *profile)
+{
+	return profile->has_times
+		       ? NULL
+		       : error_remedy(error_new("the file that this result was imported from does "
+						"not tell when its samples were taken"),
+				      "for that, use attune collect, or import a perf.data");
 }
 
 const struct fact *profile_fact(const struct profile *profile, enum fact_key key)

@@ -118,7 +118,9 @@ struct profile {
 	gc_pause_list gc_pauses;
 	struct event_index events;
 	struct task_index tasks;
-	bool is_sampled; /* or else agents have counted, and there is no CPU time */
+	bool is_sampled; /* or else it has sums, from agents or from another tool */
+	bool has_cpu_time;
+	bool has_times; /* an imported file may not tell when its events were */
 	uint64_t start_time, end_time;
 	uint64_t kept_from; /* from the start; a ring buffer has dropped what came before */
 	struct stack_traits *traits;
@@ -134,12 +136,18 @@ MUST_CHECK struct error *profile_init(struct profile *profile, const struct part
 void profile_deinit(struct profile *profile);
 
 MUST_CHECK struct error *profile_require_waits(const struct profile *profile);
+MUST_CHECK struct error *profile_require_times(const struct profile *profile);
 
 /* A fact of the first part; NULL if it is absent. */
 const char *profile_text(const struct profile *profile, enum fact_key key, struct arena *arena);
 const struct fact *profile_fact(const struct profile *profile, enum fact_key key);
 /* The sum of a fact over all parts. */
 uint64_t profile_sum(const struct profile *profile, enum fact_key key);
+
+static inline bool profile_is_imported(const struct profile *profile)
+{
+	return profile_fact(profile, FACT_imported_from);
+}
 
 /* The "function" that stands for the subject's global variable; 0 if it has none with a name. */
 uint32_t profile_variable(const struct profile *profile, const struct profile_part *part,

@@ -8,7 +8,7 @@ bool selection_has_metric(const struct selection *selection, uint32_t metric)
 	const struct profile *profile = selection->profile;
 	return metric_is_of_tasks(&profile->metrics, metric)
 		       ? gather_counts_tasks(selection->query)
-		       : profile->is_sampled || metric >= profile->metrics.known_count;
+		       : profile->has_cpu_time || metric >= profile->metrics.known_count;
 }
 
 /* `suffix` may follow its key. */
@@ -56,7 +56,7 @@ static struct error *choose_metric(struct selection *selection)
 	const struct query *query = selection->query;
 	const struct metrics *metrics = &selection->profile->metrics;
 	selection->metric =
-		selection->profile->is_sampled || metrics->named_count == metrics->known_count
+		selection->profile->has_cpu_time || metrics->named_count == metrics->known_count
 			? KNOWN_cpu_time
 			: metrics->known_count;
 	if (query->metric)

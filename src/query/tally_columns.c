@@ -105,7 +105,8 @@ void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amo
 	if ((amounts & AMOUNTS_SELF) && tally->selection->profile->is_sampled) {
 		struct column samples = {"samples", "Samples", COLUMN_COUNT, .unit = "samples",
 					 .is_hidden = true};
-		table_add_column(table, samples);
+		if (tally->selection->profile->has_cpu_time)
+			table_add_column(table, samples);
 		metrics_each_named(metric, metrics) {
 			if (!shows_samples(metric))
 				continue;
@@ -173,8 +174,10 @@ void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t r
 	if (metrics_have_events(metrics) || tally->selection->profile->ratios.count)
 		add_ratio_cells(tally, amounts, row, table, &rough);
 	if ((amounts & AMOUNTS_SELF) && tally->selection->profile->is_sampled) {
-		table_add_number(table,
-				 row < tally->rows.count ? tally->rows.items[row].samples : 0);
+		if (tally->selection->profile->has_cpu_time)
+			table_add_number(table, row < tally->rows.count
+							? tally->rows.items[row].samples
+							: 0);
 		metrics_each_named(metric, metrics)
 			if (shows_samples(metric))
 				table_add_number(table,

@@ -20,7 +20,7 @@ struct error *view_untraced(const struct selection *selection, struct table *tab
 		{"missing", "Missing", COLUMN_TEXT},
 		{"reason", "Reason", COLUMN_TEXT},
 	};
-	if (selection->profile->is_sampled)
+	if (selection->profile->is_sampled || profile_is_imported(selection->profile))
 		return error_remedy(error_new("this result is of samples, and nothing was traced"),
 				    "this report is for: attune collect call-graph");
 	array_each(column, columns)

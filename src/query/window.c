@@ -9,6 +9,7 @@ struct error *window_init(struct window *window, const struct profile *profile,
 	uint64_t end = query->end ? profile->start_time + query->end : profile->end_time;
 	*window = (struct window){profile, query, .begin = begin, .end = MAX(end, begin + columns),
 				  .columns = columns};
+	TRY(profile_require_times(profile));
 	TRY(keys_check(profile, query));
 	return stack_filter_init(&window->stacks, profile, query);
 }

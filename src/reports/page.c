@@ -47,7 +47,7 @@ json_t *page_of_result(const struct profile *profile, const char *folder)
 {
 	AUTO(arena) struct arena arena = {0};
 	const char *name = profile_text(profile, FACT_analysis, &arena);
-	const struct analysis *analysis = analysis_named(name) ?: analysis_at(0);
+	const struct analysis *analysis = analysis_of(profile) ?: analysis_at(0);
 	json_t *groupings = json_array();
 	for (const char *const *keys = analysis->groupings; *keys; keys++)
 		json_array_append_new(groupings, json_string(*keys));
@@ -55,10 +55,11 @@ json_t *page_of_result(const struct profile *profile, const char *folder)
 		if (key_is_telling(profile, key))
 			json_array_append_new(groupings,
 					      json_sprintf("%s,function", key_name(key)));
-	return json_pack("{sbsssssssfsfsbsbsssosososo}", "is_sampled", profile->is_sampled, "name",
-			 text_from_bytes(&arena, bytes_of_text(folder)), "analysis", name ?: "",
-			 "command", profile_text(profile, FACT_command, &arena) ?: "", "begin",
-			 ns_to_seconds(profile->kept_from), "end",
+	return json_pack("{sbsbsbsssssssfsfsbsbsssosososo}", "is_sampled", profile->is_sampled,
+			 "has_cpu_time", profile->has_cpu_time, "has_times", profile->has_times,
+			 "name", text_from_bytes(&arena, bytes_of_text(folder)), "analysis",
+			 name ?: "", "command", profile_text(profile, FACT_command, &arena) ?: "",
+			 "begin", ns_to_seconds(profile->kept_from), "end",
 			 ns_to_seconds(profile->end_time - profile->start_time), "has_waits",
 			 profile->timeline != NULL, "has_managed_code",
 			 profile->place_of_managed_code != 0, "metric",

@@ -18,6 +18,11 @@ static bool has_pipeline(const struct profile *profile)
 	return profile_fact(profile, FACT_formulas);
 }
 
+static bool has_times(const struct profile *profile)
+{
+	return profile->has_times;
+}
+
 static bool has_tasks(const struct profile *profile)
 {
 	return profile->tasks.instances.count;
@@ -51,7 +56,7 @@ static const struct report_kind kinds[] = {
 	 FUNCTION_IS_FILTER, .needs_waits = true, .metric = KNOWN_critical_time,
 	 .title = "Critical path", .text_defaults = {.limit = 25}},
 	{"timeline", "CPU use and counters over time", view_over_time, FUNCTION_IS_FILTER,
-	 .title = "Timeline", .has_fixed_rows = true},
+	 .title = "Timeline", .has_fixed_rows = true, .has_rows = has_times},
 	{"pipeline", "the top-down tree: what holds the CPU's pipeline up", view_pipeline,
 	 FUNCTION_IS_FILTER, .title = "Pipeline", .has_fixed_rows = true, .is_tree = true,
 	 .has_rows = has_pipeline},

@@ -76,7 +76,7 @@ static const char *mark_of(const struct summary *summary, const char *key)
 static const char *worded(const struct summary *summary, enum wording wording, union cell value,
 			  struct arena *arena)
 {
-	uint64_t elapsed = summary_figure(summary, "elapsed_time")->number;
+	const union cell *elapsed = summary_figure(summary, "elapsed_time");
 	switch (wording) {
 	case AS_COUNT:
 		return text_of_count(arena, value.number);
@@ -87,7 +87,8 @@ static const char *worded(const struct summary *summary, enum wording wording, u
 	case AS_DURATION:
 		return text_of_duration(arena, (double)value.number);
 	case AS_AVERAGE:
-		return real_text(arena, percent_of(value.number, elapsed) / 100, "");
+		return real_text(arena,
+				 percent_of(value.number, elapsed ? elapsed->number : 0) / 100, "");
 	default:
 		return real_text(arena, value.real, "");
 	}

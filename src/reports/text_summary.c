@@ -107,6 +107,25 @@ static void write_runtimes(const struct display *display, const struct summary *
 					       seconds_of(summary, "longest_gc_pause") * 1000));
 }
 
+static void write_samples(const struct display *display, const struct summary *summary,
+			  struct arena *arena)
+{
+	if (!summary_figure(summary, "lost_samples"))
+		return;
+	AUTO(buffer) struct buffer line = {0};
+	put_text(&line, text_of_count(arena, number_of(summary, "samples")));
+	if (summary_figure(summary, "interval"))
+		put_format(&line, ", every %g ms",
+			   (double)number_of(summary, "interval") / NS_PER_MS);
+	if (!summary_figure(summary, "imported_from"))
+		put_format(&line, " (%s engine)", text_of(summary, "engine"));
+	put_format(&line, "; %s lost, %s throttled, %s truncated",
+		   text_of_count(arena, number_of(summary, "lost_samples")),
+		   text_of_count(arena, number_of(summary, "throttled_samples")),
+		   text_of_count(arena, number_of(summary, "truncated_samples")));
+	display_paragraph(display, TONE_PLAIN, "Samples   ", buffer_text(&line));
+}
+
 static void write_figures(const struct display *display, const struct summary *summary,
 			  struct arena *arena)
 {
@@ -124,35 +143,32 @@ static void write_figures(const struct display *display, const struct summary *s
 			     arena_format(arena, "cgroup %s", text_of(summary, "cgroup")));
 	else if (text_equal(text_of(summary, "target"), scope_name(SCOPE_SYSTEM)))
 		display_line(display, TONE_PLAIN, "Target    ", "the system");
+	bool is_imported = summary_figure(summary, "imported_from");
+	if (is_imported)
+		display_line(display, TONE_PLAIN, "Imported  ",
+			     arena_format(arena, "%s (%s)", text_of(summary, "imported_from"),
+					  text_of(summary, "engine")));
 	display_line(display, TONE_PLAIN, "Result    ", text_of(summary, "result"));
-	display_paragraph(display, TONE_PLAIN, "Elapsed   ",
-			  arena_format(arena, "%.3f s%s",
-				       ns_to_seconds(number_of(summary, "elapsed_time")),
-				       describe_end(summary, arena)));
-	if (!summary_figure(summary, METRIC_CPU_TIME)) {
-		display_paragraph(display, TONE_PLAIN, "Traced    ",
+	if (summary_figure(summary, "elapsed_time"))
+		display_paragraph(display, TONE_PLAIN, "Elapsed   ",
+				  arena_format(arena, "%.3f s%s",
+					       seconds_of(summary, "elapsed_time"),
+					       describe_end(summary, arena)));
+	bool has_threads = summary_figure(summary, "threads");
+	if (summary_figure(summary, METRIC_CPU_TIME))
+		display_paragraph(display, TONE_PLAIN, "CPU time  ",
+				  arena_format(arena, "%.3f s%s%s%s",
+					       seconds_of(summary, METRIC_CPU_TIME),
+					       has_threads ? " in " : "",
+					       has_threads ? describe_threads(summary, arena) : "",
+					       describe_waste(summary, arena)));
+	else if (has_threads)
+		display_paragraph(display, TONE_PLAIN, is_imported ? "Recorded  " : "Traced    ",
 				  describe_threads(summary, arena));
-		text_write_counters(display, summary);
-		return;
-	}
-	display_paragraph(display, TONE_PLAIN, "CPU time  ",
-			  arena_format(arena, "%.3f s in %s%s",
-				       ns_to_seconds(number_of(summary, METRIC_CPU_TIME)),
-				       describe_threads(summary, arena),
-				       describe_waste(summary, arena)));
 	write_runtimes(display, summary, arena);
 	write_waits(display, summary, arena);
 	text_write_counters(display, summary);
-	display_paragraph(
-		display, TONE_PLAIN, "Samples   ",
-		arena_format(arena,
-			     "%s, every %g ms (%s engine); %s lost, %s throttled, %s truncated",
-			     text_of_count(arena, number_of(summary, "samples")),
-			     (double)number_of(summary, "interval") / NS_PER_MS,
-			     text_of(summary, "engine"),
-			     text_of_count(arena, number_of(summary, "lost_samples")),
-			     text_of_count(arena, number_of(summary, "throttled_samples")),
-			     text_of_count(arena, number_of(summary, "truncated_samples"))));
+	write_samples(display, summary, arena);
 }
 
 static void write_marks(const struct display *display, const struct summary *summary,

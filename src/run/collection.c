@@ -206,24 +206,28 @@ static bool handle_signals(struct collection *collection)
 	return asks_for_end;
 }
 
+static struct error *accept_record(void *context, const struct record *record, int fd)
+{
+	struct collection *collection = context;
+	AUTO_CLOSE int file = fd;
+	if (record->type == RECORD_ECHO)
+		answer_caller(collection);
+	else if (!collection->store_has_failed)
+		return ingest_record(&collection->ingest, record, take_descriptor(&file));
+	return NULL;
+}
+
 static struct error *read_records(struct collection *collection)
 {
+	const struct observer *observer = &collection->request->observer;
 	struct capture_reader *reader = &collection->target.records;
+	const uint64_t *start_time = &collection->ingest.numbers[FACT_start_time];
+	bool had_started = *start_time;
 	TRY(capture_receive(reader, target_socket(&collection->target)));
-	for (;;) {
-		struct record record;
-		bool found;
-		TRY(capture_next(reader, &record, &found));
-		if (!found)
-			return NULL;
-		AUTO_CLOSE int file = record.type == RECORD_OBJECT
-					      ? capture_take_file(reader, &record.object)
-					      : -1;
-		if (record.type == RECORD_ECHO)
-			answer_caller(collection);
-		else if (!collection->store_has_failed)
-			TRY(ingest_record(&collection->ingest, &record, take_descriptor(&file)));
-	}
+	TRY(capture_pass_on(reader, (struct record_sink){collection, accept_record}));
+	if (!had_started && *start_time && observer->started)
+		observer->started(observer->context, collection->result.folder);
+	return NULL;
 }
 
 static struct error *follow_program(struct collection *collection)

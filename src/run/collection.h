@@ -17,6 +17,7 @@ struct observer {
 	void (*progress)(void *context, const struct progress *progress);
 	/* The result can no longer be written. The program runs on, and is waited for. */
 	void (*store_failed)(void *context, const struct error *error);
+	void (*started)(void *context, const char *folder); /* may be NULL */
 };
 
 struct collection_request {

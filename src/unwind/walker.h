@@ -32,6 +32,8 @@
 	X(WALK_IN_PROBE, "signal inside a probe")                \
 	X(WALK_TOO_DEEP, "stack too deep")                       \
 	X(WALK_PAST_PATHS, "too many call paths")                \
+	X(WALK_NOT_RECORDED, "no stack was recorded")            \
+	X(WALK_FRAME_POINTERS_END, "frame pointers end")         \
 	X(WALK_FRAMES_ON_HEAP, "virtual thread, callers on the heap")
 
 enum walk_end {

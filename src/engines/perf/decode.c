@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "engines/perf/attributes.h"
+#include "engines/perf/news.h"
 #include "engines/platform/platform.h"
 
 enum {
-	BUILD_ID_ROOM = 20,
 	ORIGIN_SIZE = 32,
 	/* A throttle ends at the next timer tick; any longer, and the thread was off the CPU. */
 	LONGEST_TICK = 10 * NS_PER_MS,
@@ -117,40 +117,16 @@ static void decode_sample(struct perf_decoder *decoder, struct cursor *body,
 
 static void decode_mapping(uint16_t flags, struct cursor *body, const struct engine_sink *sink)
 {
-	struct mapping_news news = {.pid = take_u32(body)};
-	news.is_of_data = flags & PERF_RECORD_MISC_MMAP_DATA;
-	news.tid = take_u32(body);
-	news.start.v = take_u64(body);
-	news.size = take_u64(body);
-	news.file_offset = take_u64(body);
-	if (flags & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		size_t size = take_u32(body) & 0xff;
-		news.build_id = take_bytes(body, BUILD_ID_ROOM);
-		news.build_id.size = MIN(news.build_id.size, size);
-	} else {
-		news.device = take_u64(body);
-		news.inode = take_u64(body);
-		take_u64(body); /* the inode's generation */
-	}
-	take_u64(body); /* protection and flags */
-	news.path = take_cstr(body);
+	struct mapping_news news = perf_take_mapping(PERF_RECORD_MMAP2, flags, body);
 	if (!body->failed)
 		sink->mapping(sink->context, &news);
 }
 
-static void decode_task(enum task_change change, struct cursor *body,
+static void decode_task(uint32_t type, uint16_t flags, struct cursor *body,
 			const struct engine_sink *sink)
 {
-	struct task_news news = {.change = change, .time = perf_record_origin(body->bytes).time};
-	news.pid = take_u32(body);
-	if (change == TASK_RENAMED || change == TASK_EXECUTED) {
-		news.tid = take_u32(body);
-		news.name = take_cstr(body);
-	} else {
-		news.parent_pid = take_u32(body);
-		news.tid = take_u32(body);
-		news.parent_tid = take_u32(body);
-	}
+	struct task_news news = perf_take_task(type, flags, body);
+	news.time = perf_record_origin(body->bytes).time;
 	if (!body->failed)
 		sink->task(sink->context, &news);
 }
@@ -202,12 +178,9 @@ void perf_decode(struct perf_decoder *decoder, struct bytes record, const struct
 		decode_mapping(flags, &body, sink);
 		break;
 	case PERF_RECORD_COMM:
-		decode_task(flags & PERF_RECORD_MISC_COMM_EXEC ? TASK_EXECUTED : TASK_RENAMED,
-			    &body, sink);
-		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		decode_task(type == PERF_RECORD_FORK ? TASK_STARTED : TASK_ENDED, &body, sink);
+		decode_task(type, flags, &body, sink);
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:

@@ -19,20 +19,6 @@ struct pmu_event *event_set_find(const struct event_set *events, const char *key
 	return NULL;
 }
 
-/* "L1-dcache-loads:u" gives l1_dcache_loads_u. */
-static const char *key_of_name(struct arena *arena, const char *name)
-{
-	AUTO(buffer) struct buffer key = {0};
-	for (const char *at = name; *at; at++) {
-		if (!isalnum((unsigned char)*at))
-			continue;
-		if (key.count && !isalnum((unsigned char)at[-1]))
-			put_u8(&key, '_');
-		put_u8(&key, tolower((unsigned char)*at));
-	}
-	return arena_strdup(arena, buffer_text(&key));
-}
-
 /* Cuts off the last part if it has only these characters. */
 static const char *take_suffix(char *name, const char *characters)
 {

@@ -1,0 +1,33 @@
+#include "analyses/imported.h"
+
+#include "analyses/hardware/hardware.h"
+#include "analyses/hotspots.h"
+
+static const char *lead(const struct profile *profile)
+{
+	const struct profile_part *part = profile->parts.items;
+	for (series_id id = 1; id < part->part->series.count; id++)
+		if (part->metric_by_series[id])
+			return profile->metrics.items[part->metric_by_series[id] - 1].key;
+	return NULL;
+}
+
+static void find(const struct selection *selection, struct findings *findings)
+{
+	if (selection->profile->has_cpu_time)
+		hotspots_analysis.find(selection, findings);
+	events_analysis.find(selection, findings);
+	if (!findings->next_step.report)
+		findings->next_step = (struct evidence){"top-down"};
+}
+
+const struct analysis imported_analysis = {
+	.name = "import",
+	.suffix = "im",
+	.metric = METRIC_CPU_TIME,
+	.groupings = (const char *const[]){"function", "module,function", "source_file,function",
+					   "source_line", "thread,function",
+					   "process,thread,function", NULL},
+	.find = find,
+	.lead = lead,
+};
