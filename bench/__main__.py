@@ -11,10 +11,12 @@ from pathlib import Path
 
 from bench.agents import measure_calls, measure_heap, measure_tasks
 from bench.analyses import measure_analyses
+from bench.comparing import measure_comparing
 from bench.dotnet import measure_dotnet
 from bench.engines import measure_depth, measure_slowdown
 from bench.gui import measure_gui
 from bench.hotspots import measure_hotspots
+from bench.importing import measure_importing
 from bench.java import measure_java
 from bench.profilers import Attune
 from bench.scripts import measure_scripts
@@ -37,8 +39,10 @@ PARTS = {
     "calls": measure_calls,
     "heap": measure_heap,
     "tasks": measure_tasks,
+    "importing": measure_importing,
+    "comparing": measure_comparing,
 }
-NEED_ROOT = set(PARTS) - {"hotspots", "gui", "calls", "heap", "tasks"}
+NEED_ROOT = set(PARTS) - {"hotspots", "gui", "calls", "heap", "tasks", "comparing"}
 
 
 def describe_machine() -> str:

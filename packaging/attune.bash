@@ -10,7 +10,7 @@ _attune_subjects() {
 		memory-access counter-monitor io call-graph memory-consumption ;;
 	report) echo summary hotspots bottom-up top-down caller-callee source assembly concurrency \
 		critical-path timeline pipeline gc-pauses tasks task-instances untraced ;;
-	export) echo folded html ;;
+	export) echo folded pprof trace html ;;
 	control) echo pause resume mark status stop ;;
 	esac
 }
@@ -21,14 +21,17 @@ _attune_options() {
 	local selection="-o= --output= --filter= --time-filter= --focus= --inline-mode=
 		--call-stack-mode= --managed-mode= --slowest= --fold-recursion"
 	echo -h --help
-	[[ $1 == doctor ]] || echo " -r= --result-dir="
+	[[ $1 == doctor || $1 == compare ]] || echo " -r= --result-dir="
 	case $1 in
 	collect) echo "-d= --duration= --interval= --engine= --no-source -q --quiet $search
 		--target-pid= --target-process= --system --cgroup= --stack-limit= --start-paused
 		--resume-after= --event= --precise-lines= --data-limit= --ring-buffer= --annotations=
 		--trace-module= --trace-function= --skip-function= --sample-bytes=" ;;
 	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
-		--metric= $selection" ;;
+		--metric= --loop-mode= $selection" ;;
+	compare) echo "--before= --after= --fail-above= --format= --group-by= --sort= --limit=
+		--min-percent= --metric= $selection" ;;
+	import) echo "--unit= --no-source -q --quiet $search" ;;
 	export) echo "--metric= --threads $selection" ;;
 	gui) echo --port= --no-open ;;
 	resolve) echo "$search" ;;
@@ -53,13 +56,20 @@ _attune_offer_values() {
 		read_bytes written_bytes cycles instructions page_faults slow_loads calls allocated_bytes
 		allocations freed_bytes retained_bytes peak_bytes task_time task_count"
 	case $1 in
-	-r | --result-dir | --search-dir | --source-search-dir | --cgroup) _attune_offer_paths -d ;;
+	-r | --result-dir | --search-dir | --source-search-dir | --cgroup | --before | --after)
+		_attune_offer_paths -d
+		;;
 	-o | --output) _attune_offer_paths -f ;;
 	--engine) _attune_offer -W "auto bpf perf ptrace" ;;
 	--event) _attune_offer -W "cycles instructions branch-misses cache-misses page-faults
 		context-switches" ;;
 	--target-process) _attune_offer -W "$(ps -e -o comm= | tr -cd '[:alnum:]._\n-')" ;;
-	--format) _attune_offer -W "text json $([[ $verb == doctor ]] || echo csv html)" ;;
+	--format)
+		local -A more=([report]="csv html" [compare]=csv)
+		_attune_offer -W "text json ${more[$verb]}"
+		;;
+	--unit) _attune_offer -W "samples microseconds nanoseconds bytes events" ;;
+	--loop-mode) _attune_offer -W "function-only loop-only loop-and-function" ;;
 	--inline-mode | --annotations) _attune_offer -W "on off" ;;
 	--call-stack-mode) _attune_offer -W "all user-plus-one user-only" ;;
 	--managed-mode) _attune_offer -W "auto native managed mixed" ;;
@@ -93,7 +103,8 @@ _attune() {
 	local current=${COMP_WORDS[COMP_CWORD]} verb=${COMP_WORDS[1]}
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
-		_attune_offer -W "collect report gui export control resolve doctor --help --version"
+		_attune_offer -W "collect report gui compare import export control resolve doctor --help
+			--version"
 		return
 	fi
 
@@ -128,6 +139,10 @@ _attune() {
 		_attune_offer -W "$(_attune_subjects "$verb")"
 	elif [[ $current != -* && $verb == collect ]]; then
 		_attune_offer_command "$COMP_CWORD"
+	elif [[ $current != -* && $verb == compare ]]; then
+		_attune_offer_paths -d
+	elif [[ $current != -* && $verb == import && -z $subject ]]; then
+		_attune_offer_paths -f
 	else
 		_attune_offer -W "${options//=/}"
 	fi

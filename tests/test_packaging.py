@@ -92,7 +92,8 @@ def test_completion_offers_what_the_help_has(helps: dict[str, str]) -> None:
     assert complete("") == {*helps, "--help", "--version"}
     for verb, help_text in helps.items():
         assert complete(verb, "-") == options_in(help_text)
-        assert complete(verb, "") == (subjects_in(help_text) or options_in(help_text))
+        if verb not in ("compare", "import"):
+            assert complete(verb, "") == (subjects_in(help_text) or options_in(help_text))
         for option, values in choices_in(help_text).items():
             assert complete(verb, option, "") == values
 
@@ -110,6 +111,8 @@ def test_completion_offers_what_the_help_has(helps: dict[str, str]) -> None:
         ("collect hotspots -q -- setpri", {"setpriv"}),
         ("collect hotspots cat r0", {"r000hs", "r0.txt"}),
         ("collect hotspots -- cat --qui", set()),
+        ("compare r000hs r0", {"r000hs"}),
+        ("import r0", {"r000hs", "r0.txt"}),
     ],
 )
 def test_completion_follows_the_line(folder: Path, words: str, expected: set[str]) -> None:

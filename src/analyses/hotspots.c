@@ -133,8 +133,8 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 				  share_of_cpu_time(study, weight)),
 		     arena_strdup(study->arena, buffer_text(&detail)));
 
-	bool is_worth_reading =
-		!function->is_system && (module->kind == OBJECT_NATIVE || function->is_managed);
+	bool is_worth_reading = !function->is_system && (module->kind == OBJECT_NATIVE ||
+							 function->is_managed || lines.best);
 	study->findings->next_step = (struct evidence){!is_worth_reading ? "caller-callee"
 						       : lines.best	 ? "source"
 									 : "assembly",

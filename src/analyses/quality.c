@@ -176,6 +176,21 @@ static void note_import(const struct profile *profile, struct arena *arena, text
 		     text_of_count(arena, profile_sum(profile, FACT_throttled_samples)));
 }
 
+static void note_unseen_loops(const struct selection *selection, struct arena *arena,
+			      text_list *notes)
+{
+	const struct profile *profile = selection->profile;
+	uint64_t unseen = 0;
+	vector_each(bucket, &selection->buckets)
+		if (profile->frames.items[profile->stacks.items[bucket->stack].frame].hides_loops)
+			unseen += bucket_lead(selection, bucket);
+	double percent = percent_of(unseen, selection->totals[selection->metric]);
+	if (percent >= 1)
+		NOTE("%s is in code whose own loops are not known: that of the kernel, of an "
+		     "interpreter, or with few samples for its size.",
+		     text_of_percent(arena, percent));
+}
+
 void quality_note_losses(const struct selection *selection, struct arena *arena, text_list *notes)
 {
 	const struct profile *profile = selection->profile;
@@ -198,6 +213,8 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 	quality_note_agents(selection, arena, notes);
 	note_runtimes(selection, arena, notes);
 	note_rough_lines(selection, arena, notes);
+	if (profile->loop_mode)
+		note_unseen_loops(selection, arena, notes);
 	if (profile->timeline)
 		note_waits(selection, arena, notes);
 }

@@ -25,7 +25,7 @@ static void parser_deinit(struct parser *parser)
 static void parser_init(struct parser *parser, struct grammar grammar)
 {
 	/* Operands come in their order, and the messages are ours. */
-	put_text(&parser->letters, "-:h");
+	put_text(&parser->letters, grammar.is_loose ? "+:h" : "-:h");
 	vector_push(&parser->long_options, (struct option){"help", no_argument, NULL, 'h'});
 	for (const struct option_spec *const *table = grammar.tables; *table; table++) {
 		for (const struct option_spec *spec = *table; spec->name; spec++) {
@@ -61,6 +61,9 @@ static struct error *explain_misuse(const struct parser *parser, const char *ver
 	if (spec)
 		return error_remedy(error_usage("--%s takes no value", spec->name),
 				    "write --%s alone", spec->name);
+	if (!verb)
+		return error_remedy(error_usage("'%s' is no option, or the start of several", word),
+				    "-help lists the options");
 	return error_remedy(error_usage("unknown option '%s'", word),
 			    "'attune %s --help' lists the options", verb);
 }
@@ -72,12 +75,13 @@ struct error *arguments_parse(struct arguments *arguments, struct grammar gramma
 	parser_init(&parser, grammar);
 	for (;;) {
 		const char *word = words[optind];
-		int code = getopt_long(count, words, buffer_text(&parser.letters),
-				       parser.long_options.items, NULL);
+		int code = (grammar.is_loose ? getopt_long_only : getopt_long)(
+			count, words, buffer_text(&parser.letters), parser.long_options.items,
+			NULL);
 		if (code == -1)
 			break;
 		if (code == '?' || code == ':')
-			return explain_misuse(&parser, words[0], word);
+			return explain_misuse(&parser, grammar.is_loose ? NULL : words[0], word);
 		if (code == 'h')
 			arguments->wants_help = true;
 		else if (code == OPERAND)

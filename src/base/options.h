@@ -31,6 +31,7 @@ struct choice {
 struct grammar {
 	const struct option_spec *const *tables; /* ends in NULL */
 	size_t operands_before_command;		 /* if not 0, the next operand ends the options */
+	bool is_loose; /* a long option may have one dash, and the first operand ends the options */
 };
 
 /* `words[0]` is the verb. */

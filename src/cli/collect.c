@@ -1,3 +1,5 @@
+#include "cli/collect.h"
+
 #include "base/text.h"
 #include "cli/plan_options.h"
 #include "cli/shared_options.h"
@@ -15,6 +17,7 @@ static const struct option_spec options[] = {
 struct watcher {
 	bool is_quiet;
 	struct status_line status_line;
+	struct collect_hooks hooks;
 };
 
 static void show_progress(void *context, const struct progress *progress)
@@ -35,26 +38,34 @@ static void tell_of_failure(void *context, const struct error *error)
 	print_error(&(struct error){error->kind, message, error->remedy});
 }
 
+static void tell_of_start(void *context, const char *folder)
+{
+	const struct watcher *watcher = context;
+	if (watcher->hooks.started)
+		watcher->hooks.started(watcher->hooks.context, folder);
+}
+
 static struct choice analysis_choice(size_t index)
 {
 	const struct analysis *analysis = analysis_at(index);
 	return analysis ? (struct choice){analysis->name, analysis->purpose} : (struct choice){0};
 }
 
-static struct error *run(const struct arguments *arguments, int *status)
+struct error *collect_with(const struct arguments *arguments, struct collect_hooks hooks,
+			   int *status)
 {
 	size_t index;
 	TRY(operand_choice(arguments, "analysis", analysis_choice, &index));
 	AUTO(symbol_search)
 	struct symbol_search search = {.omit_sources = option_given(arguments, "no-source")};
 	TRY(read_search_options(arguments, &search));
-	struct watcher watcher = {.is_quiet = option_given(arguments, "quiet")};
+	struct watcher watcher = {.is_quiet = option_given(arguments, "quiet"), .hooks = hooks};
 	struct collection_request request = {
 		.analysis = analysis_at(index),
 		.plan = analysis_at(index)->plan,
 		.folder = option_text(arguments, "result-dir"),
 		.search = search,
-		.observer = {&watcher, show_progress, tell_of_failure},
+		.observer = {&watcher, show_progress, tell_of_failure, tell_of_start},
 	};
 	AUTO(buffer) struct buffer texts = {0};
 	TRY(read_plan(arguments, &texts, &request.plan));
@@ -66,14 +77,29 @@ static struct error *run(const struct arguments *arguments, int *status)
 	AUTO(collection) struct collection collection = {0};
 	TRY(collection_run(&collection, &request));
 	*status = collection.store_has_failed ? STATUS_OWN_FAILURE : collection.exit_status;
-	if (watcher.is_quiet || collection.store_has_failed)
+	if (collection.store_has_failed)
 		return NULL;
 	if (!collection.naming_was_skipped)
-		return print_summary(collection.result.folder);
-	print_error(&(struct error){
-		.message = "interrupted while reading symbols; all samples are saved",
-		.remedy = "'attune resolve' reads the rest"});
+		return hooks.finished ? hooks.finished(hooks.context, collection.result.folder)
+				      : NULL;
+	if (!watcher.is_quiet)
+		print_error(&(struct error){
+			.message = "interrupted while reading symbols; all samples are saved",
+			.remedy = "'attune resolve' reads the rest"});
 	return NULL;
+}
+
+static struct error *summarise(void *context, const char *folder)
+{
+	(void)context;
+	return print_summary(folder);
+}
+
+static struct error *run(const struct arguments *arguments, int *status)
+{
+	struct collect_hooks hooks = {.finished =
+					      option_given(arguments, "quiet") ? NULL : summarise};
+	return collect_with(arguments, hooks, status);
 }
 
 const struct verb collect_verb = {

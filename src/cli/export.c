@@ -2,17 +2,22 @@
 #include "cli/verb.h"
 #include "reports/folded.h"
 #include "reports/html.h"
+#include "reports/pprof.h"
 #include "reports/request_options.h"
+#include "reports/trace.h"
 #include "run/result.h"
 
 static const struct option_spec options[] = {
 	{"metric", 0, "KEY", "what to weigh stacks by (default: cpu_time, in microseconds)"},
-	{"threads", 0, NULL, "start each stack with its process and thread"},
+	{"threads", 0, NULL,
+	 "start each stack with its process and thread, or in pprof label it with them"},
 	{0},
 };
 
 enum format {
 	FOLDED,
+	PPROF,
+	TRACE,
 	HTML,
 	FORMAT_COUNT
 };
@@ -21,19 +26,35 @@ static struct choice format_choice(size_t index)
 {
 	static const struct choice choices[FORMAT_COUNT + 1] = {
 		[FOLDED] = {"folded", "one line a stack, for flame graph tools"},
+		[PPROF] = {"pprof", "all metrics by stack, for go tool pprof, Pyroscope and Parca"},
+		[TRACE] = {"trace", "stacks, waits, tasks and counters over time, for Perfetto"},
 		[HTML] = {"html", "one page with the summary, the call tree and the flame graph"},
 	};
 	return choices[index];
 }
 
-static struct error *export_folded(const struct arguments *arguments, const struct query *query,
-				   const struct result *result)
+static struct error *export_stacks(const struct arguments *arguments, enum format format,
+				   struct query *query, const struct profile *profile)
 {
+	if (format != FOLDED || profile_is_imported(profile))
+		query->preferred_metric = analysis_lead(profile);
 	AUTO(selection) struct selection selection = {0};
-	TRY(selection_init(&selection, &result->profile, query));
+	TRY(selection_init(&selection, profile, query));
+	AUTO(window) struct window window = {0};
+	if (format == TRACE)
+		TRY(trace_window_init(&window, profile, query));
+	if (format == PPROF && !option_given(arguments, "output") && isatty(STDOUT_FILENO))
+		return error_remedy(error_usage("a pprof profile is no text for a terminal"),
+				    "write it to a file: -o profile.pb.gz");
 	FILE *out;
 	TRY(output_open(arguments, &out));
-	folded_write(out, &selection, query->separates_threads);
+	if (format == TRACE)
+		trace_write(out, &window,
+			    profile->has_cpu_time && !query->metric ? KNOWN_cpu_time
+								    : selection.metric);
+	else
+		(format == PPROF ? pprof_write : folded_write)(out, &selection,
+							       query->separates_threads);
 	report_write_losses(&selection, stderr);
 	return output_close(arguments, out);
 }
@@ -57,14 +78,14 @@ static struct error *run(const struct arguments *arguments, int *status)
 	AUTO(query)
 	struct query query = {.metric = option_text(arguments, "metric"),
 			      .separates_threads = option_given(arguments, "threads")};
-	if (query.separates_threads && format != FOLDED)
-		return error_remedy(error_usage("--threads is for folded stacks"),
+	if (query.separates_threads && format > PPROF)
+		return error_remedy(error_usage("--threads is for folded stacks and pprof"),
 				    "leave it out, or choose threads with --filter thread=NAME");
 	TRY(read_selection_options(arguments, &query));
 	AUTO(result) struct result result = {0};
 	TRY(result_open(&result, option_text(arguments, "result-dir")));
 	return format == HTML ? export_html(arguments, &result)
-			      : export_folded(arguments, &query, &result);
+			      : export_stacks(arguments, format, &query, &result.profile);
 }
 
 const struct verb export_verb = {
@@ -77,6 +98,8 @@ const struct verb export_verb = {
 							selection_options, NULL}},
 	.examples = "  attune export folded | flamegraph.pl > flame.svg\n"
 		    "  attune export folded -r r000hs --threads -o stacks.folded\n"
+		    "  attune export pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n"
+		    "  attune export trace --time-filter 2:3 -o trace.json\n"
 		    "  attune export html -o profile.html\n",
 	.run = run,
 };

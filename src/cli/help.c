@@ -7,7 +7,7 @@ enum {
 	HELP_WIDTH = 80
 };
 
-static void print_entry(const char *name, const char *text, int name_width)
+void help_print_entry(const char *name, const char *text, int name_width)
 {
 	struct display display = {stdout, HELP_WIDTH, .wraps = true};
 	if (strlen(name) + 2 > (size_t)name_width) {
@@ -25,12 +25,13 @@ void help_print_overview(const struct verb *const *verbs, size_t count)
 	     "       attune --help | --version\n\n"
 	     "Verbs:");
 	for (size_t i = 0; i < count; i++)
-		print_entry(verbs[i]->name, verbs[i]->purpose, 10);
+		help_print_entry(verbs[i]->name, verbs[i]->purpose, 10);
 	puts("\nExamples:\n"
 	     "  attune collect hotspots -- ./server --port 8080\n"
 	     "  attune report top-down\n"
 	     "  attune report source --function parse_request\n\n"
-	     "'attune VERB --help' has each verb's options, and more examples.");
+	     "'attune VERB --help' has each verb's options, and more examples. VTune's command\n"
+	     "line works too: see 'attune -help'.");
 }
 
 static void print_option(const struct option_spec *spec)
@@ -40,7 +41,7 @@ static void print_option(const struct option_spec *spec)
 		put_format(&name, "-%c, ", spec->letter);
 	put_format(&name, "%s--%s%s%s", spec->letter ? "" : "    ", spec->name,
 		   spec->value ? " " : "", spec->value ?: "");
-	print_entry(buffer_text(&name), spec->help, NAME_WIDTH);
+	help_print_entry(buffer_text(&name), spec->help, NAME_WIDTH);
 }
 
 void help_print_verb(const struct verb *verb)
@@ -50,7 +51,7 @@ void help_print_verb(const struct verb *verb)
 	if (verb->choice_at)
 		printf("\n%s:\n", verb->choices_title);
 	for (size_t i = 0; verb->choice_at && verb->choice_at(i).name; i++)
-		print_entry(verb->choice_at(i).name, verb->choice_at(i).purpose, 15);
+		help_print_entry(verb->choice_at(i).name, verb->choice_at(i).purpose, 15);
 	puts("\nOptions:");
 	for (const struct option_spec *const *table = verb->grammar.tables; *table; table++)
 		for (const struct option_spec *spec = *table; spec->name; spec++)

@@ -5,11 +5,12 @@
 #include "base/text.h"
 #include "binary/elf_file.h"
 #include "cli/help.h"
+#include "cli/vtune/vtune.h"
 #include "reports/display.h"
 
-static const struct verb *const verbs[] = {&collect_verb, &report_verb, &gui_verb,
-					   &import_verb,  &export_verb, &control_verb,
-					   &resolve_verb, &doctor_verb};
+static const struct verb *const verbs[] = {&collect_verb, &report_verb,	 &gui_verb,
+					   &compare_verb, &import_verb,	 &export_verb,
+					   &control_verb, &resolve_verb, &doctor_verb};
 
 void print_error(const struct error *error)
 {
@@ -81,12 +82,14 @@ int main(int argc, char **argv)
 	elf_library_init();
 	const struct verb *verb = NULL;
 	int status = 0;
-	struct error *error = dispatch(argc - 1, argv + 1, &verb, &status);
+	bool is_vtune = is_vtune_command_line(argc, argv);
+	struct error *error = is_vtune ? vtune_run(argc, argv, &status)
+				       : dispatch(argc - 1, argv + 1, &verb, &status);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
 		error = error_remedy(error_os(errno, "cannot write the output"),
 				     "make room, or send it elsewhere");
 	if (error) {
-		print_error(error);
+		(is_vtune ? vtune_print_error : print_error)(error);
 		status = status_of_error(verb, error);
 		error_free(error);
 	}

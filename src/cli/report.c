@@ -2,12 +2,15 @@
 
 #include "cli/shared_options.h"
 #include "cli/verb.h"
+#include "query/loop_frames.h"
 #include "reports/request_options.h"
 #include "run/result.h"
 
 static const struct option_spec options[] = {
 	{"format", 0, "text|csv|json|html",
 	 "only text and html are limited by default (default: text)"},
+	{"loop-mode", 0, "function-only|loop-only|loop-and-function",
+	 "whether loops are rows and frames of their own (default: function-only)"},
 	{0},
 };
 
@@ -35,8 +38,11 @@ static struct error *run(const struct arguments *arguments, int *status)
 	(void)status;
 	AUTO(report_request) struct report_request request = {0};
 	TRY(read_request(arguments, &request));
+	unsigned loop_mode = LOOPS_HIDDEN;
+	TRY(option_choice(arguments, "loop-mode", &loop_mode));
 	AUTO(result) struct result result = {0};
 	TRY(result_open(&result, option_text(arguments, "result-dir")));
+	TRY(profile_show_loops(&result.profile, loop_mode));
 	AUTO(report) struct report report = {0};
 	TRY(report_prepare(&report, &request, &result.profile, result.folder));
 	FILE *out;
@@ -52,7 +58,8 @@ const struct verb report_verb = {
 	.choices_title = "Reports",
 	.choice_at = report_choice,
 	.grammar = {(const struct option_spec *const[]){result_options, output_options, options,
-							report_options, selection_options, NULL}},
+							report_options, table_options,
+							selection_options, NULL}},
 	.examples = "  attune report hotspots --group-by source_line\n"
 		    "  attune report top-down --focus parse --time-filter 2:5\n"
 		    "  attune report bottom-up --call-stack-mode user-plus-one\n"

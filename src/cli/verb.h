@@ -17,7 +17,7 @@ struct verb {
 };
 
 extern const struct verb collect_verb, report_verb, gui_verb, export_verb, control_verb,
-	resolve_verb, doctor_verb, import_verb;
+	resolve_verb, doctor_verb, import_verb, compare_verb;
 
 /* To standard error. */
 void print_error(const struct error *error);

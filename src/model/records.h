@@ -181,6 +181,7 @@ static inline bool series_is_sound(const struct series *series)
 
 #define UNIT_NANOSECONDS "ns"
 #define UNIT_EVENTS "events"
+#define UNIT_OF_PROGRAM "units" /* of a counter that a program keeps */
 #define UNIT_BYTES "bytes"
 #define METRIC_CPU_TIME "cpu_time"
 #define METRIC_WAIT_TIME "wait_time"

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "query/code_cache.h"
 #include "query/source_lines.h"
 #include "query/tally.h"
 #include "query/views.h"
@@ -19,7 +20,8 @@ struct listing {
 	struct function_set functions;
 	struct table *table;
 	struct arena arena;
-	struct map code_by_object, spot_by_frame;
+	struct code_cache code;
+	struct map spot_by_frame;
 	struct map
 		own_line_by_row; /* the function's, also where the code is of one that it inlines */
 	VECTOR(struct piece *) pieces;
@@ -39,33 +41,13 @@ static void listing_deinit(struct listing *listing)
 	vector_each(piece, &listing->pieces)
 		vector_free(&(*piece)->instructions);
 	vector_free(&listing->pieces);
-	map_deinit(&listing->code_by_object);
+	code_cache_deinit(&listing->code);
 	map_deinit(&listing->spot_by_frame);
 	map_deinit(&listing->own_line_by_row);
 	tally_deinit(&listing->instructions);
 	tally_deinit(&listing->blocks);
 	source_cache_deinit(&listing->sources);
 	arena_deinit(&listing->arena);
-}
-
-static struct error *find_range(struct listing *listing, const struct profile_frame *frame,
-				const struct code_range **range)
-{
-	uintptr_t object = (uintptr_t)&frame->part->objects.items[frame->frame.object];
-	code_range_list *code = map_get_pointer(&listing->code_by_object, object);
-	if (!code) {
-		AUTO_VECTOR code_range_list read = {0};
-		TRY(part_read_code(frame->part, frame->frame.object, &listing->arena, &read));
-		code = ARENA_NEW(&listing->arena, code_range_list, 1);
-		*code = (code_range_list){
-			arena_copy(&listing->arena, read.items, read.count * sizeof(*read.items)),
-			read.count};
-		map_put_pointer(&listing->code_by_object, object, code);
-	}
-	*range = vector_floor(code, start.v, frame->frame.address.v);
-	if (*range && frame->frame.address.v - (*range)->start.v >= (*range)->code.size)
-		*range = NULL;
-	return NULL;
 }
 
 /* Processes and parts that ran the same code share one listing of it. */
@@ -84,8 +66,7 @@ static const struct piece *find_piece(struct listing *listing, const struct code
 				.is_own = listing->functions.has[owner - profile->functions.items],
 				.tier = profile->places.items[frame->first_place].tier};
 	blocks_of_range(range, &piece->instructions);
-	listing->has_excerpts |=
-		piece->is_own && range->code.size < range->function.end.v - range->function.start.v;
+	listing->has_excerpts |= piece->is_own && !range_is_whole_function(range);
 	return *vector_push(&listing->pieces, piece);
 }
 
@@ -93,7 +74,7 @@ static struct error *find_spot(struct listing *listing, frame_id id)
 {
 	const struct profile_frame *frame = &listing->selection->profile->frames.items[id];
 	const struct code_range *range;
-	TRY(find_range(listing, frame, &range));
+	TRY(code_cache_find(&listing->code, frame, &range));
 	struct spot *spot = ARENA_NEW(&listing->arena, struct spot, 1);
 	map_put_pointer(&listing->spot_by_frame, id, spot);
 	if (range) {
@@ -193,12 +174,8 @@ static struct error *add_instruction(struct listing *listing, const struct piece
 	const struct profile *profile = listing->selection->profile;
 	const struct code_range *range = piece->range;
 	struct table *table = listing->table;
-	struct {
-		const struct line_run *items;
-		size_t count;
-	} runs = {range->lines, range->line_count};
 	const struct line_run *run =
-		vector_floor(&runs, offset, instruction->offset) ?: &(struct line_run){0};
+		line_run_at(range, instruction->offset) ?: &(struct line_run){0};
 	uint32_t file = profile_file_id(profile, run->file);
 	struct source_lines source;
 	TRY(source_cache_read(&listing->sources, file, &source));

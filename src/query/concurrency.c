@@ -105,6 +105,56 @@ struct concurrency concurrency_of(const struct selection *selection)
 	return sums;
 }
 
+struct poor_stretch {
+	uint64_t start, end, time_before;
+};
+
+struct poor_stretches {
+	struct poor_stretch *items;
+	size_t count, capacity;
+	uint64_t cpus, time;
+};
+
+static void add_if_poor(void *context, const struct stretch *stretch)
+{
+	struct poor_stretches *poor = context;
+	if (band_of(stretch, poor->cpus) > BAND_POOR)
+		return;
+	vector_push(poor, (struct poor_stretch){stretch->start, stretch->end, poor->time});
+	poor->time += stretch->end - stretch->start;
+}
+
+static uint64_t poor_time_until(const struct poor_stretches *poor, uint64_t instant)
+{
+	const struct poor_stretch *last = vector_floor(poor, start, instant);
+	return last ? last->time_before + MIN(instant, last->end) - last->start : 0;
+}
+
+void concurrency_add_waits(const struct selection *selection, struct object_waits *waits)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_VECTOR struct poor_stretches poor = {.cpus = profile->timeline->cpus};
+	concurrency_sweep(selection, add_if_poor, &poor);
+	uint64_t begin = profile->start_time + selection_begin(selection),
+		 end = selection_end_instant(selection);
+	for (thread_id id = 1; id < profile->threads.count; id++) {
+		if (!filters_admit_thread(profile, selection->query, id))
+			continue;
+		segments_between(segment, &profile->timeline->threads.items[id], begin, end) {
+			if (segment->activity != ACTIVITY_WAITING ||
+			    (segment->flags & SEGMENT_IS_IDLE))
+				continue;
+			uint64_t first = MAX(segment->start, begin),
+				 last = MIN(segment_end(segment), end);
+			struct object_waits *own = &waits[segment->subject];
+			own->time += last - first;
+			own->count++;
+			own->poor_time +=
+				poor_time_until(&poor, last) - poor_time_until(&poor, first);
+		}
+	}
+}
+
 struct bar {
 	uint64_t time, wait_time;
 };

@@ -33,6 +33,13 @@ struct concurrency {
 };
 
 struct concurrency concurrency_of(const struct selection *selection);
+struct object_waits {
+	uint64_t time, count;
+	uint64_t poor_time; /* in the bands Idle and Poor */
+};
+
+/* `waits` is by subject. Those of idle threads are left out. */
+void concurrency_add_waits(const struct selection *selection, struct object_waits *waits);
 const char *band_name(enum band band);
 
 static inline double average_busy_cpus(const struct concurrency *concurrency)

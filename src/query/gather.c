@@ -432,22 +432,6 @@ static void add_instances(struct scan *scan, enum instance_kind kind)
 	}
 }
 
-static struct context context_of(const struct scan *scan, thread_id thread,
-				 const struct segment *segment)
-{
-	enum event_state state = segment->flags & SEGMENT_IS_IDLE	 ? EVENT_STATE_IDLE
-				 : segment->activity == ACTIVITY_WAITING ? EVENT_STATE_WAITING
-				 : segment->activity == ACTIVITY_RUNNING ? EVENT_STATE_RUNNING
-									 : EVENT_STATE_PREEMPTED;
-	return (struct context){scan->profile->threads.items[thread].part,
-				thread,
-				segment->cpu,
-				segment->subject,
-				state,
-				segment->flags & SEGMENT_PEER_INFERRED ? 0 : segment->peer,
-				role_at(scan->profile, thread, segment->start, segment->stack)};
-}
-
 static void add_own_absence(struct scan *scan, struct pieces pieces, const struct segment *segment)
 {
 	bool is_wait = segment->activity == ACTIVITY_WAITING, is_counted = false;
@@ -469,7 +453,7 @@ static void add_own_absence(struct scan *scan, struct pieces pieces, const struc
 
 static void add_absence(struct scan *scan, thread_id thread, const struct segment *segment)
 {
-	struct context context = context_of(scan, thread, segment);
+	struct context context = context_of_segment(scan->profile, thread, segment);
 	struct pieces whole = pieces_of(scan, context, segment->start, segment_end(segment));
 	add_own_absence(scan, whole, segment);
 	if (whole.start >= whole.end || !context.waker || context.state != EVENT_STATE_WAITING)
@@ -495,7 +479,8 @@ static void add_timeline(struct scan *scan, const struct timeline *timeline)
 	vector_each(step, &timeline->critical_path) {
 		if (step->end <= scan->begin || step->start >= scan->end)
 			continue;
-		struct context context = context_of(scan, step->thread, step->segment);
+		struct context context =
+			context_of_segment(scan->profile, step->thread, step->segment);
 		context.state = step->activity == ACTIVITY_PREEMPTED ? EVENT_STATE_PREEMPTED
 								     : context.state;
 		for (struct pieces pieces = pieces_of(scan, context, step->start, step->end);

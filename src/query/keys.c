@@ -1,8 +1,14 @@
 #include "query/keys.h"
 
 #include "base/text.h"
+#include "query/timeline.h"
 
 static const char *const state_names[] = {"running", "preempted", "waiting", "idle"};
+
+const char *event_state_name(enum event_state state)
+{
+	return state_names[state];
+}
 
 const char *role_name(enum thread_role role)
 {
@@ -19,6 +25,22 @@ static const char *kind_name(const struct profile *profile, uint64_t value)
 static const char *waker_name(const struct profile *profile, uint64_t value)
 {
 	return value ? profile->threads.items[value].name : profile->subjects.items[0].name;
+}
+
+struct context context_of_segment(const struct profile *profile, thread_id thread,
+				  const struct segment *segment)
+{
+	enum event_state state = segment->flags & SEGMENT_IS_IDLE	 ? EVENT_STATE_IDLE
+				 : segment->activity == ACTIVITY_WAITING ? EVENT_STATE_WAITING
+				 : segment->activity == ACTIVITY_RUNNING ? EVENT_STATE_RUNNING
+									 : EVENT_STATE_PREEMPTED;
+	return (struct context){profile->threads.items[thread].part,
+				thread,
+				segment->cpu,
+				segment->subject,
+				state,
+				segment->flags & SEGMENT_PEER_INFERRED ? 0 : segment->peer,
+				role_at(profile, thread, segment->start, segment->stack)};
 }
 
 /* Parts on one host are one group, which the first of them stands for. */
@@ -105,19 +127,20 @@ static bool groups_by_source(const struct query *query)
 	return query_groups_by(query, KEY_source_file) || query_groups_by(query, KEY_source_line);
 }
 
+enum column_type key_column_type(enum query_key key)
+{
+	return key == KEY_source_line || key == KEY_cpu || key == KEY_rank ? COLUMN_NUMBER
+	       : key_is_address(key)					   ? COLUMN_ADDRESS
+	       : key == KEY_file || key == KEY_source_file		   ? COLUMN_PATH
+	       : key == KEY_function					   ? COLUMN_FUNCTION
+									   : COLUMN_TEXT;
+}
+
 void key_add_columns(const struct query *query, enum query_key key, struct table *table)
 {
 	if (key == KEY_source_line && !query_groups_by(query, KEY_source_file))
 		add_column(table, KEY_source_file, COLUMN_PATH, false);
-	bool is_number = key == KEY_source_line || key == KEY_cpu || key == KEY_rank;
-	add_column(table, key,
-		   is_number		    ? COLUMN_NUMBER
-		   : key_is_address(key)    ? COLUMN_ADDRESS
-		   : key == KEY_file	    ? COLUMN_PATH
-		   : key == KEY_source_file ? COLUMN_PATH
-		   : key == KEY_function    ? COLUMN_FUNCTION
-					    : COLUMN_TEXT,
-		   false);
+	add_column(table, key, key_column_type(key), false);
 	if (key == KEY_function && !query_groups_by(query, KEY_module))
 		add_column(table, KEY_module, COLUMN_TEXT, true);
 	if (key == KEY_function && !groups_by_source(query))

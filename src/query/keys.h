@@ -28,10 +28,15 @@ struct context {
 	uint32_t task, frame; /* nests */
 };
 
+struct segment;
+struct context context_of_segment(const struct profile *profile, thread_id thread,
+				  const struct segment *segment);
+
 /* Equal values are one group. The key says which of `place` and `context` is looked at. */
 uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t place,
 		   const struct context *context);
 
+enum column_type key_column_type(enum query_key key);
 /* A key may bring columns that tell more, such as the module of a function. */
 void key_add_columns(const struct query *query, enum query_key key, struct table *table);
 void key_add_cells(const struct profile *profile, const struct query *query, enum query_key key,
@@ -54,6 +59,7 @@ bool pins_admit_context(const struct profile *profile, const struct query *query
 
 /* Whether the result has more than one value for it. */
 bool key_is_telling(const struct profile *profile, enum query_key key);
+const char *event_state_name(enum event_state state);
 const char *role_name(enum thread_role role);
 /* Fails if the query uses a key that the result has no values for. */
 MUST_CHECK struct error *keys_check(const struct profile *profile, const struct query *query);

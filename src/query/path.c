@@ -79,9 +79,22 @@ static void hide_inlined(const struct profile *profile, step_list *path)
 {
 	size_t kept = 0;
 	vector_each(step, path)
-		if (step->place == profile->frames.items[step->frame].first_place)
+		if (step->place == profile->frames.items[step->frame].first_place ||
+		    step_code_kind(profile, step) == CODE_KIND_LOOP)
 			path->items[kept++] = *step;
 	path->count = kept;
+}
+
+static void hide_functions(const struct profile *profile, step_list *path)
+{
+	struct step stand_in = {profile->place_of_no_loop, vector_last(path)->frame};
+	size_t kept = 0;
+	vector_each(step, path)
+		if (step_code_kind(profile, step) == CODE_KIND_LOOP)
+			path->items[kept++] = *step;
+	path->count = kept;
+	if (!kept)
+		vector_push(path, stand_in);
 }
 
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
@@ -103,13 +116,15 @@ void path_of_stack(const struct profile *profile, const struct query *query, sta
 		hide_native_code(profile, path);
 	if (query->call_stack_mode != CALL_STACK_ALL)
 		hide_system_code(profile, query->call_stack_mode, path);
+	if (profile->loop_mode == LOOPS_ONLY)
+		hide_functions(profile, path);
 }
 
 uint32_t leaf_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		       step_list *scratch)
 {
 	if (stack && query->call_stack_mode == CALL_STACK_ALL &&
-	    query->managed_mode == MANAGED_AUTO) {
+	    query->managed_mode == MANAGED_AUTO && !profile->loop_mode) {
 		const struct profile_stack *leaf = &profile->stacks.items[stack];
 		return leaf->first_place + (query->hides_inlined ? 0 : leaf->depth - 1);
 	}
@@ -133,7 +148,7 @@ void path_fold_recursion(const struct profile *profile, step_list *path)
 
 const char *code_kind_name(enum code_kind kind)
 {
-	static const char *const names[] = {"unknown", "native",      "system", "kernel",
-					    "managed", "interpreted", "inlined"};
+	static const char *const names[] = {"unknown", "native",      "system",	 "kernel",
+					    "managed", "interpreted", "inlined", "inlined"};
 	return names[kind];
 }

@@ -104,8 +104,7 @@ static uint32_t merge_tier(struct profile *profile, const struct code_object *ob
 	return id ?: interner_add(&profile->tiers, bytes_of_text(clean(profile, tier)), NULL);
 }
 
-/* A place with a function and a module of its own. */
-static uint32_t add_stand_in(struct profile *profile, const char *name, bool is_managed)
+uint32_t profile_add_stand_in(struct profile *profile, const char *name, bool is_managed)
 {
 	vector_push(&profile->modules, (struct profile_module){name, name, OBJECT_UNKNOWN});
 	vector_push(&profile->functions,
@@ -356,8 +355,10 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 	buffer_deinit(&merger.key);
 	arena_deinit(&merger.arena);
 	if (has_managed_code(profile)) {
-		profile->place_of_managed_code = add_stand_in(profile, "[managed code]", true);
-		profile->place_of_native_code = add_stand_in(profile, "[native code]", false);
+		profile->place_of_managed_code =
+			profile_add_stand_in(profile, "[managed code]", true);
+		profile->place_of_native_code =
+			profile_add_stand_in(profile, "[native code]", false);
 	}
 	rank_stacks(profile);
 	bool is_of_agents = text_equal(parts[0].facts[FACT_engine].text ?: "", ENGINE_OF_AGENTS);

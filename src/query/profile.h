@@ -47,6 +47,13 @@ enum code_kind {
 	CODE_KIND_MANAGED,
 	CODE_KIND_INTERPRETED,
 	CODE_KIND_INLINED,
+	CODE_KIND_LOOP,
+};
+
+enum loop_mode {
+	LOOPS_HIDDEN,
+	LOOPS_ONLY,
+	LOOPS_AND_FUNCTIONS,
 };
 
 struct place {
@@ -60,6 +67,7 @@ struct profile_frame {
 	const struct part *part;
 	struct frame frame;
 	uint32_t first_place, depth; /* outermost first */
+	bool hides_loops;	     /* where those are shown: its function's code was not saved */
 };
 
 struct profile_stack {
@@ -115,6 +123,8 @@ struct profile {
 	struct interner file_paths, tiers;
 	/* They stand for the code that a query hides; 0 unless there is managed code. */
 	uint32_t place_of_managed_code, place_of_native_code;
+	enum loop_mode loop_mode;
+	uint32_t place_of_no_loop;
 	gc_pause_list gc_pauses;
 	struct event_index events;
 	struct task_index tasks;
@@ -134,6 +144,9 @@ struct profile {
 MUST_CHECK struct error *profile_init(struct profile *profile, const struct part *parts,
 				      size_t count);
 void profile_deinit(struct profile *profile);
+
+/* A place with a function and a module of its own. */
+uint32_t profile_add_stand_in(struct profile *profile, const char *name, bool is_managed);
 
 MUST_CHECK struct error *profile_require_waits(const struct profile *profile);
 MUST_CHECK struct error *profile_require_times(const struct profile *profile);
@@ -199,9 +212,12 @@ static inline bool stack_climb_next(struct stack_climb *climb)
 	const struct profile *profile = climb->profile;
 	struct profile_stack stack = profile->stacks.items[climb->stack];
 	const struct profile_frame *frame = &profile->frames.items[stack.frame];
-	climb->function =
-		profile->places.items[frame->first_place + frame->depth - ++climb->places_done]
-			.function;
+	const struct place *place;
+	do
+		place = &profile->places
+				 .items[frame->first_place + frame->depth - ++climb->places_done];
+	while (place->kind == CODE_KIND_LOOP);
+	climb->function = place->function;
 	if (climb->places_done == frame->depth)
 		*climb = (struct stack_climb){profile, stack.callers, 0, climb->function};
 	return true;

@@ -26,6 +26,7 @@ struct column {
 	bool is_level;	  /* it is no amount that adds up over time */
 	const char *unit; /* of a count or a real */
 	bool is_duration; /* a time that is exact, and may be of nanoseconds */
+	bool is_signed;	  /* a real or a percentage that is a change */
 };
 
 union cell {

@@ -5,13 +5,12 @@
 
 #include "base/clock.h"
 
-static void write_text(FILE *out, const char *text)
+void csv_write_text(FILE *out, const char *text, const char *delimiters)
 {
 	/* A spreadsheet would run these as formulas; the apostrophe keeps them text. */
 	char first = text[strspn(text, " \t\r\n")];
 	bool is_formula = first && strchr("=+-@", first);
-	/* Some spreadsheets split at semicolons and tabs too. */
-	bool needs_quotes = is_formula || strpbrk(text, "\",;\t\r\n");
+	bool needs_quotes = is_formula || strpbrk(text, "\"\r\n") || strpbrk(text, delimiters);
 	fputs(is_formula ? "\"'" : needs_quotes ? "\"" : "", out);
 	for (; *text; text++) {
 		if (*text == '"')
@@ -19,6 +18,12 @@ static void write_text(FILE *out, const char *text)
 		fputc(*text, out);
 	}
 	fputs(needs_quotes ? "\"" : "", out);
+}
+
+/* Some spreadsheets split at semicolons and tabs too. */
+static void write_text(FILE *out, const char *text)
+{
+	csv_write_text(out, text, ",;\t");
 }
 
 static void write_real(FILE *out, double real)

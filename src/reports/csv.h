@@ -5,6 +5,8 @@
 
 #include "analyses/summary.h"
 
+/* In quotes if it holds one of the `delimiters`. */
+void csv_write_text(FILE *out, const char *text, const char *delimiters);
 void csv_write_table(FILE *out, const struct table *table);
 /* One `key,value` row for each figure, finding and note. */
 void csv_write_summary(FILE *out, const struct summary *summary);

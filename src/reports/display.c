@@ -208,10 +208,20 @@ const char *real_text(struct arena *arena, double real, const char *unit)
 	if (text_equal(unit, UNIT_PERCENT))
 		return text_of_percent(arena, real);
 	if (text_equal(unit, UNIT_SECONDS))
-		return arena_format(arena, "%.3f s", real);
+		return real > 0 && real < 0.0005 ? text_of_duration(arena, real * 1e9)
+						 : arena_format(arena, "%.3f s", real);
 	if (!*unit)
 		return arena_format(arena, "%.2f", real);
 	bool is_bytes = text_starts_with(unit, UNIT_BYTES);
 	return arena_format(arena, "%s%s", text_of_size(arena, real, is_bytes ? "B" : ""),
 			    strchr(unit, '/') ?: "");
+}
+
+const char *signed_text(struct arena *arena, double real, const char *unit)
+{
+	return arena_format(arena, "%s%s",
+			    real > 0   ? "+"
+			    : real < 0 ? "-"
+				       : "",
+			    real_text(arena, fabs(real), unit));
 }

@@ -49,4 +49,5 @@ const char *function_name_fitted(struct arena *arena, const char *name, size_t w
 const char *count_text(struct arena *arena, uint64_t count, const char *unit);
 /* Empty for NAN. A unit is shown only if it is of time, bytes or percent. */
 const char *real_text(struct arena *arena, double real, const char *unit);
+const char *signed_text(struct arena *arena, double real, const char *unit);
 void put_spaces(struct buffer *line, size_t count);

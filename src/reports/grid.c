@@ -1,6 +1,7 @@
 #include "reports/grid.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -34,6 +35,8 @@ static const char *title_of(const struct column *column)
 static const char *value_text(const struct grid *grid, const struct column *column, union cell cell,
 			      struct arena *arena)
 {
+	if (column->is_signed)
+		return signed_text(arena, cell.real, column->unit ?: UNIT_PERCENT);
 	switch (column->type) {
 	case COLUMN_REAL:
 		return real_text(arena, cell.real, column->unit);
@@ -294,7 +297,7 @@ void grid_write_row(const struct grid *grid, size_t row)
 			      column->type == COLUMN_NUMBER;
 		put_aligned(grid, column->type, width, is_dim ? TONE_DIM : TONE_PLAIN, text, &line);
 		if (laid->index == grid->table->lead && grid->bar_width)
-			put_bar(grid, cells[laid->index].percent, &line);
+			put_bar(grid, fabs(cells[laid->index].percent), &line);
 	}
 	display_end_line(grid->display, &line);
 }

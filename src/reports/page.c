@@ -79,9 +79,10 @@ static json_t *page_of_column(const struct column *column)
 {
 	static const char *const types[] = {"text",  "function", "path",    "address", "number",
 					    "count", "time",	 "percent", "real"};
-	return json_pack("{sbsssssssssb}", "is_duration", column->is_duration, "key", column->key,
-			 "title", column->title, "unit", json_unit(column), "type",
-			 types[column->type], "is_hidden", column->is_hidden);
+	return json_pack("{sbsbsssssssssb}", "is_duration", column->is_duration, "is_signed",
+			 column->is_signed, "key", column->key, "title", column->title, "unit",
+			 json_unit(column), "type", types[column->type], "is_hidden",
+			 column->is_hidden);
 }
 
 json_t *page_of_table(const struct table *table)

@@ -215,7 +215,7 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 	return NULL;
 }
 
-static void write_asides(const text_list *notes, FILE *asides)
+void report_write_asides(const text_list *notes, FILE *asides)
 {
 	struct display display = display_for(asides);
 	vector_each(note, notes)
@@ -238,7 +238,7 @@ void report_write(const struct report *report, FILE *out, FILE *asides)
 			csv_write_summary(out, &report->summary);
 		else
 			csv_write_table(out, &report->table);
-		write_asides(&report->table.notes, asides);
+		report_write_asides(&report->table.notes, asides);
 		break;
 	case FORMAT_JSON:
 		if (is_summary)
@@ -268,5 +268,5 @@ void report_write_losses(const struct selection *selection, FILE *asides)
 	AUTO(arena) struct arena arena = {0};
 	AUTO_VECTOR text_list notes = {0};
 	quality_note_losses(selection, &arena, &notes);
-	write_asides(&notes, asides);
+	report_write_asides(&notes, asides);
 }

@@ -75,5 +75,6 @@ MUST_CHECK struct error *report_prepare(struct report *report, struct report_req
 void report_write(const struct report *report, FILE *out, FILE *asides);
 void report_deinit(struct report *report);
 
+void report_write_asides(const text_list *notes, FILE *asides);
 /* For an export: what bears on its numbers. */
 void report_write_losses(const struct selection *selection, FILE *asides);

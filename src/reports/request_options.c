@@ -27,6 +27,11 @@ const struct option_spec selection_options[] = {
 const struct option_spec report_options[] = {
 	{"function", 0, "NAME",
 	 "the function to show (default for caller-callee, source and assembly: the hottest)"},
+	{"depth", 0, "N", "at most N levels of a tree"},
+	{0},
+};
+
+const struct option_spec table_options[] = {
 	{"group-by", 0, "KEY[,KEY]",
 	 "what a row stands for: any of the keys of --filter (default: function)"},
 	{"metric", 0, "KEY",
@@ -34,7 +39,6 @@ const struct option_spec report_options[] = {
 	{"sort", 0, "KEY", "the column to sort by, such as cpu_time_total"},
 	{"limit", 0, "N", "at most N rows; 0 shows everything"},
 	{"min-percent", 0, "PERCENT", "leave out rows with a smaller share"},
-	{"depth", 0, "N", "at most N levels of a tree"},
 	{0},
 };
 
@@ -71,18 +75,22 @@ static struct error *add_group_by(void *query, const char *value)
 	return query_add_group_by(query, value);
 }
 
-struct error *read_report_options(const struct arguments *arguments, struct report_request *request)
+struct error *read_table_options(const struct arguments *arguments, struct query *query)
 {
-	struct query *query = &request->query;
 	TRY(option_each(arguments, "group-by", add_group_by, query));
 	TRY(option_count(arguments, "limit", &query->limit));
-	TRY(option_count(arguments, "depth", &query->depth));
 	TRY(option_number(arguments, "min-percent", 0, 100, &query->min_percent));
-	request->has_limit = option_given(arguments, "limit");
-	request->has_depth = option_given(arguments, "depth");
-	request->has_min_percent = option_given(arguments, "min-percent");
-	query->function = option_text(arguments, "function");
 	query->sort = option_text(arguments, "sort");
 	query->metric = option_text(arguments, "metric");
 	return read_selection_options(arguments, query);
+}
+
+struct error *read_report_options(const struct arguments *arguments, struct report_request *request)
+{
+	TRY(option_count(arguments, "depth", &request->query.depth));
+	request->has_limit = option_given(arguments, "limit");
+	request->has_depth = option_given(arguments, "depth");
+	request->has_min_percent = option_given(arguments, "min-percent");
+	request->query.function = option_text(arguments, "function");
+	return read_table_options(arguments, &request->query);
 }

@@ -149,14 +149,14 @@ static int newest_first(const void *left, const void *right)
 }
 
 /* By when it was made, since `attune resolve` changes an old result. */
-void result_folder_list_here(struct arena *arena, text_list *folders)
+void result_folder_list_in(const char *parent, struct arena *arena, text_list *folders)
 {
 	AUTO_VECTOR text_list names = {0};
-	list_folder(".", arena, &names);
+	list_folder(parent, arena, &names);
 	AUTO_VECTOR VECTOR(struct dated_folder) found = {0};
 	vector_each(name, &names) {
 		struct statx status;
-		if (statx(AT_FDCWD, arena_format(arena, "%s/" RESULT_FILE, *name), 0,
+		if (statx(AT_FDCWD, arena_format(arena, "%s/%s/" RESULT_FILE, parent, *name), 0,
 			  STATX_BTIME | STATX_MTIME, &status) < 0)
 			continue;
 		struct statx_timestamp made =
@@ -173,7 +173,7 @@ void result_folder_list_here(struct arena *arena, text_list *folders)
 static struct error *find_newest(struct arena *arena, const char **folder)
 {
 	AUTO_VECTOR text_list folders = {0};
-	result_folder_list_here(arena, &folders);
+	result_folder_list_in(".", arena, &folders);
 	*folder = folders.count ? folders.items[0] : NULL;
 	return *folder ? NULL
 		       : error_remedy(error_new("there is no result in this folder"),

@@ -22,8 +22,8 @@ void result_folder_release(struct new_result *result, bool is_abandoned);
 
 /* result.db, or result.N.db for one of several parts. */
 bool result_is_part_name(const char *name);
-/* The folders here that hold a result, the newest first. */
-void result_folder_list_here(struct arena *arena, text_list *folders);
+/* The names of those that hold a result, the newest first. */
+void result_folder_list_in(const char *parent, struct arena *arena, text_list *folders);
 /* The absolute paths of a result's parts. A `folder` of NULL becomes the newest result here. */
 MUST_CHECK struct error *result_folder_list_parts(const char **folder, struct arena *arena,
 						  text_list *files);

@@ -7,7 +7,7 @@
 
 static void list_folders(const struct library *library, struct arena *arena, text_list *folders)
 {
-	result_folder_list_here(arena, folders);
+	result_folder_list_in(".", arena, folders);
 	vector_each(folder, folders)
 		if (library->named && text_equal(*folder, library->named))
 			return;
@@ -127,23 +127,65 @@ static bool is_called(const char *folder, const char *name, struct arena *arena)
 	       text_equal(text_from_bytes(arena, bytes_of_text(folder)), name);
 }
 
+static struct error *find_folder(const struct library *library, const char *name,
+				 struct arena *arena, const char **found)
+{
+	AUTO_VECTOR text_list folders = {0};
+	list_folders(library, arena, &folders);
+	vector_each(folder, &folders) {
+		*found = *folder;
+		if (is_called(*folder, name, arena))
+			return NULL;
+	}
+	return error_remedy(error_new("there is no result '%s' in this folder", name),
+			    "choose one from the list, or start attune gui with -r DIR");
+}
+
 struct error *library_open(struct library *library, const char *name, bool wants_latest)
 {
 	await_opener(library);
 	AUTO(arena) struct arena arena = {0};
 	if (library->open_folder && !wants_latest && is_called(library->open_folder, name, &arena))
 		return NULL;
-	AUTO_VECTOR text_list folders = {0};
-	list_folders(library, &arena, &folders);
-	vector_each(folder, &folders)
-		if (is_called(*folder, name, &arena))
-			return open_folder(library, *folder, &arena);
-	return error_remedy(error_new("there is no result '%s' in this folder", name),
-			    "choose one from the list, or start attune gui with -r DIR");
+	const char *folder = NULL;
+	TRY(find_folder(library, name, &arena, &folder));
+	return open_folder(library, folder, &arena);
+}
+
+static void close_runs(struct library *library)
+{
+	runs_deinit(&library->runs);
+	library->runs = (struct runs){0};
+	buffer_deinit(&library->names_of_runs);
+}
+
+struct error *library_open_runs(struct library *library, const text_list names[SIDE_COUNT])
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO(buffer) struct buffer wanted = {0};
+	AUTO_VECTOR run_list found = {0};
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		vector_each(name, &names[side]) {
+			const char *folder = NULL;
+			TRY(find_folder(library, *name, &arena, &folder));
+			vector_push(&found, (struct compared_run){NULL, folder, side});
+			put_uleb(&wanted, side);
+			put_uleb(&wanted, stamp_of(folder, &arena).modified);
+			put_cstr(&wanted, folder);
+		}
+	}
+	if (bytes_equal(buffer_bytes(&wanted), buffer_bytes(&library->names_of_runs)))
+		return NULL;
+	close_runs(library);
+	vector_each(run, &found)
+		TRY(runs_add(&library->runs, run->name, run->side));
+	put_bytes(&library->names_of_runs, buffer_bytes(&wanted));
+	return NULL;
 }
 
 void library_deinit(struct library *library)
 {
 	await_opener(library);
 	close_folder(library);
+	close_runs(library);
 }

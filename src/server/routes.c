@@ -4,7 +4,8 @@
 
 const struct route *route_at(const char *path)
 {
-	array_each(table, ((const struct route *const[]){result_routes, collection_routes}))
+	array_each(table, ((const struct route *const[]){result_routes, comparison_routes,
+							 collection_routes}))
 		for (const struct route *route = *table; route->path; route++)
 			if (text_ends_with(route->path, "/") ? text_starts_with(path, route->path)
 							     : text_equal(path, route->path))

@@ -36,4 +36,4 @@ MUST_CHECK struct error *route_follow(const struct route *route, struct server *
 				      FILE *out);
 
 /* Each ends in a route without a path. */
-extern const struct route result_routes[], collection_routes[];
+extern const struct route result_routes[], comparison_routes[], collection_routes[];

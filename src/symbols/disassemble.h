@@ -21,6 +21,7 @@ struct instruction {
 	enum instruction_flow flow;
 	enum target_kind target_kind;
 	struct image_addr target;
+	bool is_conditional; /* of a jump */
 };
 
 enum {

@@ -36,6 +36,7 @@ static struct instruction decode(const struct code_range *range, size_t offset)
 		if ((word & branch->mask) != branch->value)
 			continue;
 		instruction.flow = branch->flow;
+		instruction.is_conditional = branch->lowest_bit > 0;
 		if (!branch->bit_count)
 			break;
 		unsigned spare = 32 - branch->bit_count;

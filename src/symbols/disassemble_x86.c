@@ -39,6 +39,7 @@ static struct instruction decode(const struct code_range *range, size_t offset)
 						      range->code.size - offset, &decoded)))
 		return (struct instruction){.size = 1};
 	struct instruction instruction = {.size = decoded.length, .flow = flow_of(&decoded)};
+	instruction.is_conditional = decoded.meta.category == ZYDIS_CATEGORY_COND_BR;
 	if (instruction.flow != FLOW_CALL && instruction.flow != FLOW_JUMP)
 		return instruction;
 	uint64_t next = range->start.v + offset + decoded.length;

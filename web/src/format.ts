@@ -37,6 +37,12 @@ export function formatAmount(value: number, unit: string): string {
   return value < 1e6 || unit !== "events" ? formatCount(Math.round(value)) : formatSize(value, "");
 }
 
+const formatChange = (value: number, unit: string): string =>
+  (value > 0 ? "+" : value < 0 ? "−" : "") + formatAmount(Math.abs(value), unit);
+
+export const formatOf = (column: { is_signed: boolean }): typeof formatAmount =>
+  column.is_signed ? formatChange : formatAmount;
+
 /** A level or a rate, with its unit. */
 export function formatReading(value: number, unit: string): string {
   if (unit === "%") return formatPercent(value);

@@ -16,7 +16,8 @@ addEventListener("popstate", notify);
 const present = (): URLSearchParams => new URLSearchParams(location.hash.slice(1));
 
 export const setting = (name: string): string => present().get(name) ?? "";
-export const filters = (): string[] => present().getAll("filter");
+export const settings = (name: string): string[] => present().getAll(name);
+export const filters = (): string[] => settings("filter");
 
 /** Draws the calling component again whenever the place changes. */
 export function usePlace(): void {
@@ -30,7 +31,8 @@ export function usePlace(): void {
 
 /** The present place, but for `changes`. */
 export function link(changes: Parameters): string {
-  return `#${encode({ ...Object.fromEntries(present()), filter: filters(), ...changes })}`;
+  const kept = Object.fromEntries([...present().keys()].map((name) => [name, settings(name)]));
+  return `#${encode({ ...kept, ...changes })}`;
 }
 
 export function go(changes: Parameters): void {

@@ -27,8 +27,8 @@ static series_id declare(const struct guest *guest, const char *name)
 	interner_add(&house->counter_keys, buffer_bytes(&key), NULL);
 	AUTO_FREE char *title =
 		key.count > size ? must_format("%s (%u)", name, guest->pid) : must_strdup(name);
-	struct series series = {0,     EVENT_COUNTER, buffer_text(&key),
-				title, "units",	      SERIES_IS_REAL};
+	struct series series = {0,     EVENT_COUNTER,	buffer_text(&key),
+				title, UNIT_OF_PROGRAM, SERIES_IS_REAL};
 	journal_send_series(&house->recorder->journal, &series);
 	return series.id;
 }

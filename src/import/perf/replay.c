@@ -131,18 +131,23 @@ static struct mapped_object *object_of(struct replay *replay, const struct mappi
 	return binary_of(transcript, clue);
 }
 
-static void play_mapping(struct replay *replay, struct perf_record record)
+static void play_mapping(struct replay *replay, struct perf_record record, uint64_t time)
 {
+	struct tasks *tasks = &replay->recording.transcript->tasks;
 	struct cursor body = cursor_over(record.body);
 	struct mapping_news news = perf_take_mapping(record.type, record.flags, &body);
 	replay->malformed += body.failed;
 	if (body.failed || news.is_of_data)
 		return;
-	if ((record.flags & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+	if ((record.flags & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL) {
 		note_kernel(replay, &news);
-	else
-		tasks_add_mapping(&replay->recording.transcript->tasks, &news,
-				  object_of(replay, &news));
+		return;
+	}
+	/* The record of its start may have been lost, or overwritten in a ring. */
+	if (!map_get(&tasks->process_by_pid, news.pid))
+		tasks_apply(tasks, &(struct task_news){TASK_FOUND, time ?: TIMELESS_INSTANT,
+						       news.pid, news.pid, .name = "[unknown]"});
+	tasks_add_mapping(tasks, &news, object_of(replay, &news));
 }
 
 /* perf makes up records, which have no time, for the tasks that were there before it. */
@@ -171,7 +176,7 @@ static struct error *play(void *context, struct perf_record record, struct recor
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		play_mapping(replay, record);
+		play_mapping(replay, record, origin.time);
 		break;
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:

@@ -8,6 +8,8 @@ export interface Column {
   is_hidden: boolean;
   /** A time that is exact, and may be of nanoseconds. */
   is_duration: boolean;
+  /** It is a change. */
+  is_signed: boolean;
 }
 
 /** A tree is its nodes in preorder, with a `depth` column. */
@@ -37,8 +39,10 @@ export interface Result {
   command: string;
   begin: number;
   end: number;
-  /** Or else agents have counted, and there is no CPU time. */
+  /** Or else it has sums, from agents or from another tool. */
   is_sampled: boolean;
+  has_cpu_time: boolean;
+  has_times: boolean;
   has_waits: boolean;
   has_managed_code: boolean;
   metric: string;

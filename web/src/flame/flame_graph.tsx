@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { amountsOf, numberAt, textAt } from "../api/table";
 import type { Table } from "../api/types";
-import { formatAmount, formatPercent, shortName } from "../format";
+import { formatOf, shortName } from "../format";
 import { actionsOn } from "../grid/row_actions";
 import { go, setting } from "../place";
 import { Canvas, type Painter } from "../widgets/canvas";
@@ -19,10 +19,10 @@ function Figures({ table, frame }: { table: Table; frame: Frame }): JSX.Element 
     <>
       {amountsOf(table)
         .filter(({ key, percentKey }) => percentKey && key in frame.row)
-        .map(({ key, title, unit, percentKey }) => (
-          <span key={key} class="figure">
-            {title} <b>{formatAmount(numberAt(frame.row, key), unit)}</b>{" "}
-            {formatPercent(numberAt(frame.row, percentKey!))}
+        .map((amount) => (
+          <span key={amount.key} class="figure">
+            {amount.title} <b>{formatOf(amount)(numberAt(frame.row, amount.key), amount.unit)}</b>{" "}
+            {formatOf(amount)(numberAt(frame.row, amount.percentKey!), "%")}
           </span>
         ))}
     </>

@@ -1,21 +1,12 @@
 import type { JSX } from "preact";
-import type { Parameters } from "../api/client";
 import type { Result } from "../api/types";
 import { formatDuration, shortName } from "../format";
 import { asksForTask, filters, go, metricOf, rangeOf, setting } from "../place";
-import { Choice } from "../widgets/controls";
+import { Chip, Choice } from "../widgets/controls";
 import { Menu } from "../widgets/menu";
 import { ValuePicker } from "./value_picker";
 
 const PICKED_KEYS = ["process", "thread", "module", "task", "frame"];
-
-function Chip({ text, clear }: { text: string; clear: Parameters }): JSX.Element {
-  return (
-    <button class="chip" title={text} aria-label={`Remove ${text}`} onClick={() => go(clear)}>
-      <span>{text}</span>×
-    </button>
-  );
-}
 
 function Check({
   label,
@@ -80,13 +71,37 @@ function StackOptions({ result }: { result: Result }): JSX.Element {
   );
 }
 
+function Field({
+  name,
+  label,
+  example,
+  hint,
+}: Record<"name" | "label" | "example" | "hint", string>): JSX.Element {
+  return (
+    <input
+      class="time-filter"
+      aria-label={label}
+      placeholder={`${label}, as ${example}`}
+      title={hint}
+      key={setting(name)}
+      defaultValue={setting(name)}
+      onChange={(event) => go({ [name]: event.currentTarget.value.trim() })}
+    />
+  );
+}
+
 export function FilterBar({ result, view }: { result: Result; view: string }): JSX.Element {
   const range = rangeOf("time-filter", result);
   const unpicked = filters().filter((filter) => !PICKED_KEYS.includes(filter.split("=")[0]!));
   const isFiltered = filters().length > 0 || setting("time-filter") || setting("focus");
-  const usesMetric = ["bottom-up", "top-down", "caller-callee", "flame-graph", "source"].includes(
-    view,
-  );
+  const usesMetric = [
+    "bottom-up",
+    "top-down",
+    "caller-callee",
+    "flame-graph",
+    "source",
+    "compare",
+  ].includes(view);
   return (
     <div class="filter-bar" role="toolbar" aria-label="Filters">
       {result.keys
@@ -95,24 +110,20 @@ export function FilterBar({ result, view }: { result: Result; view: string }): J
         .map(({ key, title }) => (
           <ValuePicker key={key} result={result} filterKey={key} title={title} />
         ))}
-      <input
-        class="time-filter"
-        aria-label="Time"
-        placeholder="Time, as 1.5:4"
-        title="BEGIN:END, in seconds. Or drag across the chart below."
-        key={setting("time-filter")}
-        defaultValue={setting("time-filter")}
-        onChange={(event) => go({ "time-filter": event.currentTarget.value.trim() })}
-      />
+      {result.has_times && (
+        <Field
+          name="time-filter"
+          label="Time"
+          example="1.5:4"
+          hint="BEGIN:END, in seconds. Or drag across the chart below."
+        />
+      )}
       {asksForTask() && result.is_sampled && (
-        <input
-          class="time-filter"
-          aria-label="Slowest"
-          placeholder="Slowest, as 10 or 1%"
-          title="Only so many instances of the task or frame."
-          key={setting("slowest")}
-          defaultValue={setting("slowest")}
-          onChange={(event) => go({ slowest: event.currentTarget.value.trim() })}
+        <Field
+          name="slowest"
+          label="Slowest"
+          example="10 or 1%"
+          hint="Only so many instances of the task or frame."
         />
       )}
       <StackOptions result={result} />

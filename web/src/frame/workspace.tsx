@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { embedded, encode } from "../api/client";
 import type { Result } from "../api/types";
 import { CodeView } from "../code/code_view";
+import { CompareView } from "../compare/compare_view";
 import { FlameView } from "../flame/flame_view";
 import { CallerCalleeView } from "../grid/caller_callee_view";
 import { TableView } from "../grid/table_view";
@@ -57,7 +58,11 @@ function viewsOf(result: Result): View[] {
   const others = result.reports.filter(
     ({ name }) => !PARTS_OF_PAGES.includes(name) && !OWN_PAGES.some((page) => page.name === name),
   );
-  return [...OWN_PAGES, ...others.map(pageOf)];
+  return [
+    ...OWN_PAGES.filter(({ name }) => name !== "timeline" || result.has_times),
+    ...others.map(pageOf),
+    { name: "compare", title: "Compare", Page: CompareView },
+  ];
 }
 
 export function Workspace({ result }: { result: Result }): JSX.Element {
@@ -94,7 +99,11 @@ export function Workspace({ result }: { result: Result }): JSX.Element {
         )}
       </Header>
       {!embedded && <FilterBar result={result} view={name} />}
-      {!embedded && result.is_sampled && name !== "timeline" && <Overview result={result} />}
+      {!embedded &&
+        result.has_cpu_time &&
+        result.has_times &&
+        name !== "timeline" &&
+        name !== "compare" && <Overview result={result} />}
       {view ? (
         <view.Page key={name} result={result} name={name} />
       ) : (

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { isRough, labelsOf, numberAt, textAt, type Amount, type Row } from "../api/table";
 import type { Column, Table } from "../api/types";
-import { baseName, formatAmount, formatDuration, formatPercent, shortName } from "../format";
+import { baseName, formatDuration, formatOf, shortName } from "../format";
 
 export function labelText(column: Column, row: Row): string {
   const text = textAt(row, column.key);
@@ -50,7 +50,7 @@ export function Label({ name, class: kind = "" }: { name: string; class?: string
 const format = (amount: Amount, value: number): string =>
   amount.is_duration && amount.unit === "s"
     ? formatDuration(value)
-    : formatAmount(value, amount.unit);
+    : formatOf(amount)(value, amount.unit);
 
 export function AmountCell({
   amount,
@@ -80,9 +80,13 @@ export function AmountCell({
       )}
       {value !== undefined && percent !== undefined && (
         <>
-          <span class="percent">{value ? formatPercent(percent || Number.MIN_VALUE) : ""}</span>
+          <span class="percent">
+            {value
+              ? formatOf(amount)(percent || Math.sign(Number(value)) * Number.MIN_VALUE, "%")
+              : ""}
+          </span>
           <span class={isLead ? "bar is-lead" : "bar"}>
-            <i style={{ width: `${percent}%` }} />
+            <i style={{ width: `${Math.min(Math.abs(percent), 100)}%` }} />
           </span>
         </>
       )}

@@ -16,6 +16,7 @@ interface Props {
   keys: KeyMap;
   /** Gives every label a column, where the first would have the others as its details. */
   spreadsLabels?: boolean;
+  classOf?: (row: Row) => string;
 }
 
 function labelClass({ key, type }: Column): string {
@@ -34,6 +35,7 @@ export function FlatGrid({
   onSelect,
   keys,
   spreadsLabels,
+  classOf,
 }: Props): JSX.Element {
   const amounts = amountsOf(table);
   const labels = labelsOf(table).slice(0, spreadsLabels ? undefined : 1);
@@ -69,7 +71,7 @@ export function FlatGrid({
     return (
       <div
         key={index}
-        class="row"
+        class={classOf ? `row ${classOf(cells)}` : "row"}
         role="row"
         aria-selected={index === current}
         onClick={() => onSelect(index)}

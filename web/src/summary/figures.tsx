@@ -116,16 +116,18 @@ export function Tiles({ result, summary }: { result: Result; summary: Summary })
       }[text(summary, "end_reason")];
   return (
     <div class="tiles">
-      <Tile
-        name="elapsed_time"
-        title="Elapsed"
-        value={formatSeconds(of("elapsed_time"))}
-        detail={
-          of("elapsed_time") < result.end - result.begin - 1e-6
-            ? `of ${formatSeconds(result.end - result.begin)}`
-            : (end ?? "unfinished")
-        }
-      />
+      {"elapsed_time" in summary && (
+        <Tile
+          name="elapsed_time"
+          title="Elapsed"
+          value={formatSeconds(of("elapsed_time"))}
+          detail={
+            of("elapsed_time") < result.end - result.begin - 1e-6
+              ? `of ${formatSeconds(result.end - result.begin)}`
+              : (end ?? ("imported_from" in summary ? "as recorded" : "unfinished"))
+          }
+        />
+      )}
       {metrics.map(({ key, title, unit }) => (
         <Tile
           key={key}
@@ -192,7 +194,7 @@ export function Tiles({ result, summary }: { result: Result; summary: Summary })
           name="samples"
           title="Samples"
           value={formatCount(of("samples"))}
-          detail={`every ${formatDuration(of("interval"))}`}
+          detail={"interval" in summary ? `every ${formatDuration(of("interval"))}` : undefined}
         />
       )}
     </div>
@@ -223,7 +225,7 @@ export function Quality({ summary }: { summary: Summary }): JSX.Element {
         ["Engine", text(summary, "engine")],
         [
           "Samples",
-          "samples" in summary &&
+          "lost_samples" in summary &&
             `${count("lost_samples")} lost, ${count("throttled_samples")} throttled, ${count("truncated_samples")} truncated`,
         ],
         [
@@ -250,6 +252,7 @@ export function Run({ summary }: { summary: Summary }): JSX.Element {
     <Facts
       facts={[
         ["Command", text(summary, "command")],
+        ["Imported", text(summary, "imported_from")],
         [
           "Target",
           figure(summary, "target_pid")

@@ -212,8 +212,8 @@ export function TimelineView({ result }: { result: Result }): JSX.Element {
       <section class={lanes.length > MANY_LANES ? "lanes are-many" : "lanes"}>
         <div class="labels">
           <div class="cpu-label">
-            <b>{result.is_sampled ? "CPU use" : "CPU use is not sampled"}</b>
-            {answer && result.is_sampled && <small>0 to {cpusInSight(answer)}</small>}
+            <b>{result.has_cpu_time ? "CPU use" : "CPU use is not sampled"}</b>
+            {answer && result.has_cpu_time && <small>0 to {cpusInSight(answer)}</small>}
           </div>
           {lanes.map((lane, i) => (
             <div key={i} class="lane">

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import type { Parameters } from "../api/client";
 import { adjust, go, setting } from "../place";
 
 interface ChoiceProps {
@@ -71,5 +72,13 @@ export function Search({ placeholder }: { placeholder: string }): JSX.Element {
           document.querySelector<HTMLElement>("main [tabindex]")?.focus();
       }}
     />
+  );
+}
+
+export function Chip({ text, clear }: { text: string; clear: Parameters }): JSX.Element {
+  return (
+    <button class="chip" title={text} aria-label={`Remove ${text}`} onClick={() => go(clear)}>
+      <span>{text}</span>×
+    </button>
   );
 }
