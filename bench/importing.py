@@ -20,11 +20,15 @@ def count_agreeing(attune: Attune, shell: Shell) -> tuple[int, int]:
     """Of perf's top functions that have a symbol, those to which attune gives as many samples."""
     flat = ["--stdio", "--no-children", "-g", "none", "-F", "sample,sym", "-s", "sym"]
     lines = re.findall(r"^ +(\d+) +\[.\] (\S.*?) *$", shell.run([*PERF, "report", *flat]), re.M)
-    theirs = [(name, int(count)) for count, name in lines if not name.startswith("0x")][:TOP]
+    theirs = [(name, int(count)) for count, name in lines if not name.startswith("0x")]
+    theirs = sorted(theirs, key=lambda function: -function[1])[:TOP]
     options = ["--inline-mode", "off", "--format", "json"]
     report = shell.run([attune.program, "report", "hotspots", "-r", RESULT, *options])
-    ours = {(row["function"], row["samples"]) for row in json.loads(report)["rows"]}
-    return len(ours.intersection(theirs)), len(theirs)
+    rows = json.loads(report)["rows"]
+    ours = {(row["function"], row["samples"]) for row in rows}
+    # Where libc has several names for one function, the two may choose differently.
+    of_libc = {row["samples"] for row in rows if row["module"] == "libc.so.6"}
+    return sum(top in ours or top[1] in of_libc for top in theirs), len(theirs)
 
 
 def measure_importing(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:

@@ -168,7 +168,7 @@ def test_grid_and_flame_graph_in_the_browser(attune, pair, show):
     assert "parse" in page.text(".row.is-grew") and "+0.200 s" in page.text(".row.is-grew")
     assert "−0.100 s" in page.text(".row.is-shrank")
     page.click("button", "Flame graph")
-    page.find(".flame canvas").send_keys(Keys.ARROW_DOWN, Keys.ARROW_DOWN)
+    page.find(".flame").send_keys(Keys.ARROW_DOWN, Keys.ARROW_DOWN)
     assert "parse" in page.text(".status-line") and "+0.200 s +20.0%" in page.text(".status-line")
     page.click("button", "Swap")
     assert "1.112 s to 1.000 s" in page.text(".headline")
