@@ -1,7 +1,11 @@
-"""pprof, as Go's own tool reads it, and traces. Folded stacks are in test_queries.py."""
+"""pprof, as Go's own tool reads it, traces and SQL. Folded stacks are in test_queries.py."""
 
 import json
+import re
+import sqlite3
 from collections import Counter
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -97,3 +101,15 @@ def test_trace_has_tasks_marks_and_counters(attune, folder):
     kinds = Counter((event["ph"], event.get("name")) for event in events)
     assert kinds["b", "order"] == kinds["e", "order"] == 40
     assert kinds["i", "open"] == 1 and kinds["C", "backlog"] > 5
+
+
+def test_sql_of_the_manual(attune, programs):
+    manual = (Path(__file__).parents[1] / "docs/formats.md").read_text()
+    statements = re.search("```sql(.*?);\n```", manual, re.DOTALL)[1].split(";")
+    result = attune.collect(programs.build("nests.c"))
+    with closing(sqlite3.connect(result.path / "result.db")) as database:
+        run, threads, functions, inlined = (database.execute(x).fetchall() for x in statements)
+    assert run == [(result.summary["command"], pytest.approx(result.summary["elapsed_time"]))]
+    assert [pid == tid for _, pid, _, tid in threads] == [True]
+    assert any(name == "nest" and path.endswith("nests.c") for name, path, _ in functions)
+    assert ("inlined", "nest") in inlined
