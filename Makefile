@@ -20,14 +20,18 @@ INSTALLED = \
 	$(foreach name,$(BINDINGS),644:api/$(name):share/attune/$(name)) \
 	644:packaging/attune.1:share/man/man1/attune.1 \
 	644:packaging/attune.bash:share/bash-completion/completions/attune
+FOR_ARM64_TARGETS = $(foreach name,attune-collect $(AGENTS),\
+	755:$(BUILD)/aarch64/$(name):libexec/attune/aarch64/$(name))
 field = $(word $(1),$(subst :, ,$(2)))
 destination = "$(DESTDIR)$(PREFIX)/$(call field,3,$(1))"
+install_each = $(foreach file,$(1),install -D -m $(call field,1,$(file)) $(call field,2,$(file)) \
+	$(call destination,$(file))$(newline))
 define newline
 
 
 endef
 
-.PHONY: all arm64 demo test test-rigs test-sanitized lint bench install uninstall deb clean
+.PHONY: all arm64 demo test test-rigs test-sanitized lint bench install install-arm64 uninstall deb clean
 .NOTPARALLEL:
 
 all: set-up-build $(WEB_PACKAGES)
@@ -39,6 +43,7 @@ $(WEB_PACKAGES): web/package-lock.json
 
 arm64: set-up-arm64 $(WEB_PACKAGES)
 	@scripts/build-arm64 $(BUILD)-arm64
+	@mkdir -p $(BUILD) && ln -sfnr $(BUILD)-arm64 $(BUILD)/aarch64
 
 demo: all
 	@scripts/demo $(BUILD)
@@ -60,13 +65,15 @@ bench: set-up-bench all
 		$(PYTHON) -B -m bench --attune $(BUILD)/attune $(BENCH_OPTIONS)
 
 install: all
-	$(foreach file,$(INSTALLED),install -D -m $(call field,1,$(file)) $(call field,2,$(file)) \
-		$(call destination,$(file))$(newline))
+	$(call install_each,$(INSTALLED))
+
+install-arm64: arm64
+	$(call install_each,$(FOR_ARM64_TARGETS))
 
 uninstall:
-	$(foreach file,$(INSTALLED),rm -f $(call destination,$(file))$(newline))
-	for folder in "$(DESTDIR)$(PREFIX)/libexec/attune" "$(DESTDIR)$(PREFIX)/share/attune"; do \
-		test ! -d "$$folder" || rmdir "$$folder"; done
+	$(foreach file,$(INSTALLED) $(FOR_ARM64_TARGETS),rm -f $(call destination,$(file))$(newline))
+	for folder in libexec/attune/aarch64 libexec/attune share/attune; do \
+		test ! -d "$(DESTDIR)$(PREFIX)/$$folder" || rmdir "$(DESTDIR)$(PREFIX)/$$folder"; done
 
 deb: set-up-deb all
 	@scripts/build-deb $(BUILD) $(DEB_DIR)

@@ -41,6 +41,7 @@ host_libraries = [
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),
+  dependency('libmd'),
   dependency('libmicrohttpd'),
   dependency('libprotobuf-c'),
   dependency('libzstd'),

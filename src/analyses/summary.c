@@ -106,6 +106,7 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 	add_fact(summary, profile, FACT_analysis, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_command, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_target, COLUMN_TEXT);
+	add_fact(summary, profile, FACT_remote, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_target_pid, COLUMN_NUMBER);
 	add_fact(summary, profile, FACT_cgroup, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_imported_from, COLUMN_TEXT);

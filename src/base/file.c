@@ -38,6 +38,13 @@ uint32_t file_owner(int fd)
 	return fstat(fd, &status) == 0 ? status.st_uid : UINT32_MAX;
 }
 
+bool file_is_open_to(int fd, uint32_t user)
+{
+	struct stat status;
+	return geteuid() != 0 || user == 0 ||
+	       (fstat(fd, &status) == 0 && (status.st_uid == user || (status.st_mode & S_IROTH)));
+}
+
 bool file_has_stamp(int fd, struct file_stamp stamp)
 {
 	struct file_stamp now = file_stamp(fd);

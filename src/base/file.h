@@ -13,6 +13,8 @@ struct file_stamp {
 int file_open_regular(const char *path);
 struct file_stamp file_stamp(int fd);
 uint32_t file_owner(int fd);
+/* Whoever made some code chose its paths, and must not get root to copy a private file. */
+bool file_is_open_to(int fd, uint32_t user);
 bool file_has_stamp(int fd, struct file_stamp stamp);
 /* Appends the whole file. Fails on a read error, or if it holds more than `limit` bytes. */
 bool file_read_all(int fd, size_t limit, struct buffer *contents);

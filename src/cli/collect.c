@@ -69,6 +69,9 @@ struct error *collect_with(const struct arguments *arguments, struct collect_hoo
 	};
 	AUTO(buffer) struct buffer texts = {0};
 	TRY(read_plan(arguments, &texts, &request.plan));
+	AUTO(arena) struct arena arena = {0};
+	TRY(read_address(arguments, &arena, &request.address));
+	request.plan.is_remote = request.address.kind != CARRIER_NONE;
 	double megabytes = 0;
 	TRY(option_number(arguments, "data-limit", 0.001, 1e9, &megabytes));
 	request.data_limit = (uint64_t)(megabytes * (1 << 20));
@@ -110,20 +113,22 @@ const struct verb collect_verb = {
 	.purpose = "profile a program that it runs, a running process, or the system",
 	.choices_title = "Analyses",
 	.choice_at = analysis_choice,
-	.grammar = {(const struct option_spec *const[]){target_options, sampling_options,
-							agent_options, options, storage_options,
-							search_options, NULL},
+	.grammar = {(const struct option_spec *const[]){target_options, machine_options,
+							sampling_options, agent_options, options,
+							storage_options, search_options, NULL},
 		    .operands_before_command = 1},
-	.examples = "  attune collect hotspots -- ./server --port 8080\n"
-		    "  attune collect performance-snapshot -- ./server\n"
-		    "  attune collect hw-events --event cycles --event branch-misses -- ./sort\n"
-		    "  attune collect threading -- make -j8\n"
-		    "  attune collect call-graph --trace-module 'libsqlite3*' -- sqlite3 db .dump\n"
-		    "  attune collect memory-consumption --sample-bytes 524288 -- ./server\n"
-		    "  attune collect hotspots -r before --duration 10 -- ./simulate\n"
-		    "  attune collect hotspots --target-process postgres --ring-buffer 30\n"
-		    "  sudo attune collect hotspots --system --duration 5\n"
-		    "  attune collect hotspots --interval 0.1 -- sh -c 'sort big.txt | uniq -c'\n",
+	.examples =
+		"  attune collect hotspots -- ./server --port 8080\n"
+		"  attune collect performance-snapshot -- ./server\n"
+		"  attune collect hw-events --event cycles --event branch-misses -- ./sort\n"
+		"  attune collect threading -- make -j8\n"
+		"  attune collect call-graph --trace-module 'libsqlite3*' -- sqlite3 db .dump\n"
+		"  attune collect memory-consumption --sample-bytes 524288 -- ./server\n"
+		"  attune collect hotspots -r before --duration 10 -- ./simulate\n"
+		"  attune collect hotspots --target-process postgres --ring-buffer 30\n"
+		"  attune collect threading --target ssh:server --target-sudo --target-pid 4242\n"
+		"  sudo attune collect hotspots --system --duration 5\n"
+		"  attune collect hotspots --interval 0.1 -- sh -c 'sort big.txt | uniq -c'\n",
 	.run = run,
 	.exits_as_program = true,
 };

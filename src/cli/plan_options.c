@@ -12,6 +12,14 @@ const struct option_spec target_options[] = {
 	{0},
 };
 
+const struct option_spec machine_options[] = {
+	{"target", 0, "MACHINE",
+	 "another one: ssh:[USER@]HOST[:PORT], or adb[:SERIAL] for Android. ATTUNE_SSH and "
+	 "ATTUNE_ADB replace the clients' commands"},
+	{"target-sudo", 0, NULL, "run as root there, through sudo or Android's su"},
+	{0},
+};
+
 const struct option_spec sampling_options[] = {
 	{"duration", 'd', "SECONDS",
 	 "stop after this long; a launched program gets SIGTERM (default: until it ends, or "
@@ -61,6 +69,19 @@ struct error *option_seconds(const struct arguments *arguments, const char *name
 	TRY(option_number(arguments, name, 0.001, 1e8, &seconds));
 	*value = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
 	return NULL;
+}
+
+struct error *read_address(const struct arguments *arguments, struct arena *arena,
+			   struct target_address *address)
+{
+	*address = (struct target_address){0};
+	if (option_given(arguments, "target"))
+		TRY(target_address_parse(address, option_text(arguments, "target"), arena));
+	address->wants_root = option_given(arguments, "target-sudo");
+	return address->wants_root && !address->kind
+		       ? error_remedy(error_usage("--target-sudo is for another machine"),
+				      "give --target, or write: sudo attune")
+		       : NULL;
 }
 
 static struct error *read_target(const struct arguments *arguments, struct plan *plan)

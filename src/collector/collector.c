@@ -285,6 +285,8 @@ static struct error *start(struct collection *collection, const struct inherited
 	TRY(hub_open(&collection->hub, plan, &collection->recorder,
 		     (struct hub_owner){collection, drain_engine, obey_program}));
 	TRY(root_init(&collection->root, plan->command, inherited, &scope.pid));
+	if (plan->is_remote)
+		root_give_own_group(&collection->root);
 
 	/* From here on, nothing that we change in ourselves reaches the program. */
 	file_raise_open_limit();

@@ -5,18 +5,23 @@
 #include "binary/elf_file.h"
 #include "collector/alone.h"
 #include "collector/collector.h"
+#include "collector/relay.h"
+
+static int report(struct error *error)
+{
+	if (!error)
+		return 0;
+	fprintf(stderr, "attune-collect: %s\n%s%s%s", error->message,
+		error->remedy ? "  hint: " : "", error->remedy ?: "", error->remedy ? "\n" : "");
+	int status = error_status_beside_program(error);
+	error_free(error);
+	return status;
+}
 
 static int run_alone(const char *path, char *const *command)
 {
 	int status = 0;
-	struct error *error = collect_into_file(path, command, &status);
-	if (!error)
-		return status;
-	fprintf(stderr, "attune-collect: %s\n%s%s%s", error->message,
-		error->remedy ? "  hint: " : "", error->remedy ?: "", error->remedy ? "\n" : "");
-	status = error_status_beside_program(error);
-	error_free(error);
-	return status;
+	return report(collect_into_file(path, command, &status)) ?: status;
 }
 
 int main(int argc, char **argv)
@@ -24,6 +29,8 @@ int main(int argc, char **argv)
 	elf_library_init();
 	if (argc > 4 && text_equal(argv[1], "-o") && text_equal(argv[3], "--"))
 		return run_alone(argv[2], argv + 4);
+	if (argc == 2 && text_equal(argv[1], "--relay"))
+		return report(relay_serve());
 	int socket =
 		argc == 3 && text_equal(argv[1], "--socket") ? (int)strtol(argv[2], NULL, 10) : -1;
 	if (fcntl(socket, F_SETFD, FD_CLOEXEC) < 0) {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -94,6 +95,14 @@ int mapped_file_of_bytes(struct bytes bytes)
 {
 	AUTO_CLOSE int fd = memfd_create("image", MFD_CLOEXEC);
 	return fd >= 0 && write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size
+		       ? take_descriptor(&fd)
+		       : -1;
+}
+
+int mapped_file_of_range(int whole, uint64_t start, uint64_t size)
+{
+	AUTO_CLOSE int fd = memfd_create("image", MFD_CLOEXEC);
+	return sendfile(fd, whole, &(off_t){(off_t)start}, size) == (ssize_t)size
 		       ? take_descriptor(&fd)
 		       : -1;
 }

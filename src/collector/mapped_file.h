@@ -13,6 +13,7 @@ const char *mapped_file_path(struct arena *arena, const struct mapping_news *new
 int mapped_file_open(const struct mapping_news *news, const char *path, const char **problem);
 /* A file in memory, or -1. */
 int mapped_file_of_bytes(struct bytes bytes);
+int mapped_file_of_range(int whole, uint64_t start, uint64_t size);
 /* A copy of the vDSO that this kernel gives every 64-bit process, or -1. */
 int mapped_file_of_vdso(void);
 /* We have no such image of our own, so it is copied from the process. -1 if that has ended. */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "binary/zip_entry.h"
 #include "collector/mapped_file.h"
 #include "runtimes/runtime.h"
 
@@ -125,11 +126,37 @@ static struct mapped_object *object_of_file(struct objects *objects,
 	return object;
 }
 
+/* Its path is written as Android's linker does. Other code in the archive stays unreadable. */
+static struct mapped_object *object_in_apk(struct objects *objects, struct mapped_object *apk,
+					   uint64_t file_offset)
+{
+	vector_each(known, &objects->all)
+		if ((*known)->archive == apk &&
+		    file_offset - (*known)->start_in_archive < (*known)->record.stamp.size)
+			return *known;
+	struct zip_entry entry = zip_entry_at(apk->fd, file_offset, &objects->arena);
+	int fd = entry.name ? mapped_file_of_range(apk->fd, entry.start, entry.size) : -1;
+	if (fd < 0)
+		return apk;
+	const char *path = arena_format(&objects->arena, "%s!/%s", apk->record.path, entry.name);
+	struct mapped_object *library =
+		objects_add(objects, (struct code_object){.kind = OBJECT_NATIVE, .path = path}, fd);
+	library->record.owner = apk->record.owner;
+	library->archive = apk;
+	library->start_in_archive = entry.start;
+	return library;
+}
+
 struct mapped_object *objects_of_mapping(struct objects *objects, const struct mapping_news *news)
 {
 	if (text_equal(news->path, "[vdso]"))
 		return object_of_vdso(objects, news);
-	return mapping_is_of_file(news) ? object_of_file(objects, news) : objects_unknown(objects);
+	if (!mapping_is_of_file(news))
+		return objects_unknown(objects);
+	struct mapped_object *object = object_of_file(objects, news);
+	return text_ends_with(object->record.path, ".apk")
+		       ? object_in_apk(objects, object, news->file_offset)
+		       : object;
 }
 
 static bool load_assembly(struct mapped_object *object)

@@ -22,6 +22,8 @@ struct mapped_object {
 	const struct runtime_ops *runtime;
 	bool has_listed_bundle;
 	bundle bundled;
+	const struct mapped_object *archive; /* that it was copied out of */
+	uint64_t start_in_archive;
 };
 
 /* A zeroed set is empty. */

@@ -55,8 +55,14 @@ bool root_has_ended(const struct root *root)
 
 void root_signal(const struct root *root, int signal)
 {
+	bool is_of_keys = signal == SIGINT || signal == SIGQUIT;
 	if (root->launch.pid && !root->launch.has_ended)
-		kill(root->pid, signal);
+		kill(root->leads_group && is_of_keys ? -root->pid : root->pid, signal);
+}
+
+void root_give_own_group(struct root *root)
+{
+	root->leads_group = root->launch.pid && setpgid(root->pid, root->pid) == 0;
 }
 
 bool root_cpu_time(struct root *root, uint64_t *cpu_time)

@@ -8,6 +8,7 @@ struct root {
 	struct launch launch;
 	int handle; /* readable once it has ended; -1 before Linux 5.3 */
 	uint64_t cpu_time_before;
+	bool leads_group;
 };
 
 /* With a `command`, prepares its launch and sets `pid`. */
@@ -15,6 +16,8 @@ MUST_CHECK struct error *root_init(struct root *root, struct bytes command,
 				   const struct inherited_signals *signals, pid_t *pid);
 void root_deinit(struct root *root);
 
+/* Before its release. It then gets the signals of a terminal's keys as a whole job does. */
+void root_give_own_group(struct root *root);
 /* Sampling has begun; a launched program is released next. */
 void root_begin(struct root *root);
 /* Leaves its exit to be collected, as a tracer wants to see that first. */

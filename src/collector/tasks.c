@@ -234,10 +234,11 @@ void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
 		set_name(process->name, file_name);
 		tasks_send_process(tasks, process);
 	}
-	address_space_add(&process->space, (struct mapping){news->start,
-							    {news->start.v + news->size},
-							    news->file_offset,
-							    object});
+	address_space_add(&process->space,
+			  (struct mapping){news->start,
+					   {news->start.v + news->size},
+					   news->file_offset - object->start_in_archive,
+					   object});
 }
 
 struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uint32_t tid,

@@ -5,10 +5,10 @@
 #include "store/write.h"
 
 struct error *ingest_init(struct ingest *ingest, struct store *store,
-			  const struct symbol_search *search)
+			  const struct symbol_search *search, bool has_target)
 {
 	*ingest = (struct ingest){.store = store};
-	return namer_start(search, true, &ingest->namer);
+	return namer_start(search, has_target, &ingest->namer);
 }
 
 void ingest_deinit(struct ingest *ingest)
@@ -226,8 +226,13 @@ bool ingest_name_frames(struct ingest *ingest, unsigned patience_ms)
 	return namer_wait(ingest->namer, patience_ms);
 }
 
-struct error *ingest_commit(struct ingest *ingest, bool is_last)
+void ingest_store_names(struct ingest *ingest)
 {
 	namer_collect(ingest->namer, (struct naming_sink){ingest->store, accept_naming});
+}
+
+struct error *ingest_commit(struct ingest *ingest, bool is_last)
+{
+	ingest_store_names(ingest);
 	return store_commit(ingest->store, is_last);
 }

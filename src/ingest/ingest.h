@@ -23,13 +23,15 @@ struct ingest {
 };
 
 MUST_CHECK struct error *ingest_init(struct ingest *ingest, struct store *store,
-				     const struct symbol_search *search);
+				     const struct symbol_search *search, bool has_target);
 void ingest_deinit(struct ingest *ingest);
 
 /* Takes over `fd`, the file of an object record or -1. A collector's failure becomes the error. */
 MUST_CHECK struct error *ingest_record(struct ingest *ingest, const struct record *record, int fd);
 /* Has the frames so far named in the background. Returns whether they are, within `patience_ms`. */
 bool ingest_name_frames(struct ingest *ingest, unsigned patience_ms);
+/* Those that are ready. */
+void ingest_store_names(struct ingest *ingest);
 /* Commits the records so far, and the names that are ready. */
 MUST_CHECK struct error *ingest_commit(struct ingest *ingest, bool is_last);
 

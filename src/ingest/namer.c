@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/interner.h"
+#include "base/parallel.h"
 #include "symbols/demangle.h"
 #include "symbols/package_source.h"
 #include "symbols/source_file.h"
@@ -23,6 +24,7 @@ struct named_object {
 	struct saved_code saved;
 	struct named_object *assembly;
 	struct module *module;
+	bool is_claimed; /* by a thread */
 };
 
 struct request {
@@ -42,13 +44,13 @@ struct namer {
 	VECTOR(struct named_object *) objects;
 	request_list added;
 	struct interner sources_added;
-	pthread_t thread;
+	pthread_t threads[MOST_WORKERS];
+	size_t thread_count;
 
-	/* The thread's. */
+	/* The threads'. */
 	struct symbol_search search;
 	bool in_background;
-	struct interner files_sought;
-	struct source_archives archives;
+	struct source_archives archives; /* of the one that has claimed the rest */
 
 	/* Shared. */
 	atomic_bool cancelled;
@@ -56,7 +58,9 @@ struct namer {
 	pthread_cond_t changed;
 	request_list submitted;
 	naming_list ready;
-	bool is_working;
+	struct interner files_sought;
+	size_t busy_threads;
+	bool is_rest_claimed;
 };
 
 static void naming_deinit(struct naming *naming)
@@ -71,8 +75,10 @@ static void seek_source(struct namer *namer, struct module *module, const char *
 			struct naming *naming)
 {
 	bool is_new = false;
+	pthread_mutex_lock(&namer->lock);
 	if (path)
 		interner_add(&namer->files_sought, bytes_of_text(path), &is_new);
+	pthread_mutex_unlock(&namer->lock);
 	struct source_text source;
 	if (is_new && module_read_source(module, path, &naming->arena, &source))
 		vector_push(&naming->sources, source);
@@ -158,16 +164,47 @@ static int by_place(const void *left, const void *right)
 		       ?: COMPARE(a->address.v, b->address.v);
 }
 
-static request_list await_requests(struct namer *namer)
+/* Files of native code have nothing in common, so each can be a thread's own. */
+static bool *claim_for(struct namer *namer, struct named_object *object)
+{
+	return !namer->in_background && (object->record.kind == OBJECT_NATIVE ||
+					 object->record.kind == OBJECT_KERNEL)
+		       ? &object->is_claimed
+		       : &namer->is_rest_claimed;
+}
+
+static bool *find_work(struct namer *namer)
+{
+	vector_each(request, &namer->submitted)
+		if (!*claim_for(namer, request->object))
+			return claim_for(namer, request->object);
+	return NULL;
+}
+
+/* Gives up the last claim, and makes the next. */
+static request_list await_requests(struct namer *namer, bool **claim)
 {
 	pthread_mutex_lock(&namer->lock);
-	namer->is_working = false;
-	pthread_cond_broadcast(&namer->changed);
-	while (!namer->submitted.count && !namer->cancelled)
+	if (*claim) {
+		**claim = false;
+		namer->busy_threads--;
+		pthread_cond_broadcast(&namer->changed);
+	}
+	while (!(*claim = find_work(namer)) && !namer->cancelled)
 		pthread_cond_wait(&namer->changed, &namer->lock);
-	request_list requests = namer->submitted;
-	namer->submitted = (request_list){0};
-	namer->is_working = true;
+	request_list requests = {0};
+	size_t kept = 0;
+	vector_each(request, &namer->submitted) {
+		if (claim_for(namer, request->object) == *claim)
+			vector_push(&requests, *request);
+		else
+			namer->submitted.items[kept++] = *request;
+	}
+	namer->submitted.count = kept;
+	if (*claim) {
+		**claim = true;
+		namer->busy_threads++;
+	}
 	pthread_mutex_unlock(&namer->lock);
 	return requests;
 }
@@ -181,8 +218,8 @@ static void *work(void *argument)
 		setpriority(PRIO_PROCESS, 0,
 			    MAX(getpriority(PRIO_PROCESS, 0), (int)BACKGROUND_NICENESS));
 	}
-	while (!namer->cancelled) {
-		AUTO_VECTOR request_list requests = await_requests(namer);
+	for (bool *claim = NULL; !namer->cancelled;) {
+		AUTO_VECTOR request_list requests = await_requests(namer, &claim);
 		vector_sort(&requests, by_place);
 		for (size_t done = 0; done < requests.count && !namer->cancelled;)
 			done = name_object(namer, requests.items + done,
@@ -209,9 +246,13 @@ struct error *namer_start(const struct symbol_search *search, bool in_background
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, DEMANGLE_STACK_SIZE);
 	pthread_attr_setsigmask_np(&attributes, &all_signals);
-	int code = pthread_create(&namer->thread, &attributes, work, namer);
+	int code = 0;
+	for (size_t wanted = in_background ? 1 : parallel_width();
+	     !code && namer->thread_count < wanted; namer->thread_count += !code)
+		code = pthread_create(&namer->threads[namer->thread_count], &attributes, work,
+				      namer);
 	pthread_attr_destroy(&attributes);
-	if (code) {
+	if (!namer->thread_count) {
 		free(namer);
 		return error_remedy(error_os(code, "cannot start a thread"),
 				    "check the limits on processes and memory: ulimit -u -v");
@@ -228,7 +269,8 @@ void namer_destroy(struct namer *namer)
 	namer->cancelled = true;
 	pthread_cond_broadcast(&namer->changed);
 	pthread_mutex_unlock(&namer->lock);
-	pthread_join(namer->thread, NULL);
+	while (namer->thread_count)
+		pthread_join(namer->threads[--namer->thread_count], NULL);
 	vector_each(naming, &namer->ready)
 		naming_deinit(naming);
 	vector_each(object, &namer->objects) {
@@ -334,7 +376,7 @@ bool namer_wait(struct namer *namer, unsigned patience_ms)
 	struct timespec deadline = timespec_of(end);
 	pthread_mutex_lock(&namer->lock);
 	bool is_busy;
-	while ((is_busy = namer->is_working || namer->submitted.count) && clock_now() < end)
+	while ((is_busy = namer->busy_threads || namer->submitted.count) && clock_now() < end)
 		pthread_cond_clockwait(&namer->changed, &namer->lock, CLOCK_MONOTONIC, &deadline);
 	pthread_mutex_unlock(&namer->lock);
 	return !is_busy;

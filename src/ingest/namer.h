@@ -25,7 +25,8 @@ struct naming_sink {
 
 struct namer;
 
-/* `search` is borrowed. In the background, the thread gives way to the target. */
+/* `search` is borrowed. In the background one thread gives way to the target; else all CPUs work.
+ */
 MUST_CHECK struct error *namer_start(const struct symbol_search *search, bool in_background,
 				     struct namer **namer);
 /* Stops at once; what is not named yet stays so. */

@@ -9,6 +9,7 @@
 	X(analysis)                                                                               \
 	X(command) /* quoted for a shell */                                                       \
 	X(target)  /* launch, attach or system */                                                 \
+	X(remote)  /* as --target had it */                                                       \
 	X(target_pid)                                                                             \
 	X(root_pid) /* whose exit ends the collection */                                          \
 	X(cgroup)                                                                                 \

@@ -61,12 +61,21 @@ struct plan {
 	struct bytes traced_modules, traced_functions, skipped_functions;
 	uint64_t allocation_interval; /* mean bytes between sampled allocations; 0 for all */
 	uint32_t ignores_annotations;
+	uint32_t is_remote; /* so no terminal signals the program's children */
 };
 
 /* Then nothing is sampled. */
 static inline bool plan_is_for_agents(const struct plan *plan)
 {
 	return plan->agent_job >= JOB_OF_CALLS;
+}
+
+/* The file that lies beside the collector; NULL if the plan needs none. */
+static inline const char *plan_agent_library(const struct plan *plan)
+{
+	return !plan->agent_job || !plan->command.size ? NULL
+	       : plan->agent_job == JOB_OF_HEAP	       ? "libattune-heap.so"
+						       : "libattune-agent.so";
 }
 
 enum {

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "binary/x86.h"
 #include "model/agent_protocol.h"
 #include "unwind/table.h"
-#include "unwind/x86.h"
 
 enum {
 	JUMP_SIZE = 5,

@@ -34,12 +34,18 @@ static void describe_request(struct collection *collection)
 	put_fact(collection, FACT_analysis, request->analysis->name, 0);
 	if (command.count)
 		put_fact(collection, FACT_command, buffer_text(&command), 0);
+	if (request->address.kind)
+		put_fact(collection, FACT_remote, request->address.text, 0);
 	put_fact(collection, FACT_sources_omitted, NULL, request->search.omit_sources);
 }
 
 static struct error *start(struct collection *collection)
 {
-	TRY(target_start_local(&collection->target, &collection->signals.original_mask));
+	const struct collection_request *request = collection->request;
+	TRY(target_start(&collection->target,
+			 &(struct target_setup){request->address, &request->plan,
+						&collection->signals.original_mask,
+						collection->signals.fd}));
 	/* From here on, nothing that we change in ourselves reaches the program. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -49,9 +55,10 @@ static struct error *start(struct collection *collection)
 	collection->control = control_listen(collection->result.file);
 	describe_request(collection);
 	TRY(store_commit(collection->store, true));
-	TRY(ingest_init(&collection->ingest, collection->store, &collection->request->search));
-	target_request(&collection->target,
-		       &(struct record){REQUEST_START, .plan = collection->request->plan});
+	struct symbol_search search = request->search;
+	search.far = target_files(&collection->target);
+	TRY(ingest_init(&collection->ingest, collection->store, &search, true));
+	target_request(&collection->target, &(struct record){REQUEST_START, .plan = request->plan});
 	collection->next_progress = clock_now() + PROGRESS_PERIOD;
 	collection->next_commit = clock_now() + COMMIT_PERIOD;
 	return NULL;
@@ -191,7 +198,7 @@ static bool handle_signals(struct collection *collection)
 			signal_watch_suspend();
 			continue;
 		}
-		if (!caught.reached_program)
+		if (!caught.reached_program || collection->target.remote)
 			target_request(&collection->target,
 				       &(struct record){REQUEST_SIGNAL, .signal = caught.number});
 		if (caught.ends_collection) {
@@ -252,10 +259,7 @@ static struct error *follow_program(struct collection *collection)
 	}
 	if (collection->ingest.numbers[FACT_finished] || collection->store_has_failed)
 		return NULL;
-	return error_remedy(
-		error_new("the collector ended without warning; what it profiled runs on"),
-		"see whether it was killed for lack of memory (dmesg); what it had "
-		"collected can be read");
+	return target_explain_end(&collection->target);
 }
 
 /* Ctrl-C ends the wait. Reports name what is left, and `attune resolve` stores it. */
@@ -304,6 +308,7 @@ struct error *collection_run(struct collection *collection,
 void collection_deinit(struct collection *collection)
 {
 	signal_watch_deinit(&collection->signals);
+	target_stop_fetching(&collection->target);
 	ingest_deinit(&collection->ingest);
 	target_deinit(&collection->target);
 	arena_deinit(&collection->arena);

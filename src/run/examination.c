@@ -29,12 +29,14 @@ static struct error *keep(struct examination *examination, const struct record *
 	return NULL;
 }
 
-struct error *examination_run(struct examination *examination)
+struct error *examination_run(struct examination *examination, struct target_address address)
 {
 	sigset_t mask;
 	sigprocmask(SIG_BLOCK, NULL, &mask);
 	AUTO(target) struct target target = {0};
-	TRY(target_start_local(&target, &mask));
+	TRY(target_start(
+		&target,
+		&(struct target_setup){address, &(struct plan){.scope = SCOPE_LAUNCH}, &mask, -1}));
 	target_request(&target, &(struct record){REQUEST_PROBE});
 	while (!target.records.at_end) {
 		TRY(capture_receive(&target.records, target_socket(&target)));

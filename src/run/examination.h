@@ -1,4 +1,4 @@
-/* What works on this machine, as its collector finds by trying. */
+/* What works on a machine, as its collector finds by trying. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,6 +6,7 @@
 #include "base/vector.h"
 #include "model/ability.h"
 #include "model/facts.h"
+#include "targets/address.h"
 
 /* A zeroed one is ready to run. */
 struct examination {
@@ -14,5 +15,6 @@ struct examination {
 	struct arena arena;
 };
 
-MUST_CHECK struct error *examination_run(struct examination *examination);
+MUST_CHECK struct error *examination_run(struct examination *examination,
+					 struct target_address address);
 void examination_deinit(struct examination *examination);

@@ -4,9 +4,9 @@
 #include "store/write.h"
 
 enum {
-	RECORDS_BETWEEN_NAMINGS = 1 << 14,
+	RECORDS_BETWEEN_NAMINGS = 1 << 12,
 	RECORDS_BETWEEN_COMMITS = 1 << 20,
-	PATIENCE_MS = 1000,
+	PATIENCE_MS = 10,
 };
 
 static struct error *begin(struct intake *intake)
@@ -22,7 +22,7 @@ static struct error *begin(struct intake *intake)
 		{fact_name(FACT_sources_omitted), .number = intake->search->omit_sources}};
 	array_each(fact, facts)
 		store_put_fact(intake->store, fact);
-	return ingest_init(&intake->ingest, intake->store, intake->search);
+	return ingest_init(&intake->ingest, intake->store, intake->search, false);
 }
 
 static struct error *accept(void *context, const struct record *record, int fd)
@@ -46,7 +46,7 @@ struct record_sink intake_sink(struct intake *intake)
 struct error *intake_finish(struct intake *intake)
 {
 	while (!ingest_name_frames(&intake->ingest, PATIENCE_MS))
-		continue;
+		ingest_store_names(&intake->ingest);
 	TRY(ingest_commit(&intake->ingest, true));
 	store_close(intake->store);
 	intake->store = NULL;

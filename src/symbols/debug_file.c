@@ -44,6 +44,18 @@ static bool has_code(const struct elf_file *file)
 	return elf_section_named(file, ".text").header.sh_type != SHT_NOBITS;
 }
 
+/* Takes over `fd`. */
+static bool open_if_it_is(struct owned_elf *file, int fd, const struct code_object *object)
+{
+	if (!owned_elf_open(file, fd))
+		return false;
+	bool matches = object->build_id.size ? bytes_equal(file->elf.build_id, object->build_id)
+					     : file_has_stamp(fd, object->stamp);
+	if (!matches || !has_code(&file->elf))
+		owned_elf_deinit(file);
+	return file->elf.elf != NULL;
+}
+
 bool find_binary(struct file_finder *finder, struct owned_elf *found)
 {
 	const struct code_object *object = finder->object;
@@ -51,17 +63,10 @@ bool find_binary(struct file_finder *finder, struct owned_elf *found)
 	vector_push(&candidates, object->path);
 	vector_each(folder, &finder->search->binary_folders)
 		search_add_tails(&candidates, finder->arena, *folder, object->path, "");
-	vector_each(path, &candidates) {
-		if (!owned_elf_open(found, file_open_regular(*path)))
-			continue;
-		bool matches = object->build_id.size
-				       ? bytes_equal(found->elf.build_id, object->build_id)
-				       : file_has_stamp(found->elf.fd, object->stamp);
-		if (matches && has_code(&found->elf))
+	vector_each(path, &candidates)
+		if (open_if_it_is(found, file_open_regular(*path), object))
 			return true;
-		owned_elf_deinit(found);
-	}
-	return false;
+	return open_if_it_is(found, search_fetch(finder->search, object, NULL, true), object);
 }
 
 static void add_build_id_paths(text_list *candidates, const struct file_finder *finder,
@@ -94,8 +99,9 @@ static struct debug_link read_debug_link(const struct elf_file *binary)
 	return link;
 }
 
-static void list_debug_paths(text_list *candidates, const struct file_finder *finder,
-			     struct debug_link link)
+/* Returns how many of them, from the first on, hold for the machine where the code ran. */
+static size_t list_debug_paths(text_list *candidates, const struct file_finder *finder,
+			       struct debug_link link)
 {
 	struct arena *arena = finder->arena;
 	const char *path = finder->object->path;
@@ -106,7 +112,8 @@ static void list_debug_paths(text_list *candidates, const struct file_finder *fi
 	vector_push(candidates, linked);
 	vector_push(candidates, arena_format(arena, "%s/.debug/%s", home, path_base_name(linked)));
 	vector_push(candidates, arena_format(arena, SYSTEM_DEBUG_FOLDER "%s", linked));
-	for (size_t i = 0, count = candidates->count; i < count && finder->object->root; i++)
+	size_t usual = candidates->count;
+	for (size_t i = 0; i < usual && finder->object->root; i++)
 		vector_push(candidates, arena_format(arena, "%s%s", finder->object->root,
 						     candidates->items[i]));
 	vector_each(folder, &finder->search->binary_folders) {
@@ -115,6 +122,7 @@ static void list_debug_paths(text_list *candidates, const struct file_finder *fi
 		search_add_tails(candidates, arena, *folder, path,
 				 ""); /* a copy that was not stripped */
 	}
+	return usual;
 }
 
 static uint32_t checksum_of(int fd)
@@ -165,9 +173,19 @@ bool find_debug_file(struct file_finder *finder, const struct elf_file *binary,
 {
 	struct debug_link link = read_debug_link(binary);
 	AUTO_VECTOR text_list candidates = {0};
-	list_debug_paths(&candidates, finder, link);
+	size_t usual = list_debug_paths(&candidates, finder, link);
 	vector_each(path, &candidates)
 		if (consider(finder, file_open_regular(*path), *path, link, found))
+			return true;
+	const struct code_object *object = finder->object;
+	/* The copy on this machine may be stripped, and the one that ran not. */
+	if (binary->size < object->stamp.size &&
+	    consider(finder, search_fetch(finder->search, object, NULL, true), object->path, link,
+		     found))
+		return true;
+	for (const char **path = candidates.items; path < candidates.items + usual; path++)
+		if (consider(finder, search_fetch(finder->search, object, *path, true), *path, link,
+			     found))
 			return true;
 
 	const char *download_problem = NULL;
@@ -208,7 +226,9 @@ bool find_supplement(struct file_finder *finder, const struct elf_file *debug,
 	vector_each(path, &candidates)
 		if (open_if_it_has(found, file_open_regular(*path), build_id))
 			return true;
-	if (open_if_it_has(found,
+	if (open_if_it_has(found, search_fetch(finder->search, finder->object, name, true),
+			   build_id) ||
+	    open_if_it_has(found,
 			   debuginfod_open_debug_file(finder->search, build_id, &finder->problem),
 			   build_id))
 		return true;

@@ -1,6 +1,7 @@
 #include <Zydis/Zydis.h>
 #include <stdio.h>
 
+#include "binary/x86.h"
 #include "symbols/disassemblers.h"
 
 static ZydisDecoder new_decoder(const struct code_range *range)
@@ -31,8 +32,40 @@ static enum instruction_flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
+/* Moves, sums, comparisons and the like, which are valid with any operands. */
+static bool is_everyday(struct x86_instruction instruction)
+{
+	uint16_t opcode = instruction.opcode;
+	return (opcode < 0x40 && opcode % 8 < 6) || x86_is_push(instruction) ||
+	       x86_is_pop(instruction) || (opcode >= 0x83 && opcode <= 0x8b) || opcode == 0x80 ||
+	       opcode == 0x81 || (opcode >= 0xb8 && opcode <= 0xbf) ||
+	       (opcode == 0x8d && instruction.operand == X86_NONE) ||
+	       opcode == (X86_ESCAPE | 0xb6) || opcode == (X86_ESCAPE | 0xb7);
+}
+
+/* Nine in ten are of these, and our own decoder is several times as quick. Others get no size. */
+static struct instruction decode_common(const struct code_range *range, size_t offset)
+{
+	struct x86_instruction decoded = x86_decode(bytes_after(range->code, offset));
+	if (is_everyday(decoded))
+		return (struct instruction){.size = decoded.size};
+	bool is_conditional = x86_is_conditional_jump(decoded);
+	if (!is_conditional && !x86_is_direct_jump(decoded) && decoded.opcode != 0xe8)
+		return (struct instruction){0};
+	return (struct instruction){
+		.size = decoded.size,
+		.flow = x86_is_call(decoded) ? FLOW_CALL : FLOW_JUMP,
+		.is_conditional = is_conditional,
+		.target_kind = TARGET_ADDRESS,
+		.target = {range->start.v + offset + decoded.size + (uint64_t)decoded.immediate}};
+}
+
 static struct instruction decode(const struct code_range *range, size_t offset)
 {
+	struct instruction common =
+		range->isa == ISA_X86_32 ? (struct instruction){0} : decode_common(range, offset);
+	if (common.size)
+		return common;
 	ZydisDecoder decoder = new_decoder(range);
 	ZydisDecodedInstruction decoded;
 	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, range->code.data + offset,

@@ -53,6 +53,8 @@ struct extent {
 static void open_kernel(struct module *module, int fd)
 {
 	AUTO_CLOSE int file = fd >= 0 ? fd : kernel_symbols_open(module->object->build_id);
+	if (file < 0)
+		file = search_fetch(module->search, module->object, NULL, false);
 	if (file >= 0 && file_read_all(file, LARGEST_KERNEL_SYMBOLS, &module->kernel_symbols))
 		kernel_symbols_add(&module->symbols, &module->kernel_symbols);
 	if (module->symbols.count)

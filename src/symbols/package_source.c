@@ -87,13 +87,13 @@ static const text_list *places_of(struct source_archives *archives,
 }
 
 static zip_t *archive_at(struct source_archives *archives, const char *path,
-			 const struct code_object *method)
+			 const struct code_object *method, const struct symbol_search *search)
 {
 	bool added;
 	uint32_t index = interner_add(&archives->archive_paths, bytes_of_text(path), &added) - 1;
 	if (added) {
-		AUTO_CLOSE int fd = file_open_regular(path);
-		zip_t *archive = fd >= 0 && source_is_open_to_owner(fd, method)
+		AUTO_CLOSE int fd = search_open_source(search, path);
+		zip_t *archive = fd >= 0 && file_is_open_to(fd, method->owner)
 					 ? zip_fdopen(fd, 0, NULL)
 					 : NULL;
 		if (archive)
@@ -134,12 +134,12 @@ static bool is_newer_than_class(const char *found_at, const char *path,
 }
 
 static bool read_from(struct source_archives *archives, const char *place,
-		      const struct code_object *method, struct arena *arena,
-		      struct source_text *source)
+		      const struct code_object *method, const struct symbol_search *search,
+		      struct arena *arena, struct source_text *source)
 {
 	const char *path = source->path;
 	if (text_ends_with(place, ".jar") || text_ends_with(place, ".zip")) {
-		zip_t *archive = archive_at(archives, place, method);
+		zip_t *archive = archive_at(archives, place, method, search);
 		source->found_at = arena_strdup(arena, place);
 		/* The JDK's archive has a folder for each module. */
 		return archive &&
@@ -153,14 +153,15 @@ static bool read_from(struct source_archives *archives, const char *place,
 			 text_equal(path_base_name(place), path_base_name(path));
 	source->found_at =
 		is_source ? arena_strdup(arena, place) : arena_format(arena, "%s/%s", place, path);
-	if (!source_read_text(file_open_regular(source->found_at), method, arena, source))
+	if (!source_read_text(search_open_source(search, source->found_at), method, arena, source))
 		return false;
 	source->newer_than_code = is_newer_than_class(source->found_at, path, method, arena);
 	return true;
 }
 
 /* Sources need not lie in the folders of their packages, but then they must name theirs. */
-static bool read_by_name(const char *folder, const struct code_object *method, struct arena *arena,
+static bool read_by_name(const char *folder, const struct code_object *method,
+			 const struct symbol_search *search, struct arena *arena,
 			 struct source_text *source)
 {
 	const char *name = path_base_name(source->path);
@@ -171,7 +172,7 @@ static bool read_by_name(const char *folder, const struct code_object *method, s
 	for (char *slash = declaration; (slash = strchr(slash, '/'));)
 		*slash = '.';
 	source->found_at = arena_format(arena, "%s/%s", folder, name);
-	if (!source_read_text(file_open_regular(source->found_at), method, arena, source))
+	if (!source_read_text(search_open_source(search, source->found_at), method, arena, source))
 		return false;
 	/* The arena has put a NUL after the text. */
 	const char *found =
@@ -184,12 +185,18 @@ bool package_source_read(struct source_archives *archives, const char *path,
 			 struct arena *arena, struct source_text *source)
 {
 	*source = (struct source_text){arena_strdup(arena, path)};
+	if (search->far && text_equal(path_base_name(method->path), path_base_name(path))) {
+		source->found_at = arena_strdup(arena, method->path);
+		if (source_read_text(search_fetch(search, method, method->path, false), method,
+				     arena, source))
+			return true;
+	}
 	const text_list *places = places_of(archives, method, search);
 	vector_each(place, places)
-		if (read_from(archives, *place, method, arena, source))
+		if (read_from(archives, *place, method, search, arena, source))
 			return true;
 	vector_each(place, places)
-		if (read_by_name(*place, method, arena, source))
+		if (read_by_name(*place, method, search, arena, source))
 			return true;
 	return false;
 }

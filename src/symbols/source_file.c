@@ -1,16 +1,6 @@
 #include "symbols/source_file.h"
 
-#include <sys/stat.h>
-
 #include "symbols/debuginfod.h"
-
-bool source_is_open_to_owner(int fd, const struct code_object *object)
-{
-	struct stat status;
-	return geteuid() != 0 || object->owner == 0 ||
-	       (fstat(fd, &status) == 0 &&
-		(status.st_uid == object->owner || (status.st_mode & S_IROTH)));
-}
 
 bool source_read_text(int fd, const struct code_object *object, struct arena *arena,
 		      struct source_text *source)
@@ -19,7 +9,7 @@ bool source_read_text(int fd, const struct code_object *object, struct arena *ar
 	AUTO(buffer) struct buffer text = {0};
 	struct file_stamp stamp = file_stamp(file);
 	/* The files of /proc claim a size of 0, and some of them never end. */
-	if (!stamp.size || stamp.size > LARGEST_SOURCE || !source_is_open_to_owner(file, object) ||
+	if (!stamp.size || stamp.size > LARGEST_SOURCE || !file_is_open_to(file, object->owner) ||
 	    !file_read_all(file, LARGEST_SOURCE, &text))
 		return false;
 	source->text = arena_copy_bytes(arena, buffer_bytes(&text));
@@ -34,7 +24,9 @@ bool source_file_read(const char *path, const struct code_object *object,
 {
 	*source = (struct source_text){.path = arena_strdup(arena, path)};
 	const char *place = arena_format(arena, "%s%s", object->root ?: "", path);
-	bool is_in_place = source_read_text(file_open_regular(place), object, arena, source);
+	bool is_in_place = source_read_text(search->far ? search_fetch(search, object, path, false)
+							: file_open_regular(place),
+					    object, arena, source);
 	if (is_in_place && !source->newer_than_code)
 		return true;
 
@@ -42,11 +34,12 @@ bool source_file_read(const char *path, const struct code_object *object,
 	AUTO_VECTOR text_list candidates = {0};
 	vector_each(folder, &search->source_folders)
 		search_add_tails(&candidates, arena, *folder, path, "");
-	if (object->root && !is_in_place)
+	if ((object->root || search->far) && !is_in_place)
 		vector_push(&candidates, source->path);
 	vector_each(candidate, &candidates) {
 		copy.found_at = *candidate;
-		if (source_read_text(file_open_regular(*candidate), object, arena, &copy) &&
+		if (source_read_text(search_open_source(search, *candidate), object, arena,
+				     &copy) &&
 		    !bytes_equal(copy.text, source->text)) {
 			*source = copy;
 			return true;

@@ -9,8 +9,6 @@ enum {
 	LARGEST_SOURCE = 32 << 20
 };
 
-/* Whoever made the code chose its paths, and must not get root to copy a private file. */
-bool source_is_open_to_owner(int fd, const struct code_object *object);
 /* Takes over `fd`. */
 bool source_read_text(int fd, const struct code_object *object, struct arena *arena,
 		      struct source_text *source);

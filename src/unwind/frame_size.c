@@ -1,7 +1,7 @@
 #include "unwind/frame_size.h"
 
 #include "base/memory.h"
-#include "unwind/x86.h"
+#include "binary/x86.h"
 
 #define SUBTRACT_BYTE BYTES_LITERAL("\x48\x83\xec")
 #define SUBTRACT_WORD BYTES_LITERAL("\x48\x81\xec")

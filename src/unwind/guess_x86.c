@@ -1,9 +1,9 @@
 #include <dwarf.h>
 
+#include "binary/x86.h"
 #include "unwind/cfi.h"
 #include "unwind/guessers.h"
 #include "unwind/landmarks.h"
-#include "unwind/x86.h"
 
 #define END_BRANCH BYTES_LITERAL("\xf3\x0f\x1e\xfa")
 #define PUSH_FRAME_POINTER BYTES_LITERAL("\x55")

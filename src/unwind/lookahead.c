@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "binary/x86.h"
 #include "unwind/guess.h"
-#include "unwind/x86.h"
 
 enum {
 	MOST_INSTRUCTIONS = 20000,

@@ -1,7 +1,7 @@
 #include "unwind/win64.h"
 
 #include "base/cursor.h"
-#include "unwind/x86.h"
+#include "binary/x86.h"
 
 enum operation {
 	PUSH,

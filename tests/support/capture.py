@@ -8,7 +8,7 @@ from support.attune import Attune, Result
 
 FACT, PROCESS, THREAD, OBJECT, FRAME, STACK, SERIES, SUBJECT, EVENT, FAILURE = range(1, 11)
 CODE = 13
-JIT, UNKNOWN, TRUNCATION = 5, 7, 8
+JIT, INTERPRETED, UNKNOWN, TRUNCATION = 5, 6, 7, 8
 SAMPLE, INTERVAL, COUNTER = 1, 2, 3
 HEADER = b"attune capture\n\x01"
 MILLISECOND = 1_000_000
@@ -74,6 +74,11 @@ class Capture:
             self.stream += encode_record(EVENT, series, time, MILLISECOND, owner, stack, cpu)
             self.now += 1
         return self
+
+    def script(self, file):
+        """Declares a function of that source file."""
+        unused = ("", b"", 0, 0, 0, 0, "", "", 0, "")
+        self._intern(OBJECT, INTERPRETED, str(file), "work", *unused, str(file), 1)
 
     def event(self, key, flags=1, problem="", share=(0, 0), unit="events"):
         """Declares one. `share` is how long it was enabled, and how long counted."""

@@ -1,9 +1,9 @@
 /* The decoder against Zydis, and frames that are found by following instructions. */
 #include "support/unit.h"
 
+#include "binary/x86.h"
 #include "symbols/disassemble.h"
 #include "unwind/lookahead.h"
-#include "unwind/x86.h"
 
 enum {
 	START = 0x10000,

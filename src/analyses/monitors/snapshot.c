@@ -107,6 +107,10 @@ static const char *command_for(const struct study *study, const char *analysis)
 	if (text_equal(profile_text(profile, FACT_target, study->arena) ?: "",
 		       scope_name(SCOPE_SYSTEM)))
 		put_text(&line, " --system");
+	if (profile_fact(profile, FACT_remote)) {
+		put_text(&line, " --target ");
+		put_shell_word(&line, profile_text(profile, FACT_remote, study->arena) ?: "");
+	}
 	if (cgroup) {
 		put_text(&line, " --cgroup ");
 		put_shell_word(&line, cgroup);

@@ -95,6 +95,13 @@ static bool translate_options(struct vtune_line *line, struct translation *trans
 	}
 	if (vtune_switch(line, "start-paused", false))
 		translation_add(translation, "start-paused", NULL);
+	const char *system = option_text(given, "target-system");
+	if (system)
+		translation_add(
+			translation, "target",
+			text_starts_with(system, "android")
+				? arena_format(&line->arena, "adb%s", system + strlen("android"))
+				: system);
 	if (option_given(given, "quiet"))
 		translation_add(translation, "quiet", NULL);
 	if (option_given(given, "mrte-mode"))
@@ -109,6 +116,10 @@ static struct error *enter_working_folder(struct vtune_line *line, text_list *op
 	const char *folder = option_text(&line->arguments, "app-working-dir");
 	if (!folder || operands->count < 2)
 		return NULL;
+	if (option_given(&line->arguments, "target-system"))
+		return error_remedy(
+			error_new("attune cannot honour -app-working-dir on another machine"),
+			"write the program as: env -C DIR PROGRAM");
 	if (strchr(operands->items[1], '/') && access(operands->items[1], F_OK) == 0)
 		operands->items[1] = absolute_path(&line->arena, operands->items[1]);
 	if (chdir(folder) < 0)

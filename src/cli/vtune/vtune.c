@@ -30,6 +30,7 @@ static const struct option_spec honoured_options[] = {
 	{"duration", 'd', "SECONDS", "or unlimited; without a target, of the whole system"},
 	{"target-pid", 0, "N", "attach to this process"},
 	{"target-process", 0, "NAME", "attach to the process of this name"},
+	{"target-system", 0, "TARGET", "ssh:[USER@]HOST[:PORT], or android[:DEVICE]"},
 	{"analyze-system", 0, NULL, "profile every process"},
 	{"start-paused", 0, NULL, "until -command resume, or the program's own"},
 	{"resume-after", 0, "SECONDS", "start paused, and resume then"},
@@ -95,7 +96,6 @@ static const struct option_spec needless_options[] = {
 static const struct option_spec refused_options[] = {
 	{"cpu-mask", 0, "LIST", "collect on all CPUs, and report with -filter cpuid=N"},
 	{"no-follow-child", 0, NULL, "collect all, and report with -filter process=NAME"},
-	{"target-system", 0, "TARGET", "run attune on that machine, and copy its result here"},
 	{"custom-collector", 0, "COMMAND", "run that beside the collection"},
 	{"cumulative-threshold-percent", 0, "N", "use -limit"},
 	{0},

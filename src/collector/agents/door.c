@@ -23,11 +23,9 @@ static void add_to_list(const char *variable, const char *item)
 
 static struct error *lead_to_library(struct door *door, const struct plan *plan)
 {
-	enum agent_job job = plan->agent_job;
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *folder = path_folder(self ?: "");
-	AUTO_FREE char *path =
-		must_format("%s/libattune-%s.so", folder, job == JOB_OF_HEAP ? "heap" : "agent");
+	AUTO_FREE char *path = must_format("%s/%s", folder, plan_agent_library(plan));
 	door->library = open(path, O_RDONLY | O_CLOEXEC);
 	if (door->library < 0)
 		return error_remedy(
@@ -37,7 +35,7 @@ static struct error *lead_to_library(struct door *door, const struct plan *plan)
 						    "INTEL_JIT_PROFILER64"}))
 		if (!plan->ignores_annotations)
 			setenv(*variable, path, true);
-	if (job == JOB_OF_ANNOTATIONS)
+	if (plan->agent_job == JOB_OF_ANNOTATIONS)
 		return NULL;
 	/* The loader splits its list at these, and knows no quoting. */
 	AUTO_FREE char *alias = strpbrk(path, " :$")

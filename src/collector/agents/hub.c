@@ -24,8 +24,7 @@ struct error *hub_open(struct hub *hub, const struct plan *plan, struct recorder
 	if (plan->agent_job == JOB_OF_CALLS && NATIVE_ISA == ISA_ARM64)
 		return error_remedy(error_new("calls can be traced only on x86-64"),
 				    "use hotspots, which samples the call tree");
-	struct error *error =
-		plan->agent_job && plan->command.size ? door_open(&hub->door, plan) : NULL;
+	struct error *error = plan_agent_library(plan) ? door_open(&hub->door, plan) : NULL;
 	if (!error || plan_is_for_agents(plan))
 		return error;
 	/* A collector that was carried somewhere alone still samples. */

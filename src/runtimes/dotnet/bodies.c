@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "binary/x86.h"
 #include "unwind/guess.h"
 #include "unwind/lookahead.h"
-#include "unwind/x86.h"
 
 enum {
 	/* Bytes of code that a sample earns. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "unwind/x86.h"
+#include "binary/x86.h"
 
 static object_id assembly_of(const struct bodies *bodies, struct loaded_module *module)
 {

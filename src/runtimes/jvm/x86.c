@@ -1,4 +1,4 @@
-#include "unwind/x86.h"
+#include "binary/x86.h"
 #include "runtimes/jvm/cpu.h"
 #include "unwind/lookahead.h"
 

@@ -1,7 +1,7 @@
 #include "runtimes/python/layout.h"
 
+#include "binary/x86.h"
 #include "runtimes/exports.h"
-#include "unwind/x86.h"
 
 enum {
 	OLDEST_MINOR = 9,

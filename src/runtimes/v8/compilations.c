@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "binary/x86.h"
 #include "runtimes/v8/deopt_points.h"
-#include "unwind/x86.h"
 
 #define CALL_THROUGH_ROOTS BYTES_LITERAL("\x41\xff\x55")
 

@@ -1,7 +1,7 @@
 #include "runtimes/v8/deopt_points.h"
 
 #include "base/cursor.h"
-#include "unwind/x86.h"
+#include "binary/x86.h"
 
 /* Indexes in the details. */
 enum {

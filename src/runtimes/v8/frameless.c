@@ -1,7 +1,7 @@
 #include "runtimes/v8/frameless.h"
 
+#include "binary/x86.h"
 #include "unwind/lookahead.h"
-#include "unwind/x86.h"
 
 #define PROLOGUE "\x55\x48\x89\xe5"
 #define EPILOGUE "\x48\x8b\xe5\x5d"

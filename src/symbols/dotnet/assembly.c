@@ -34,7 +34,7 @@ static bool find_file(struct assembly *assembly, int fd)
 	vector_each(path, &candidates)
 		if (try_file(assembly, file_open_regular(*path)))
 			return true;
-	return false;
+	return try_file(assembly, search_fetch(assembly->search, object, NULL, true));
 }
 
 /* Returns what is wrong with it, or NULL. */
@@ -61,7 +61,7 @@ static void list_pdb_paths(struct assembly *assembly, const char *recorded, text
 		*mark = '/';
 	AUTO_FREE char *home = path_folder(object->path);
 	const char *beside = arena_format(arena, "%s/%s", home, path_base_name(built));
-	vector_push(candidates, arena_format(arena, "%s%s", object->root ?: "", beside));
+	vector_push(candidates, arena_format(arena, "%s%s", assembly->search->far ? "" : object->root ?: "", beside));
 	if (*built == '/')
 		vector_push(candidates, built);
 	vector_each(folder, &assembly->search->binary_folders)
@@ -85,9 +85,12 @@ static void find_pdb(struct assembly *assembly)
 	AUTO_VECTOR text_list candidates = {0};
 	list_pdb_paths(assembly, reference.path, &candidates);
 	vector_each(path, &candidates) {
-		AUTO_CLOSE int fd = file_open_regular(*path);
+		AUTO_CLOSE int fd =
+			assembly->search->far && path == candidates.items
+				? search_fetch(assembly->search, assembly->object, *path, true)
+				: file_open_regular(*path);
 		AUTO(buffer) struct buffer contents = {0};
-		if (fd < 0 || !source_is_open_to_owner(fd, assembly->object) ||
+		if (fd < 0 || !file_is_open_to(fd, assembly->object->owner) ||
 		    !file_read_all(fd, LARGEST_PDB, &contents))
 			continue;
 		const char *fault = try_pdb(assembly, buffer_bytes(&contents), reference.guid);

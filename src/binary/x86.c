@@ -1,4 +1,4 @@
-#include "unwind/x86.h"
+#include "binary/x86.h"
 
 #include "base/cursor.h"
 
