@@ -19,6 +19,7 @@ from bench.hotspots import measure_hotspots
 from bench.importing import measure_importing
 from bench.java import measure_java
 from bench.profilers import Attune
+from bench.ranks import measure_ranks
 from bench.scripts import measure_scripts
 from bench.switches import measure_switches
 from bench.system import measure_system
@@ -41,6 +42,7 @@ PARTS = {
     "tasks": measure_tasks,
     "importing": measure_importing,
     "comparing": measure_comparing,
+    "ranks": measure_ranks,
 }
 NEED_ROOT = set(PARTS) - {"hotspots", "gui", "calls", "heap", "tasks", "comparing"}
 

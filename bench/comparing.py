@@ -11,7 +11,7 @@ from bench.scorecard import markdown_table
 from bench.shell import Shell
 from bench.workloads import INPUTS
 
-TRIES_PER_REPEAT, RUNS = 4, 5
+TRIES_PER_REPEAT, RUNS, POOLED = 4, 5, 10
 BEFORE, ALIKE, IN_ONE_FUNCTION, EVERYWHERE = "before", "nowhere", "in one function", "everywhere"
 AFTER = (ALIKE, IN_ONE_FUNCTION, EVERYWHERE)
 
@@ -28,7 +28,9 @@ def measure_comparing(attune: Attune, repeats: int, scratch: Path) -> dict[str, 
     tries = repeats * TRIES_PER_REPEAT
     single: Counter[str] = Counter()
     several: Counter[str] = Counter()
-    for _ in range(tries):
+    many: Counter[str] = Counter()
+    pool = Path(tempfile.mkdtemp(dir=scratch))
+    for number in range(tries):
         folder = Path(tempfile.mkdtemp(dir=scratch))
         for run in map(str, range(RUNS)):
             for side in (BEFORE, *AFTER):
@@ -38,9 +40,18 @@ def measure_comparing(attune: Attune, repeats: int, scratch: Path) -> dict[str, 
                 single[side] += gate_fails(attune, folder / BEFORE / run, folder / side / run)
         for side in AFTER:
             several[side] += gate_fails(attune, folder / BEFORE, folder / side)
-        shutil.rmtree(folder)
-    rows = [["The gate fails, with a tenth more time", "1 run a side", f"{RUNS} runs a side"]]
-    rows += [[x, f"{single[x]} of {tries * RUNS}", f"{several[x]} of {tries}"] for x in AFTER]
+        for result in list(folder.glob("*/*")):
+            (pool / result.parent.name).mkdir(exist_ok=True)
+            result.rename(pool / result.parent.name / f"{number}.{result.name}")
+        if number % POOLED == POOLED - 1:
+            for side in AFTER:
+                many[side] += gate_fails(attune, pool / BEFORE, pool / side)
+            shutil.rmtree(pool)
+            pool.mkdir()
+    counts = {1: single, RUNS: several, RUNS * POOLED: many}
+    rows = [["The gate fails, with a tenth more time", *(f"{runs} a side" for runs in counts)]]
+    for side in AFTER:
+        rows.append([side, *(f"{x[side]} of {tries * RUNS // runs}" for runs, x in counts.items())])
     print(f"\n{markdown_table(rows)}\n", flush=True)
     return {
         "like runs raise a false alarm in at most one of twenty tries": several[ALIKE]

@@ -3,6 +3,7 @@
 #include "analyses/exact/exact.h"
 #include "analyses/hardware/hardware.h"
 #include "analyses/hotspots.h"
+#include "analyses/hpc.h"
 #include "analyses/imported.h"
 #include "analyses/io.h"
 #include "analyses/monitors/monitors.h"
@@ -10,9 +11,9 @@
 #include "base/text.h"
 
 static const struct analysis *const analyses[] = {
-	&hotspots_analysis,   &threading_analysis,  &snapshot_analysis, &events_analysis,
-	&uarch_analysis,      &memory_analysis,	    &monitor_analysis,	&io_analysis,
-	&call_graph_analysis, &consumption_analysis};
+	&hotspots_analysis,   &threading_analysis,   &snapshot_analysis, &events_analysis,
+	&uarch_analysis,      &memory_analysis,	     &monitor_analysis,	 &io_analysis,
+	&call_graph_analysis, &consumption_analysis, &hpc_analysis};
 
 const struct analysis *analysis_at(size_t index)
 {

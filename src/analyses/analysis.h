@@ -49,6 +49,7 @@ struct analysis {
 	/* The metric that all its reports are led by, or NULL. May be NULL. */
 	const char *(*lead)(const struct profile *profile);
 	bool blames_callers; /* or its top functions would be read and write, or operator new */
+	bool shows_parallel_runtimes; /* in its summary */
 };
 
 /* NULL past the last one. */

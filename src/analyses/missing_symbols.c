@@ -118,6 +118,31 @@ static const char *describe_amount(const struct selection *selection, uint64_t a
 		       : arena_format(arena, "%s %s", text_of_count(arena, amount), metric->unit);
 }
 
+/* A library with dozens of plug-ins would bury the rest of a summary. */
+static void merge_slight_notes(module_without_symbols_list *modules, uint64_t whole,
+			       struct arena *arena)
+{
+	enum {
+		ALWAYS_TOLD = 6,
+		SLIGHT_PERCENT = 5
+	};
+	struct module_without_symbols *first = NULL;
+	size_t told = 0, merged = 0;
+	vector_each(lacking, modules) {
+		if (!lacking->note || told++ < ALWAYS_TOLD ||
+		    percent_of(lacking->total, whole) >= SLIGHT_PERCENT)
+			continue;
+		first = first ?: lacking;
+		lacking->note = merged++ ? NULL : lacking->note;
+	}
+	if (merged > 1)
+		first->note = arena_format(arena,
+					   "%zu more modules lack symbols, and each touches %s at "
+					   "most; --format json lists them.",
+					   merged,
+					   text_of_percent(arena, percent_of(first->total, whole)));
+}
+
 void list_modules_without_symbols(const struct selection *selection, const char *folder,
 				  struct arena *arena, module_without_symbols_list *modules)
 {
@@ -168,4 +193,5 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 	}
 	vector_sort(modules, most_touched_first);
 	merge_notes_of_absent_pdbs(modules, folder, arena);
+	merge_slight_notes(modules, selection->totals[selection->metric], arena);
 }

@@ -53,12 +53,14 @@ static void note_coverage(const struct profile *profile, struct arena *arena, te
 {
 	const struct fact *limit = profile_fact(profile, FACT_data_limit_time);
 	const struct fact *detach = profile_fact(profile, FACT_detach_time);
+	uint64_t start =
+		profile->start_time - profile->parts.items[0].part->facts[FACT_clock_offset].number;
 	if (detach)
 		NOTE("The program ended the collection after %.3f s, by detaching.",
-		     ns_to_seconds(detach->number - profile->start_time));
+		     ns_to_seconds(detach->number - start));
 	else if (limit)
 		NOTE("The result reached its --data-limit after %.3f s, and sampling stopped.",
-		     ns_to_seconds(limit->number - profile->start_time));
+		     ns_to_seconds(limit->number - start));
 	else if (profile_sum(profile, FACT_paused_time))
 		NOTE("Sampling was paused for %.3f s.",
 		     ns_to_seconds(profile_sum(profile, FACT_paused_time)));
@@ -69,6 +71,28 @@ static void note_coverage(const struct profile *profile, struct arena *arena, te
 		NOTE("Processes that could not be sampled, such as other users': %s. To include "
 		     "them, collect with sudo.",
 		     text_of_count(arena, refused));
+}
+
+static void note_job(const struct profile *profile, struct arena *arena, text_list *notes)
+{
+	const struct fact *ranks = profile_fact(profile, FACT_rank_count);
+	if (!ranks)
+		return;
+	if (ranks->number > profile->parts.count)
+		NOTE("This result has %s of the job's %s ranks.",
+		     text_of_count(arena, profile->parts.count),
+		     text_of_count(arena, ranks->number));
+	size_t strangers = 0;
+	vector_each(part, &profile->parts)
+		strangers += !text_equal(part->part->facts[FACT_job].text ?: "",
+					 profile->parts.items[0].part->facts[FACT_job].text ?: "");
+	if (strangers)
+		NOTE("Parts that are from another job than the first: %s.",
+		     text_of_count(arena, strangers));
+	if (profile->host_count > 1 && profile_sum(profile, FACT_clock_is_free))
+		NOTE("Hosts are aligned by their wall clocks, and not all of those are kept in "
+		     "step "
+		     "by NTP or PTP. Their times may be shifted against each other.");
 }
 
 static void note_waits(const struct selection *selection, struct arena *arena, text_list *notes)
@@ -83,7 +107,8 @@ static void note_waits(const struct selection *selection, struct arena *arena, t
 	if (is_sampled || text_equal(switches, SWITCHES_EXACT))
 		NOTE("This engine does not see who wakes a thread. A mutex's holder is read from "
 		     "the mutex, and the critical path goes by who was running; for real wakers, "
-		     "collect with sudo.");
+		     "collect with sudo%s.",
+		     profile_fact(profile, FACT_job) ? " and --engine bpf" : "");
 	uint64_t lost = profile_sum(profile, FACT_lost_switches);
 	if (lost)
 		NOTE("Switches lost because attune could not keep up: %s. Their waits are missing, "
@@ -204,6 +229,7 @@ void quality_note_losses(const struct selection *selection, struct arena *arena,
 		     "misnamed.",
 		     text_of_count(arena, records));
 	note_coverage(profile, arena, notes);
+	note_job(profile, arena, notes);
 	/* A call whose callers are not known has no time either. */
 	const struct metric *calls = metrics_find(&profile->metrics, METRIC_CALLS);
 	struct selection weighed = *selection;

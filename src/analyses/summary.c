@@ -6,6 +6,8 @@
 #include "analyses/task_findings.h"
 #include "base/text.h"
 #include "query/counters.h"
+#include "query/parallel/ranks.h"
+#include "query/parallel/regions.h"
 #include "query/views.h"
 
 enum {
@@ -138,6 +140,10 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 					      FACT_kernel_release, FACT_attune_version};
 	array_each(key, texts)
 		add_fact(summary, profile, *key, COLUMN_TEXT);
+	if (profile->parts.count > 1) {
+		add_number(summary, "parts", COLUMN_COUNT, profile->parts.count);
+		add_number(summary, "hosts", COLUMN_COUNT, profile->host_count);
+	}
 	add_fact(summary, profile, FACT_cpu_count, COLUMN_COUNT);
 	add_fact(summary, profile, FACT_wall_clock_start, COLUMN_NUMBER);
 }
@@ -240,7 +246,11 @@ static struct error *add_waits(struct summary *summary, const struct selection *
 	if (!refusal)
 		summary->concurrency = concurrency_of(selection);
 	error_free(refusal);
-	return add_top_values(selection, KEY_sync_object, &summary->top_waits);
+	/* Those runtimes spin where it matters, so their waits are mostly of their own threads. */
+	const struct analysis *analysis = analysis_of(selection->profile);
+	return analysis && analysis->shows_parallel_runtimes
+		       ? NULL
+		       : add_top_values(selection, KEY_sync_object, &summary->top_waits);
 }
 
 static void add_ratios(struct summary *summary, const struct ratios *ratios,
@@ -291,6 +301,17 @@ static struct error *add_events(struct summary *summary, const struct selection 
 	return NULL;
 }
 
+/* It borrows `query`, and all else of `selection`. */
+static struct selection for_short_list(const struct selection *selection, struct query *query)
+{
+	*query = *selection->query;
+	query->limit = query->limit ?: TOP_VALUES;
+	query->sort = NULL;
+	struct selection limited = *selection;
+	limited.query = query;
+	return limited;
+}
+
 static struct error *add_top_tasks(struct summary *summary, const struct selection *selection)
 {
 	struct error *refusal = check_for_tasks(selection);
@@ -301,19 +322,34 @@ static struct error *add_top_tasks(struct summary *summary, const struct selecti
 	AUTO(durations_list) struct durations_list list;
 	durations_list_init(&list, selection);
 	find_uneven_tasks(selection, &list, &summary->findings);
-	struct query query = *selection->query;
-	struct selection limited = *selection;
-	query.limit = query.limit ?: TOP_VALUES;
-	query.sort = NULL;
-	limited.query = &query;
+	struct query query;
+	struct selection limited = for_short_list(selection, &query);
 	return durations_list_tabulate(&list, &limited, &summary->top_tasks);
 }
 
-static void add_findings(struct summary *summary, const struct selection *selection)
+static struct error *add_parallel_runtimes(struct summary *summary,
+					   const struct selection *selection)
 {
-	const struct analysis *analysis = analysis_of(selection->profile);
-	if (analysis)
-		analysis->find(selection, &summary->findings);
+	struct query query;
+	struct selection limited = for_short_list(selection, &query);
+	AUTO(job_times) struct job_times job;
+	AUTO(region_times) struct region_times regions;
+	job_times_init(&job, selection);
+	region_times_init(&regions, selection);
+	if (job.ranks.count) {
+		add_number(summary, "ranks", COLUMN_COUNT, job.ranks.count);
+		add_number(summary, "compute_time", COLUMN_TIME, job.mean.compute);
+		add_number(summary, "mpi_time", COLUMN_TIME, job.mean.mpi);
+		add_number(summary, "mpi_setup_time", COLUMN_TIME, job.mean.setup);
+		add_number(summary, "mpi_imbalance_time", COLUMN_TIME, job_imbalance(&job));
+		TRY(job_times_tabulate(&job, &limited, &summary->top_ranks));
+	}
+	if (!regions.regions.count)
+		return NULL;
+	add_number(summary, "serial_time", COLUMN_TIME, regions.serial);
+	add_number(summary, "region_time", COLUMN_TIME, regions.elapsed);
+	add_number(summary, "potential_gain", COLUMN_TIME, regions.gain);
+	return region_times_tabulate(&regions, &limited, &summary->top_regions);
 }
 
 struct error *summary_init(struct summary *summary, const struct selection *selection,
@@ -330,7 +366,11 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	if (selection->profile->timeline)
 		TRY(add_waits(summary, selection));
 	TRY(add_events(summary, selection));
-	add_findings(summary, selection);
+	const struct analysis *analysis = analysis_of(selection->profile);
+	if (analysis && analysis->shows_parallel_runtimes)
+		TRY(add_parallel_runtimes(summary, selection));
+	if (analysis)
+		analysis->find(selection, &summary->findings);
 	TRY(add_top_tasks(summary, selection));
 	summary->next_command = next_command(summary, quoted,
 					     !query_is_filtered(selection->query) &&
@@ -355,6 +395,8 @@ void summary_deinit(struct summary *summary)
 	table_deinit(&summary->top_waits);
 	table_deinit(&summary->top_subjects);
 	table_deinit(&summary->top_tasks);
+	table_deinit(&summary->top_ranks);
+	table_deinit(&summary->top_regions);
 	table_deinit(&summary->pipeline);
 	vector_free(&summary->marks);
 	vector_free(&summary->notes);
@@ -368,4 +410,17 @@ const union cell *summary_figure(const struct summary *summary, const char *key)
 		if (text_equal(figure->key, key))
 			return &figure->value;
 	return NULL;
+}
+
+struct named_table summary_list_at(const struct summary *summary, size_t index)
+{
+	const struct named_table lists[] = {{"top_ranks", &summary->top_ranks},
+					    {"top_regions", &summary->top_regions},
+					    {"top_waits", &summary->top_waits},
+					    {"top_subjects", &summary->top_subjects},
+					    {"top_tasks", &summary->top_tasks}};
+	array_each(list, lists)
+		if (list->table->columns.count && !index--)
+			return *list;
+	return (struct named_table){0};
 }

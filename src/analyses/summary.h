@@ -18,7 +18,7 @@ struct figure {
 struct summary {
 	VECTOR(struct figure) figures;
 	struct findings findings;
-	struct table top, top_waits, top_subjects, top_tasks,
+	struct table top, top_waits, top_subjects, top_tasks, top_ranks, top_regions,
 		pipeline;		/* all but the first may be empty */
 	struct concurrency concurrency; /* zeroed if it cannot be told */
 	mark_list marks;
@@ -34,3 +34,11 @@ MUST_CHECK struct error *summary_init(struct summary *summary, const struct sele
 void summary_deinit(struct summary *summary);
 /* NULL if it is left out. */
 const union cell *summary_figure(const struct summary *summary, const char *key);
+
+struct named_table {
+	const char *key; /* NULL past the last */
+	const struct table *table;
+};
+
+/* The lists that follow the top functions. One without columns is left out. */
+struct named_table summary_list_at(const struct summary *summary, size_t index);

@@ -51,6 +51,21 @@ static struct choice analysis_choice(size_t index)
 	return analysis ? (struct choice){analysis->name, analysis->purpose} : (struct choice){0};
 }
 
+/* One rank speaks for a job, unless that would keep a large one from giving back its nodes. */
+static struct error *finish(struct collect_hooks hooks, struct rank rank, const char *folder)
+{
+	enum {
+		MOST_RANKS_SUMMARISED = 64
+	};
+	bool speaks = !rank.number && rank.count <= MOST_RANKS_SUMMARISED;
+	if (speaks && rank.job)
+		rank_await_others(folder);
+	if (!speaks && !rank.number)
+		fprintf(stderr, "attune: for the summary, run: attune report summary -r %s\n",
+			folder);
+	return hooks.finished(hooks.context, speaks ? folder : NULL);
+}
+
 struct error *collect_with(const struct arguments *arguments, struct collect_hooks hooks,
 			   int *status)
 {
@@ -72,6 +87,8 @@ struct error *collect_with(const struct arguments *arguments, struct collect_hoo
 	AUTO(arena) struct arena arena = {0};
 	TRY(read_address(arguments, &arena, &request.address));
 	request.plan.is_remote = request.address.kind != CARRIER_NONE;
+	request.rank = rank_of_this_process(&arena);
+	request.plan.is_one_of_many = request.rank.job != NULL;
 	double megabytes = 0;
 	TRY(option_number(arguments, "data-limit", 0.001, 1e9, &megabytes));
 	request.data_limit = (uint64_t)(megabytes * (1 << 20));
@@ -83,7 +100,7 @@ struct error *collect_with(const struct arguments *arguments, struct collect_hoo
 	if (collection.store_has_failed)
 		return NULL;
 	if (!collection.naming_was_skipped)
-		return hooks.finished ? hooks.finished(hooks.context, collection.result.folder)
+		return hooks.finished ? finish(hooks, request.rank, collection.result.folder)
 				      : NULL;
 	if (!watcher.is_quiet)
 		print_error(&(struct error){
@@ -95,7 +112,7 @@ struct error *collect_with(const struct arguments *arguments, struct collect_hoo
 static struct error *summarise(void *context, const char *folder)
 {
 	(void)context;
-	return print_summary(folder);
+	return folder ? print_summary(folder) : NULL;
 }
 
 static struct error *run(const struct arguments *arguments, int *status)
@@ -127,6 +144,7 @@ const struct verb collect_verb = {
 		"  attune collect hotspots -r before --duration 10 -- ./simulate\n"
 		"  attune collect hotspots --target-process postgres --ring-buffer 30\n"
 		"  attune collect threading --target ssh:server --target-sudo --target-pid 4242\n"
+		"  mpirun -n 64 attune collect hpc-performance -r job -- ./simulate\n"
 		"  sudo attune collect hotspots --system --duration 5\n"
 		"  attune collect hotspots --interval 0.1 -- sh -c 'sort big.txt | uniq -c'\n",
 	.run = run,

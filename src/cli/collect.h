@@ -6,7 +6,10 @@
 struct collect_hooks {
 	void *context;
 	void (*started)(void *context, const char *folder); /* may be NULL */
-	/* Unless the result could not be written, or was left unnamed. May be NULL. */
+	/*
+	 * Unless the result could not be written, or was left unnamed. May be NULL. Of a job's
+	 * ranks, one at most is given the `folder`.
+	 */
 	struct error *(*finished)(void *context, const char *folder);
 };
 

@@ -264,6 +264,8 @@ static void describe_run(struct collection *collection)
 	struct capture_writer *writer = &collection->writer;
 	const struct engine *engine = collection->engine;
 	machine_write_facts(writer);
+	if (collection->plan.is_one_of_many)
+		machine_write_clock_offset(writer);
 	capture_write_text(writer, FACT_target, scope_name(engine->scope.kind));
 	capture_write_number(writer, FACT_interval_requested, collection->plan.interval);
 	if (collection->plan.cgroup)

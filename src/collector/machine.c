@@ -2,9 +2,11 @@
 
 #include <glob.h>
 #include <stdio.h>
+#include <sys/timex.h>
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 static void write_cpu_model(struct capture_writer *writer)
@@ -51,4 +53,24 @@ void machine_write_facts(struct capture_writer *writer)
 	write_core_kinds(writer);
 	capture_write_number(writer, FACT_cpu_count, sysconf(_SC_NPROCESSORS_ONLN));
 	capture_write_number(writer, FACT_wall_clock_start, time(NULL));
+}
+
+void machine_write_clock_offset(struct capture_writer *writer)
+{
+	enum {
+		TRIES = 8
+	};
+	uint64_t offset = 0, least_doubt = UINT64_MAX;
+	for (int i = 0; i < TRIES; i++) {
+		struct timespec wall;
+		uint64_t before = clock_now();
+		clock_gettime(CLOCK_REALTIME, &wall);
+		uint64_t doubt = clock_now() - before;
+		offset = doubt < least_doubt ? timespec_ns(wall) - before - doubt / 2 : offset;
+		least_doubt = MIN(doubt, least_doubt);
+	}
+	capture_write_number(writer, FACT_clock_offset, offset);
+	/* With no modes, it only reads. */
+	capture_write_number(writer, FACT_clock_is_free,
+			     adjtimex(&(struct timex){0}) == TIME_ERROR);
 }

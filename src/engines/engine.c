@@ -10,6 +10,10 @@
 static const struct engine_ops *const engines[] = {&bpf_engine_ops, &perf_engine_ops,
 						   &ptrace_engine_ops};
 
+/* bpf has a timer on each CPU, so with one for each rank, each rank would be stopped by all. */
+static const struct engine_ops *const engines_of_ranks[ARRAY_SIZE(engines)] = {
+	&perf_engine_ops, &bpf_engine_ops, &ptrace_engine_ops};
+
 static struct error *open_nothing(struct engine *engine, const struct plan *plan)
 {
 	engine->interval = plan->interval;
@@ -90,7 +94,9 @@ struct error *engine_open(const struct plan *plan, const struct scope *scope,
 	if (plan->engine)
 		return open_named(plan, scope, events, engine);
 	AUTO(buffer) struct buffer refusals = {0}, remedy = {0};
-	array_each(ops, engines) {
+	const struct engine_ops *const *order = plan->is_one_of_many ? engines_of_ranks : engines;
+	for (const struct engine_ops *const *ops = order; ops < order + ARRAY_SIZE(engines);
+	     ops++) {
 		if (scope->kind == SCOPE_SYSTEM && (*ops)->disturbs) {
 			put_format(&remedy,
 				   "; --engine %s needs none of that, but traces every process",

@@ -19,8 +19,11 @@
 	X(interval) /* the sampling interval in force */                                          \
 	X(interval_requested)                                                                     \
 	X(host)                                                                                   \
-	X(rank)		/* of an MPI process; 0 otherwise */                                      \
-	X(clock_offset) /* added to this part's instants to align it with other parts */          \
+	X(rank)		 /* of an MPI process; 0 otherwise */                                     \
+	X(clock_offset)	 /* added to this part's instants to align it with other parts */         \
+	X(clock_is_free) /* 1 if nothing keeps the wall clock right */                            \
+	X(rank_count)                                                                             \
+	X(job)                                                                                    \
 	X(kernel_release)                                                                         \
 	X(architecture)                                                                           \
 	X(cpu_model)                                                                              \

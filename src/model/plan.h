@@ -61,7 +61,8 @@ struct plan {
 	struct bytes traced_modules, traced_functions, skipped_functions;
 	uint64_t allocation_interval; /* mean bytes between sampled allocations; 0 for all */
 	uint32_t ignores_annotations;
-	uint32_t is_remote; /* so no terminal signals the program's children */
+	uint32_t is_remote;	 /* so no terminal signals the program's children */
+	uint32_t is_one_of_many; /* of an MPI job, so each rank has a collector */
 };
 
 /* Then nothing is sampled. */

@@ -18,6 +18,7 @@ struct indexer {
 	const struct profile *profile;
 	struct event_index *index;
 	uint32_t part, tracks_before;
+	VECTOR(sample_list) lists; /* for each metric, one a thread of the part */
 	struct interner traits;
 	VECTOR(struct list_end) ends;
 	uint32_t recent_traits[RECENT_TRAITS]; /* indexes + 1 */
@@ -27,6 +28,7 @@ static void indexer_deinit(struct indexer *indexer)
 {
 	interner_deinit(&indexer->traits);
 	vector_free(&indexer->ends);
+	vector_free(&indexer->lists);
 }
 
 static uint32_t index_of_trait(struct indexer *indexer, struct sample_trait trait)
@@ -61,8 +63,7 @@ static inline void add_sample(struct indexer *indexer, size_t list, struct sampl
 		*end = (struct list_end){trait, index_of_trait(indexer, trait) + 1};
 	sample.trait = end->index_after - 1;
 	/* The processor follows a few lists by itself, but not one a thread. */
-	__builtin_prefetch(
-		vector_push(&indexer->index->samples.items[list], sample) + SAMPLES_AHEAD, 1);
+	__builtin_prefetch(vector_push(&indexer->lists.items[list], sample) + SAMPLES_AHEAD, 1);
 }
 
 static inline uint64_t scaled(const struct series *series, uint64_t value)
@@ -78,8 +79,6 @@ static void add_events(void *context, const struct event *events, size_t count)
 	struct indexer *indexer = context;
 	const struct profile *profile = indexer->profile;
 	struct event_index *index = indexer->index;
-	vector_extend_to(&index->samples, profile->events.samples.count);
-	vector_extend_to(&indexer->ends, index->samples.count);
 	const struct profile_part *part = &profile->parts.items[indexer->part];
 	uint64_t offset = part->part->facts[FACT_clock_offset].number;
 	for (const struct event *event = events; event < events + count; event++) {
@@ -93,7 +92,7 @@ static void add_events(void *context, const struct event *events, size_t count)
 		stack_id stack = part_stack(part, event->stack);
 		subject_id subject = part->subjects[event->subject];
 		if (track->metric && !event->duration) {
-			add_sample(indexer, list_of(profile, metric, thread),
+			add_sample(indexer, metric * part->part->threads.count + event->thread,
 				   (struct sample){event->time + offset, stack},
 				   (struct sample_trait){scaled(track->series, event->value),
 							 indexer->part, subject, event->cpu,
@@ -138,20 +137,31 @@ struct shares {
 static void join_list(void *context, size_t list)
 {
 	struct shares *shares = context;
-	sample_list *whole = &shares->indexers[0].index->samples.items[list];
-	for (size_t share = 1; share < shares->count; share++) {
-		if (!shares->indexes[share].samples.count)
+	const struct indexer *first = &shares->indexers[0];
+	const struct profile_part *part = &first->profile->parts.items[first->part];
+	size_t threads = part->part->threads.count;
+	sample_list *whole = &first->index->samples.items[list_of(
+		first->profile, list / threads, part_thread(part, list % threads))];
+	for (size_t share = 0; share < shares->count; share++) {
+		sample_list *piece = &shares->indexers[share].lists.items[list];
+		if (!share && !whole->items) {
+			*whole = *piece;
 			continue;
-		sample_list *piece = &shares->indexes[share].samples.items[list];
+		}
 		vector_reserve(whole, whole->count + piece->count);
 		vector_each(sample, piece)
-			whole->items[whole->count++] =
-				(struct sample){sample->time, sample->stack,
-						shares->traits[share].items[sample->trait]};
+			whole->items[whole->count++] = (struct sample){
+				sample->time, sample->stack,
+				share ? shares->traits[share].items[sample->trait] : sample->trait};
 		vector_free(piece);
 	}
-	if (!is_in_order(whole))
-		vector_sort(whole, samples_by_time);
+}
+
+static void order_list(void *index, size_t list)
+{
+	sample_list *samples = &((struct event_index *)index)->samples.items[list];
+	if (!is_in_order(samples))
+		vector_sort(samples, samples_by_time);
 }
 
 static void join_shares(struct shares *shares)
@@ -168,7 +178,7 @@ static void join_shares(struct shares *shares)
 						 .events,
 					*event);
 	}
-	parallel_each(first->index->samples.count, join_list, shares);
+	parallel_each(first->lists.count, join_list, shares);
 	for (size_t share = 1; share < shares->count; share++) {
 		indexer_deinit(&shares->indexers[share]);
 		event_index_deinit(&shares->indexes[share]);
@@ -186,7 +196,10 @@ static struct error *read_part(struct shares *shares, uint32_t index)
 		if (share)
 			*indexer = (struct indexer){first->profile, &shares->indexes[share]};
 		indexer->part = index;
-		indexer->ends.count = 0;
+		indexer->ends.count = indexer->lists.count = 0;
+		size_t lists = first->profile->metrics.named_count * part->part->threads.count;
+		vector_extend_to(&indexer->ends, lists);
+		vector_extend_to(&indexer->lists, lists);
 		indexer->tracks_before = indexer->index->tracks.count;
 		vector_each(series, &part->part->series)
 			vector_push(
@@ -210,6 +223,7 @@ struct error *event_index_read(struct profile *profile)
 	for (uint32_t part = 0; part < profile->parts.count && !error; part++)
 		error = read_part(shares, part);
 	indexer_deinit(&shares->indexers[0]);
+	parallel_each(index->samples.count, order_list, index);
 	vector_each(track, &index->tracks)
 		vector_sort(&track->events, events_by_time);
 	return error;

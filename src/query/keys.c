@@ -43,15 +43,6 @@ struct context context_of_segment(const struct profile *profile, thread_id threa
 				role_at(profile, thread, segment->start, segment->stack)};
 }
 
-/* Parts on one host are one group, which the first of them stands for. */
-static uint64_t first_part_on_host(const struct profile *profile, uint32_t part)
-{
-	uint32_t first = 0;
-	while (!text_equal(profile->parts.items[first].host, profile->parts.items[part].host))
-		first++;
-	return first;
-}
-
 static uint64_t value_of_place(const struct profile *profile, enum query_key key,
 			       struct place place)
 {
@@ -93,7 +84,7 @@ uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t p
 	case KEY_cpu:
 		return context->cpu;
 	case KEY_host:
-		return first_part_on_host(profile, context->part);
+		return profile->parts.items[context->part].first_on_host;
 	case KEY_rank:
 		return profile->parts.items[context->part].part->facts[FACT_rank].number;
 	case KEY_role:

@@ -15,7 +15,11 @@ struct frame_pattern {
 static struct frame_meaning meaning_of_heading(struct bytes name)
 {
 	static const char *const roles[] = {"", "neutral", "overhead", "spin"};
+	static const char *const libraries[] = {"", "mpi", "mpi_setup", "openmp", "openmp_fork"};
 	struct frame_meaning meaning = {0};
+	for (enum frame_library library = 0; library < ARRAY_SIZE(libraries); library++)
+		if (bytes_equal(name, bytes_of_text(libraries[library])))
+			meaning.library = library;
 	for (enum frame_role role = 0; role < ARRAY_SIZE(roles); role++)
 		if (bytes_equal(name, bytes_of_text(roles[role])))
 			meaning.role = role;
@@ -72,7 +76,9 @@ struct frame_meaning known_frames_meaning(const struct known_frames *known, cons
 		meaning->role = meaning->role ?: pattern->meaning.role;
 		meaning->sync_kind = meaning->sync_kind ?: pattern->meaning.sync_kind;
 		meaning->work = meaning->work ?: pattern->meaning.work;
+		meaning->library = MAX(meaning->library, pattern->meaning.library);
 	}
 	return (struct frame_meaning){found[0].role ?: found[1].role, found[0].sync_kind,
-				      found[1].sync_kind, found[0].work ?: found[1].work};
+				      found[1].sync_kind, found[0].work ?: found[1].work,
+				      found[0].library ?: found[1].library};
 }

@@ -11,10 +11,19 @@ enum frame_role {
 	ROLE_SPIN,
 };
 
+enum frame_library {
+	LIBRARY_NONE,
+	LIBRARY_MPI,
+	LIBRARY_MPI_SETUP,
+	LIBRARY_OPENMP,
+	LIBRARY_OPENMP_FORK,
+};
+
 struct frame_meaning {
 	enum frame_role role;
 	enum sync_kind sync_kind, module_sync_kind; /* SYNC_OTHER if none */
 	enum thread_role work;			    /* of all that it calls, up to a method */
+	enum frame_library library;
 };
 
 struct known_frames {

@@ -9,7 +9,8 @@
 
 struct merger {
 	struct profile *profile;
-	struct interner modules, functions, subjects;
+	struct interner modules, functions, subjects, hosts;
+	VECTOR(uint32_t) first_parts; /* by host, less 1 */
 	struct buffer key;
 	struct arena arena;
 };
@@ -286,6 +287,15 @@ static subject_id merge_subject(struct merger *merger, const struct subject *sub
 			: id;
 }
 
+static void merge_host(struct merger *merger, struct profile_part *part)
+{
+	bool added;
+	uint32_t host = interner_add(&merger->hosts, bytes_of_text(part->host), &added);
+	if (added)
+		vector_push(&merger->first_parts, part - merger->profile->parts.items);
+	part->first_on_host = merger->first_parts.items[host - 1];
+}
+
 static void merge_part(struct merger *merger, const struct part *part)
 {
 	struct profile *profile = merger->profile;
@@ -298,6 +308,7 @@ static void merge_part(struct merger *merger, const struct part *part)
 			    part, clean(profile, part->facts[FACT_host].text ?: UNKNOWN_NAME),
 			    profile->frames.count - 1, profile->stacks.count - 1,
 			    profile->threads.count - 1, metrics, subjects});
+	merge_host(merger, vector_last(&profile->parts));
 	merge_frames(merger, part);
 	merge_stacks(profile, part, vector_last(&profile->parts)->frames_before);
 	merge_tasks(profile, part);
@@ -349,6 +360,9 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 								facts[FACT_clock_offset].number -
 								profile->start_time);
 	}
+	profile->host_count = merger.first_parts.count;
+	vector_free(&merger.first_parts);
+	interner_deinit(&merger.hosts);
 	interner_deinit(&merger.modules);
 	interner_deinit(&merger.functions);
 	interner_deinit(&merger.subjects);

@@ -102,11 +102,13 @@ struct profile_part {
 	const uint32_t
 		*metric_by_series; /* an index in `metrics` + 1; 0 if it cannot be added up */
 	const subject_id *subjects;
+	uint32_t first_on_host; /* the index of a part */
 };
 
 struct profile {
 	struct arena arena;
 	VECTOR(struct profile_part) parts; /* these two count from 0 */
+	size_t host_count;
 	struct metrics metrics;
 	struct ratios ratios;
 	VECTOR(struct profile_module) modules;

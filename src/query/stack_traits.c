@@ -1,7 +1,6 @@
 #include "query/stack_traits.h"
 
 #include "base/text.h"
-#include "query/known_frames.h"
 #include "query/system_code.h"
 
 #define PAUSE_INSTRUCTION BYTES_LITERAL("\xf3\x90")
@@ -48,13 +47,15 @@ static bool follows_pause(const code_range_list *code, struct image_addr address
 }
 
 static struct error *find_pauses(const struct profile *profile, struct stack_traits *traits,
-				 const struct part *part, const struct code_object *object)
+				 const struct profile_part *part, const struct code_object *object)
 {
 	AUTO(arena) struct arena arena = {0};
 	AUTO_VECTOR code_range_list code = {0};
-	TRY(part_read_code(part, object->id, &arena, &code));
-	vector_each(frame, &profile->frames) {
-		if (frame->part != part || frame->frame.object != object->id ||
+	TRY(part_read_code(part->part, object->id, &arena, &code));
+	for (frame_id id = 1; id < part->part->frames.count; id++) {
+		const struct profile_frame *frame =
+			&profile->frames.items[part->frames_before + id];
+		if (frame->frame.object != object->id ||
 		    !follows_pause(&code, frame->frame.address))
 			continue;
 		struct place innermost =
@@ -111,7 +112,7 @@ struct error *stack_traits_create(const struct profile *profile, struct stack_tr
 		vector_each(object, &part->part->objects) {
 			const char *module = path_base_name(object->record.path ?: "");
 			if (known_frames_meaning(&traits->known, module, "").role == ROLE_OVERHEAD)
-				TRY(find_pauses(profile, traits, part->part, &object->record));
+				TRY(find_pauses(profile, traits, part, &object->record));
 		}
 	}
 	return NULL;
@@ -127,6 +128,11 @@ void stack_traits_destroy(struct stack_traits *traits)
 	free(traits->owners);
 	free(traits->work);
 	free(traits);
+}
+
+struct frame_meaning function_meaning(const struct profile *profile, uint32_t function)
+{
+	return *meaning_of(profile, profile->traits, function);
 }
 
 static const struct frame_meaning *meaning_at(const struct stack_climb *climb)

@@ -1,6 +1,7 @@
 /* What a stack's innermost frames say of it. Each answer is worked out when it is first wanted. */
 #pragma once
 
+#include "query/known_frames.h"
 #include "query/profile.h"
 
 enum cpu_use {
@@ -13,6 +14,7 @@ MUST_CHECK struct error *stack_traits_create(const struct profile *profile,
 					     struct stack_traits **traits);
 void stack_traits_destroy(struct stack_traits *traits);
 
+struct frame_meaning function_meaning(const struct profile *profile, uint32_t function);
 enum cpu_use stack_cpu_use(const struct profile *profile, stack_id stack);
 /* THREAD_OF_APPLICATION, unless its frames show that it compiles or collects garbage. */
 enum thread_role stack_work(const struct profile *profile, stack_id stack);

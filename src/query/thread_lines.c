@@ -229,7 +229,5 @@ struct error *thread_lines_read(const struct profile *profile, const struct prof
 			find_holders_stacks(&reader, timeline,
 					    &timeline->threads.items[part_thread(part, id)]);
 	timeline->end = MAX(timeline->end, reader.end);
-	timeline->cpus +=
-		(uint16_t)(facts[FACT_usable_cpus].number ?: facts[FACT_cpu_count].number) ?: 1;
 	return NULL;
 }

@@ -11,10 +11,33 @@ enum {
 	IDLE_PERCENT = 1
 };
 
-static int by_time(const void *left, const void *right)
+/* By digits, so that the time is in proportion to the number of ranks. Equals keep their order. */
+static void sort_changes(struct timeline *timeline)
 {
-	const struct change *a = left, *b = right;
-	return COMPARE(a->time, b->time) ?: COMPARE(a->thread, b->thread);
+	enum {
+		DIGIT_BITS = 11,
+		DIGITS = 1 << DIGIT_BITS
+	};
+	uint64_t first = UINT64_MAX, last = 0;
+	vector_each(change, &timeline->changes) {
+		first = MIN(first, change->time);
+		last = MAX(last, change->time);
+	}
+	AUTO_VECTOR typeof(timeline->changes) spare = {0};
+	vector_extend_to(&spare, timeline->changes.count);
+	for (int shift = 0; shift < 64 && last > first && (last - first) >> shift;
+	     shift += DIGIT_BITS) {
+		size_t starts[DIGITS + 1] = {0};
+		vector_each(change, &timeline->changes)
+			starts[((change->time - first) >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
+			starts[digit] += starts[digit - 1];
+		vector_each(change, &timeline->changes)
+			spare.items[starts[((change->time - first) >> shift) % DIGITS]++] = *change;
+		typeof(spare) sorted = spare;
+		spare = timeline->changes;
+		timeline->changes = sorted;
+	}
 }
 
 static void list_changes(struct timeline *timeline)
@@ -29,7 +52,7 @@ static void list_changes(struct timeline *timeline)
 					    (struct change){segment->start,
 							    line - timeline->threads.items,
 							    segment - line->segments.items});
-	vector_sort(&timeline->changes, by_time);
+	sort_changes(timeline);
 }
 
 static bool is_by_design(const struct profile *profile, const struct timeline *timeline,
@@ -61,6 +84,24 @@ static void mark_idle_threads(const struct profile *profile, struct timeline *ti
 	}
 }
 
+/* Ranks that are not bound to CPUs of their own may each use all of their host's. */
+static uint32_t count_cpus(const struct profile *profile)
+{
+	AUTO_FREE uint32_t *used = must_calloc(profile->parts.count, sizeof(*used));
+	uint32_t count = 0;
+	vector_each(part, &profile->parts) {
+		const struct fact *facts = part->part->facts;
+		uint32_t all = (uint16_t)facts[FACT_cpu_count].number;
+		uint32_t own = (uint16_t)facts[FACT_usable_cpus].number ?: all ?: 1;
+		uint32_t *of_host = &used[part->first_on_host];
+		uint32_t left = all - MIN(all, *of_host);
+		own = *of_host && all ? MIN(own, left) : own;
+		*of_host += own;
+		count += own;
+	}
+	return count;
+}
+
 struct error *timeline_create(struct profile *profile, struct timeline **created)
 {
 	struct timeline *timeline = *created = must_calloc(1, sizeof(*timeline));
@@ -68,6 +109,7 @@ struct error *timeline_create(struct profile *profile, struct timeline **created
 	vector_extend_to(&timeline->threads, profile->threads.count);
 	vector_each(part, &profile->parts)
 		TRY(thread_lines_read(profile, part, timeline));
+	timeline->cpus = count_cpus(profile);
 	sync_objects_name(profile, timeline);
 	list_changes(timeline);
 	const char *switches = profile->parts.items[0].part->facts[FACT_switches].text ?: "";

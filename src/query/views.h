@@ -16,6 +16,8 @@ MUST_CHECK view_function view_gc_pauses;
 MUST_CHECK view_function view_tasks;
 MUST_CHECK view_function view_task_instances;
 MUST_CHECK view_function view_untraced;
+MUST_CHECK view_function view_ranks;
+MUST_CHECK view_function view_regions;
 /* The top-down tree of the CPU's pipeline. */
 MUST_CHECK view_function view_pipeline;
 /* A row for each stretch of time, and a column for each counter. */

@@ -27,7 +27,6 @@ static bool could_wake(const struct sweep *sweep, thread_id waker, thread_id wok
 	const struct profile_thread *threads = sweep->profile->threads.items;
 	bool is_sibling = threads[waker].process == threads[woken].process;
 	return waker != woken && !is_housekeeper(sweep->profile, waker) &&
-	       threads[waker].part == threads[woken].part &&
 	       (sync_kind_is_within_process(kind) ? is_sibling : kind == SYNC_PIPE || !is_sibling);
 }
 
@@ -83,17 +82,22 @@ static void leave(struct sweep *sweep, const struct change *change, struct segme
 	}
 }
 
+/* Each part by itself, as no thread wakes one of another. */
 void wakers_infer(const struct profile *profile, struct timeline *timeline)
 {
-	struct sweep sweep = {profile};
+	AUTO_VECTOR VECTOR(struct sweep) sweeps = {0};
+	vector_each(part, &profile->parts)
+		vector_push(&sweeps, (struct sweep){profile});
 	vector_each(change, &timeline->changes) {
+		struct sweep *sweep = &sweeps.items[profile->threads.items[change->thread].part];
 		struct thread_line *line = &timeline->threads.items[change->thread];
 		if (change->segment)
-			leave(&sweep, change, &line->segments.items[change->segment - 1]);
+			leave(sweep, change, &line->segments.items[change->segment - 1]);
 		if (change_segment(timeline, change)->activity == ACTIVITY_RUNNING)
-			vector_push(&sweep.running, change->thread);
+			vector_push(&sweep->running, change->thread);
 		if (change->segment + 1 == line->segments.count)
-			remember(&sweep.ended, change);
+			remember(&sweep->ended, change);
 	}
-	vector_free(&sweep.running);
+	vector_each(sweep, &sweeps)
+		vector_free(&sweep->running);
 }

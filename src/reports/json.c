@@ -157,12 +157,9 @@ json_t *json_of_summary(const struct summary *summary)
 	json_object_set_new(object, "notes", json_of_texts(&summary->notes));
 	json_object_set_new(object, "modules_without_symbols", modules);
 	json_object_set_new(object, "top_functions", json_of_rows(&summary->top));
-	if (summary->top_waits.columns.count)
-		json_object_set_new(object, "top_waits", json_of_rows(&summary->top_waits));
-	if (summary->top_subjects.columns.count)
-		json_object_set_new(object, "top_subjects", json_of_rows(&summary->top_subjects));
-	if (summary->top_tasks.columns.count)
-		json_object_set_new(object, "top_tasks", json_of_rows(&summary->top_tasks));
+	struct named_table list;
+	for (size_t i = 0; (list = summary_list_at(summary, i)).key; i++)
+		json_object_set_new(object, list.key, json_of_rows(list.table));
 	if (summary->concurrency.cpus)
 		add_concurrency(object, &summary->concurrency);
 	if (summary->next_command)

@@ -118,12 +118,9 @@ static json_t *page_of_summary(const struct summary *summary, const text_list *m
 			json_array_append_new(json_object_get(page, "notes"),
 					      json_string(lacking->note));
 	json_object_set_new(page, "top_functions", page_of_table(&summary->top));
-	if (summary->top_waits.columns.count)
-		json_object_set_new(page, "top_waits", page_of_table(&summary->top_waits));
-	if (summary->top_subjects.columns.count)
-		json_object_set_new(page, "top_subjects", page_of_table(&summary->top_subjects));
-	if (summary->top_tasks.columns.count)
-		json_object_set_new(page, "top_tasks", page_of_table(&summary->top_tasks));
+	struct named_table list;
+	for (size_t i = 0; (list = summary_list_at(summary, i)).key; i++)
+		json_object_set_new(page, list.key, page_of_table(list.table));
 	if (table_row_count(&summary->pipeline))
 		json_object_set_new(page, "pipeline", page_of_table(&summary->pipeline));
 	return page;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/parallel/positions.h"
 #include "reports/csv.h"
 #include "reports/html.h"
 #include "reports/json.h"
@@ -69,6 +70,12 @@ static const struct report_kind kinds[] = {
 	{"task-instances", "single tasks and frames with their metadata, the longest first",
 	 view_task_instances, FUNCTION_IS_FILTER, .title = "Instances", .has_rows = has_tasks,
 	 .has_fixed_rows = true, .text_defaults = {.limit = 25}},
+	{"ranks", "each MPI rank's time in and outside MPI, the slowest first", view_ranks,
+	 FUNCTION_IS_SUBJECT, .title = "Ranks", .has_rows = profile_uses_mpi, .needs_waits = true,
+	 .has_fixed_rows = true, .text_defaults = {.limit = 25}},
+	{"regions", "the imbalance and potential gain of each OpenMP region", view_regions,
+	 FUNCTION_IS_SUBJECT, .title = "Regions", .has_rows = profile_uses_openmp,
+	 .needs_waits = true, .has_fixed_rows = true, .text_defaults = {.limit = 25}},
 	{"untraced", "what call-graph could not trace, and why", view_untraced, FUNCTION_IS_SUBJECT,
 	 .title = "Untraced", .has_rows = is_of_calls, .has_fixed_rows = true,
 	 .text_defaults = {.limit = 50}},

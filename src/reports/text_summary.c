@@ -107,6 +107,31 @@ static void write_runtimes(const struct display *display, const struct summary *
 					       seconds_of(summary, "longest_gc_pause") * 1000));
 }
 
+static void write_parallel_runtimes(const struct display *display, const struct summary *summary,
+				    struct arena *arena)
+{
+	if (summary_figure(summary, "ranks"))
+		display_paragraph(
+			display, TONE_PLAIN, "MPI       ",
+			arena_format(
+				arena,
+				"%s, each on average %.3f s computing, %.3f s in calls and %.3f s "
+				"starting and ending MPI; %.3f s of imbalance",
+				counted(arena, number_of(summary, "ranks"), "rank", "ranks"),
+				seconds_of(summary, "compute_time"),
+				seconds_of(summary, "mpi_time"),
+				seconds_of(summary, "mpi_setup_time"),
+				seconds_of(summary, "mpi_imbalance_time")));
+	if (summary_figure(summary, "region_time"))
+		display_paragraph(display, TONE_PLAIN, "OpenMP    ",
+				  arena_format(arena,
+					       "%.3f s serial, and %.3f s in parallel regions, of "
+					       "which %.3f s could be gained",
+					       seconds_of(summary, "serial_time"),
+					       seconds_of(summary, "region_time"),
+					       seconds_of(summary, "potential_gain")));
+}
+
 static void write_samples(const struct display *display, const struct summary *summary,
 			  struct arena *arena)
 {
@@ -143,6 +168,14 @@ static void write_figures(const struct display *display, const struct summary *s
 			     arena_format(arena, "cgroup %s", text_of(summary, "cgroup")));
 	else if (text_equal(text_of(summary, "target"), scope_name(SCOPE_SYSTEM)))
 		display_line(display, TONE_PLAIN, "Target    ", "the system");
+	if (summary_figure(summary, "remote"))
+		display_line(display, TONE_PLAIN, "Machine   ", text_of(summary, "remote"));
+	if (summary_figure(summary, "parts"))
+		display_line(
+			display, TONE_PLAIN, "Parts     ",
+			arena_format(arena, "%s, from %s",
+				     text_of_count(arena, number_of(summary, "parts")),
+				     counted(arena, number_of(summary, "hosts"), "host", "hosts")));
 	bool is_imported = summary_figure(summary, "imported_from");
 	if (is_imported)
 		display_line(display, TONE_PLAIN, "Imported  ",
@@ -167,6 +200,7 @@ static void write_figures(const struct display *display, const struct summary *s
 				  describe_threads(summary, arena));
 	write_runtimes(display, summary, arena);
 	write_waits(display, summary, arena);
+	write_parallel_runtimes(display, summary, arena);
 	text_write_counters(display, summary);
 	write_samples(display, summary, arena);
 }
@@ -210,20 +244,24 @@ static void write_stack(const struct display *display, const struct finding_stac
 	display_paragraph(display, TONE_DIM, "    ", buffer_text(&line));
 }
 
+static void write_list(const struct display *display, const struct table *table)
+{
+	if (!table_row_count(table))
+		return;
+	fputc('\n', display->out);
+	text_write_flat(display, table);
+	text_explain_roughness(display, table);
+}
+
 void text_write_summary(const struct display *display, const struct summary *summary)
 {
 	AUTO(arena) struct arena arena = {0};
 	write_figures(display, summary, &arena);
 	write_marks(display, summary, &arena);
-	array_each(table,
-		   ((const struct table *const[]){&summary->top, &summary->top_waits,
-						  &summary->top_subjects, &summary->top_tasks})) {
-		if (table_row_count(*table)) {
-			fputc('\n', display->out);
-			text_write_flat(display, *table);
-			text_explain_roughness(display, *table);
-		}
-	}
+	write_list(display, &summary->top);
+	struct named_table list;
+	for (size_t i = 0; (list = summary_list_at(summary, i)).key; i++)
+		write_list(display, list.table);
 	if (table_row_count(&summary->pipeline)) {
 		fputc('\n', display->out);
 		text_write_table(display, &summary->pipeline, false);

@@ -34,6 +34,11 @@ static void describe_request(struct collection *collection)
 	put_fact(collection, FACT_analysis, request->analysis->name, 0);
 	if (command.count)
 		put_fact(collection, FACT_command, buffer_text(&command), 0);
+	if (request->rank.job) {
+		put_fact(collection, FACT_job, request->rank.job, 0);
+		put_fact(collection, FACT_rank, NULL, request->rank.number);
+		put_fact(collection, FACT_rank_count, NULL, request->rank.count);
+	}
 	if (request->address.kind)
 		put_fact(collection, FACT_remote, request->address.text, 0);
 	put_fact(collection, FACT_sources_omitted, NULL, request->search.omit_sources);
@@ -283,8 +288,8 @@ struct error *collection_run(struct collection *collection,
 	collection->request = request;
 	collection->control = -1;
 	TRY(signal_watch_init(&collection->signals));
-	TRY(result_folder_claim(request->folder, request->analysis->suffix, &collection->arena,
-				&collection->result));
+	TRY(result_folder_claim(request->folder, request->analysis->suffix, request->rank,
+				&collection->arena, &collection->result));
 	struct error *error = start(collection) ?: follow_program(collection);
 	const struct ingest *ingest = &collection->ingest;
 	bool has_started = ingest->numbers[FACT_start_time] > 0;

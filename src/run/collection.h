@@ -24,6 +24,7 @@ struct collection_request {
 	const struct analysis *analysis;
 	struct plan plan;
 	struct target_address address;
+	struct rank rank;
 	const char *folder;  /* NULL for the next free one */
 	uint64_t data_limit; /* bytes; 0 for none */
 	uint64_t time_kept;  /* nanoseconds; 0 for all */

@@ -87,19 +87,16 @@ void control_reply(int socket, const struct control_caller *caller, struct progr
 	       (const struct sockaddr *)&caller->address, caller->size);
 }
 
-struct error *control_send(const char *folder, const struct control_request *request,
-			   struct progress *progress)
+static struct error *send_to_part(const char *folder, int result,
+				  const struct control_request *request, struct progress *progress,
+				  bool *is_running)
 {
-	AUTO(arena) struct arena arena = {0};
-	AUTO_VECTOR text_list files = {0};
-	TRY(result_folder_list_parts(&folder, &arena, &files));
-	AUTO_CLOSE int result = open(files.items[0], O_PATH | O_CLOEXEC), fd = open_socket();
+	AUTO_CLOSE int fd = open_socket();
 	struct control_caller name = address_of(result);
-	if (connect(fd, (struct sockaddr *)&name.address, name.size) < 0 ||
-	    send(fd, request, sizeof(*request), MSG_NOSIGNAL) < 0)
-		return error_remedy(
-			error_new("no collection is running into '%s'", folder),
-			"name a running one with -r DIR, from the same machine or container");
+	*is_running = connect(fd, (struct sockaddr *)&name.address, name.size) == 0 &&
+		      send(fd, request, sizeof(*request), MSG_NOSIGNAL) >= 0;
+	if (!*is_running)
+		return NULL;
 	uid_t user;
 	if (poll(&(struct pollfd){fd, POLLIN}, 1, PATIENCE_MS) <= 0 ||
 	    receive(fd, (struct iovec){progress, sizeof(*progress)}, &name, &user) !=
@@ -110,10 +107,42 @@ struct error *control_send(const char *folder, const struct control_request *req
 	if (progress->state >= STATE_REFUSED)
 		return error_remedy(error_new("the collection into '%s' is another user's", folder),
 				    "run this as user %u", file_owner(result));
-	/* The socket goes once the result is whole. */
-	for (name = address_of(result);
-	     request->action == CONTROL_STOP &&
-	     connect(fd, (struct sockaddr *)&name.address, name.size) == 0;)
-		poll(NULL, 0, STOP_CHECK_MS);
 	return NULL;
+}
+
+/* The socket goes once the part is whole. */
+static void await_end(const char *file)
+{
+	AUTO_CLOSE int result = open(file, O_PATH | O_CLOEXEC), fd = open_socket();
+	struct control_caller name = address_of(result);
+	while (connect(fd, (struct sockaddr *)&name.address, name.size) == 0)
+		poll(NULL, 0, STOP_CHECK_MS);
+}
+
+struct error *control_send(const char *folder, const struct control_request *request,
+			   struct progress *progress)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO_VECTOR text_list files = {0}, running = {0};
+	TRY(result_folder_list_parts(&folder, &arena, &files));
+	*progress = (struct progress){0};
+	vector_each(file, &files) {
+		AUTO_CLOSE int result = open(*file, O_PATH | O_CLOEXEC);
+		struct progress own = {0};
+		bool is_running;
+		TRY(send_to_part(folder, result, request, &own, &is_running));
+		if (!is_running)
+			continue;
+		vector_push(&running, *file);
+		own.samples += progress->samples;
+		own.lost_samples += progress->lost_samples;
+		*progress = own;
+	}
+	vector_each(file, &running)
+		if (request->action == CONTROL_STOP)
+			await_end(*file);
+	return running.count ? NULL
+			     : error_remedy(error_new("no collection is running into '%s'", folder),
+					    "name a running one with -r DIR, from the same machine "
+					    "or container");
 }

@@ -12,7 +12,8 @@ enum {
 static struct error *begin(struct intake *intake)
 {
 	struct new_result result;
-	TRY(result_folder_claim(intake->folder, imported_analysis.suffix, &intake->arena, &result));
+	TRY(result_folder_claim(intake->folder, imported_analysis.suffix, (struct rank){0},
+				&intake->arena, &result));
 	intake->result = result;
 	TRY(store_create(result.pinned_path, result.shown_path, &intake->store));
 	const struct fact facts[] = {

@@ -2,12 +2,26 @@
 
 #include "run/result_folder.h"
 
+/* A rank may not have got that far yet, or have been killed before. A damaged part fails later. */
+static bool has_begun(const char *file)
+{
+	AUTO_CLOSE int fd = file_open_regular(file);
+	AUTO(part) struct part part = {0};
+	struct error *error = file_stamp(fd).size ? part_load_facts(&part, file) : NULL;
+	bool is_damaged = error;
+	error_free(error);
+	return is_damaged || part.facts[FACT_start_time].number;
+}
+
 struct error *result_open(struct result *result, const char *folder)
 {
 	*result = (struct result){folder};
 	AUTO_VECTOR text_list files = {0};
 	TRY(result_folder_list_parts(&result->folder, &result->arena, &files));
 	vector_each(file, &files) {
+		bool is_last_hope = file == vector_last(&files) && !result->parts.count;
+		if (!is_last_hope && !has_begun(*file))
+			continue;
 		struct store *store;
 		TRY(store_open_copy(*file, &store));
 		vector_push(&result->stores, store);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -58,9 +59,7 @@ static int make_folder(const char *folder, mode_t mode)
 	return fd;
 }
 
-/* A result holds source text and kernel addresses, so it starts out private. */
-static struct error *make_numbered_folder(const char *suffix, struct arena *arena,
-					  struct new_result *result)
+static unsigned long next_number(struct arena *arena)
 {
 	AUTO_VECTOR text_list names = {0};
 	list_folder(".", arena, &names);
@@ -68,12 +67,53 @@ static struct error *make_numbered_folder(const char *suffix, struct arena *aren
 	vector_each(name, &names)
 		if (fnmatch("r[0-9][0-9][0-9]?([0-9])[a-z][a-z]*([a-z])", *name, FNM_EXTMATCH) == 0)
 			number = MAX(number, strtoul(*name + 1, NULL, 10) + 1);
+	return number;
+}
+
+/* A result holds source text and kernel addresses, so it starts out private. */
+static struct error *make_numbered_folder(const char *suffix, struct arena *arena,
+					  struct new_result *result)
+{
+	unsigned long number = next_number(arena);
 	do {
 		result->folder = arena_format(arena, "r%03lu%s", number++, suffix);
 		result->handle = make_folder(result->folder, 0700);
 	} while (result->handle < 0 && errno == EEXIST);
 	result->made_folder = result->handle >= 0;
 	return result->made_folder ? NULL : explain_failure(errno, result->folder);
+}
+
+static bool holds(const char *folder, const char *name)
+{
+	AUTO_FREE char *path = must_format("%s/%s", folder, name);
+	return access(path, F_OK) == 0;
+}
+
+static void leave_mark(int folder, const char *mark)
+{
+	close_descriptor(&(int){openat(folder, mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)});
+}
+
+/* The first rank to come makes it. It appears with its mark inside, so the others know it. */
+static const char *numbered_folder_of_job(const char *suffix, const char *part, const char *mark,
+					  struct arena *arena)
+{
+	char draft[] = ".attune-XXXXXX";
+	AUTO_CLOSE int handle = mkdtemp(draft) ? open(draft, O_DIRECTORY | O_CLOEXEC) : -1;
+	leave_mark(handle, mark);
+	give_to_sudo_user(handle);
+	unsigned long next = next_number(arena);
+	for (unsigned long number = next - (next > 0);; number++) {
+		const char *folder = arena_format(arena, "r%03lu%s", number, suffix);
+		if (number >= next && rename(draft, folder) == 0)
+			return folder;
+		if (handle < 0 || (holds(folder, mark) && !holds(folder, part)) ||
+		    (number >= next && access(folder, F_OK) < 0)) {
+			unlinkat(handle, mark, 0);
+			rmdir(draft);
+			return folder;
+		}
+	}
 }
 
 static struct error *explain_occupied(const char *folder)
@@ -95,23 +135,32 @@ static struct error *make_named_folder(struct arena *arena, struct new_result *r
 	if (!result->made_folder && (errno != EEXIST || !list_folder(folder, arena, &names)))
 		return explain_failure(
 			errno == ENOTDIR && access(folder, F_OK) == 0 ? EEXIST : errno, folder);
-	if (names.count)
+	/* A rank leaves the mark before its part. */
+	if (names.count && !(result->job_mark && holds(folder, result->job_mark)))
 		return explain_occupied(folder);
 	if (!result->made_folder)
 		result->handle = open(folder, O_DIRECTORY | O_CLOEXEC);
+	if (result->job_mark)
+		leave_mark(result->handle, result->job_mark);
 	return NULL;
 }
 
-struct error *result_folder_claim(const char *folder, const char *suffix, struct arena *arena,
-				  struct new_result *result)
+struct error *result_folder_claim(const char *folder, const char *suffix, struct rank rank,
+				  struct arena *arena, struct new_result *result)
 {
 	*result = (struct new_result){folder, -1, -1};
-	TRY(folder ? make_named_folder(arena, result)
-		   : make_numbered_folder(suffix, arena, result));
-	result->shown_path = arena_format(arena, "%s/" RESULT_FILE, result->folder);
-	result->pinned_path = arena_format(arena, "/proc/self/fd/%d/" RESULT_FILE, result->handle);
-	result->file =
-		openat(result->handle, RESULT_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	const char *part =
+		rank.number ? arena_format(arena, "result.%u.db", rank.number) : RESULT_FILE;
+	if (rank.job) {
+		result->job_mark = arena_format(arena, "job.%s", rank.job);
+		result->folder =
+			folder ?: numbered_folder_of_job(suffix, part, result->job_mark, arena);
+	}
+	TRY(result->folder ? make_named_folder(arena, result)
+			   : make_numbered_folder(suffix, arena, result));
+	result->shown_path = arena_format(arena, "%s/%s", result->folder, part);
+	result->pinned_path = arena_format(arena, "/proc/self/fd/%d/%s", result->handle, part);
+	result->file = openat(result->handle, part, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (result->file < 0) {
 		struct error *error = errno == EEXIST ? explain_occupied(result->folder)
 						      : explain_failure(errno, result->shown_path);
@@ -122,11 +171,20 @@ struct error *result_folder_claim(const char *folder, const char *suffix, struct
 	return NULL;
 }
 
+/* Returns whether the mark was all that the job had left. */
+static bool take_back_mark(const struct new_result *result)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO_VECTOR text_list names = {0};
+	return result->job_mark && list_folder(result->folder, &arena, &names) &&
+	       names.count == 1 && unlinkat(result->handle, result->job_mark, 0) == 0;
+}
+
 void result_folder_release(struct new_result *result, bool is_abandoned)
 {
 	if (is_abandoned && result->file >= 0)
-		unlinkat(result->handle, RESULT_FILE, 0);
-	if (is_abandoned && result->made_folder)
+		unlinkat(result->handle, path_base_name(result->shown_path), 0);
+	if (is_abandoned && (take_back_mark(result) || result->made_folder))
 		rmdir(result->folder);
 	close_descriptor(&result->file);
 	close_descriptor(&result->handle);
@@ -148,6 +206,18 @@ static int newest_first(const void *left, const void *right)
 	return COMPARE(b->time, a->time) ?: strverscmp(b->name, a->name);
 }
 
+/* Only some ranks of a job may have been profiled, so it need not be result.db. */
+static const char *first_part_in(const char *folder, struct arena *arena)
+{
+	AUTO_VECTOR text_list names = {0};
+	if (!holds(folder, RESULT_FILE))
+		list_folder(folder, arena, &names);
+	vector_each(name, &names)
+		if (result_is_part_name(*name))
+			return arena_format(arena, "%s/%s", folder, *name);
+	return arena_format(arena, "%s/" RESULT_FILE, folder);
+}
+
 /* By when it was made, since `attune resolve` changes an old result. */
 void result_folder_list_in(const char *parent, struct arena *arena, text_list *folders)
 {
@@ -156,7 +226,8 @@ void result_folder_list_in(const char *parent, struct arena *arena, text_list *f
 	AUTO_VECTOR VECTOR(struct dated_folder) found = {0};
 	vector_each(name, &names) {
 		struct statx status;
-		if (statx(AT_FDCWD, arena_format(arena, "%s/%s/" RESULT_FILE, parent, *name), 0,
+		if (statx(AT_FDCWD,
+			  first_part_in(arena_format(arena, "%s/%s", parent, *name), arena), 0,
 			  STATX_BTIME | STATX_MTIME, &status) < 0)
 			continue;
 		struct statx_timestamp made =
@@ -205,9 +276,12 @@ struct error *result_folder_list_parts(const char **folder, struct arena *arena,
 		return add_part(errno == EACCES ? arena_format(arena, "%s/" RESULT_FILE, *folder)
 						: *folder,
 				arena, files);
-	vector_each(name, &names)
-		if (result_is_part_name(*name))
-			TRY(add_part(arena_format(arena, "%s/%s", *folder, *name), arena, files));
+	for (int is_numbered = 0; is_numbered < 2; is_numbered++)
+		vector_each(name, &names)
+			if (result_is_part_name(*name) &&
+			    text_equal(*name, RESULT_FILE) != is_numbered)
+				TRY(add_part(arena_format(arena, "%s/%s", *folder, *name), arena,
+					     files));
 	return files->count ? NULL
 			    : error_remedy(error_new("'%s' is not a result: it has no " RESULT_FILE,
 						     *folder),

@@ -40,7 +40,7 @@ static struct error *choose_folder(const struct analysis *analysis, struct arena
 				   const char **folder)
 {
 	struct new_result result;
-	TRY(result_folder_claim(NULL, analysis->suffix, arena, &result));
+	TRY(result_folder_claim(NULL, analysis->suffix, (struct rank){0}, arena, &result));
 	*folder = result.folder;
 	result_folder_release(&result, true);
 	return NULL;

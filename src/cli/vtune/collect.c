@@ -1,12 +1,14 @@
 #include "cli/collect.h"
 
 #include <errno.h>
+#include <sys/utsname.h>
 
 #include "analyses/analysis.h"
 #include "base/text.h"
 #include "cli/vtune/folders.h"
 #include "cli/vtune/knobs.h"
 #include "cli/vtune/report.h"
+#include "run/rank.h"
 
 #define USUAL_DATA_LIMIT "1000"
 
@@ -73,7 +75,7 @@ static struct error *tell_of_end(void *context, const char *folder)
 	struct outcome *outcome = context;
 	outcome->is_saved = true;
 	vtune_say(outcome->line, "Collection stopped.");
-	return vtune_switch(outcome->line, "summary", true)
+	return folder && vtune_switch(outcome->line, "summary", true)
 		       ? vtune_print_summary(outcome->line, folder)
 		       : NULL;
 }
@@ -131,6 +133,15 @@ static struct error *enter_working_folder(struct vtune_line *line, text_list *op
 	return NULL;
 }
 
+/* Scripts expect a result for each host of an MPI job. */
+static const char *folder_on_this_host(struct vtune_line *line, const char *folder)
+{
+	struct utsname system;
+	return rank_of_this_process(&line->arena).job && uname(&system) == 0
+		       ? arena_format(&line->arena, "%s.%s", folder, system.nodename)
+		       : folder;
+}
+
 static struct error *collect(struct vtune_line *line, const struct analysis_type *type, int *status)
 {
 	AUTO(translation) struct translation translation = {&collect_verb};
@@ -150,7 +161,8 @@ static struct error *collect(struct vtune_line *line, const struct analysis_type
 				    "system, give -duration");
 	if (!has_target || vtune_switch(line, "analyze-system", type->is_of_system && !is_attached))
 		translation_add(&translation, "system", NULL);
-	translation_add(&translation, "result-dir", vtune_new_folder(line, type->suffix));
+	translation_add(&translation, "result-dir",
+			folder_on_this_host(line, vtune_new_folder(line, type->suffix)));
 	TRY(enter_working_folder(line, operands));
 	translation_show(&translation, line);
 	vtune_tell_notes(line);

@@ -68,6 +68,8 @@ export interface Summary {
   top_waits?: Table;
   top_subjects?: Table;
   top_tasks?: Table;
+  top_ranks?: Table;
+  top_regions?: Table;
   pipeline?: Table;
   bands?: unknown[];
   [figure: string]: unknown;

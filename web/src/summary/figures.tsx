@@ -48,7 +48,7 @@ function Tile({
   );
 }
 
-function counterTiles(
+function figureTiles(
   of: (key: string) => number,
 ): Record<"name" | "title" | "unit" | "detail", string>[] {
   const bytes = (key: string): string => formatAmount(of(key), "bytes");
@@ -80,6 +80,10 @@ function counterTiles(
         "s",
         `${bytes("target_read_bytes")} in, ${bytes("target_written_bytes")} out`,
       ],
+      ["mpi_time", "In MPI", "s", `the mean of ${counted(of("ranks"), "rank")}`],
+      ["mpi_imbalance_time", "Imbalance", "s", "of the slowest rank over the mean"],
+      ["serial_time", "Serial", "s", `${formatSeconds(of("region_time"))} in parallel regions`],
+      ["potential_gain", "Potential gain", "s", "in parallel regions"],
       ["target_memory", "Peak memory", "bytes", counted(of("target_page_faults"), "page fault")],
     ] as const
   ).map(([name, title, unit, detail]) => ({ name, title, unit, detail }));
@@ -137,7 +141,7 @@ export function Tiles({ result, summary }: { result: Result; summary: Summary })
           detail={details[key] ?? (unit === "s" || unit === "bytes" ? "in all" : unit)}
         />
       ))}
-      {counterTiles(of).map(
+      {figureTiles(of).map(
         ({ name, title, unit, detail }) =>
           name in summary && (
             <Tile
@@ -265,7 +269,13 @@ export function Run({ summary }: { summary: Summary }): JSX.Element {
           "Started",
           "wall_clock_start" in summary && formatDate(figure(summary, "wall_clock_start")),
         ],
-        ["Host", text(summary, "host")],
+        ["Machine", text(summary, "remote")],
+        [
+          "Parts",
+          "parts" in summary &&
+            `${formatCount(figure(summary, "parts"))}, from ${counted(figure(summary, "hosts"), "host")}`,
+        ],
+        ["parts" in summary ? "First host" : "Host", text(summary, "host")],
         [
           "CPU",
           "cpu_count" in summary &&

@@ -116,6 +116,16 @@ export function SummaryView({ result }: { result: Result }): JSX.Element {
               </div>
               <div>
                 <TopList
+                  title="Slowest ranks"
+                  table={answer.top_ranks}
+                  to={() => toEvidence({ report: "ranks" })}
+                />
+                <TopList
+                  title="Parallel regions"
+                  table={answer.top_regions}
+                  to={() => toEvidence({ report: "regions" })}
+                />
+                <TopList
                   title="Top functions"
                   table={answer.top_functions}
                   to={(row) => ({

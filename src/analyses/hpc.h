@@ -1,0 +1,5 @@
+#pragma once
+
+#include "analyses/analysis.h"
+
+extern const struct analysis hpc_analysis;
