@@ -22,6 +22,7 @@ INSTALLED = \
 	644:packaging/attune.bash:share/bash-completion/completions/attune
 FOR_ARM64_TARGETS = $(foreach name,attune-collect $(AGENTS),\
 	755:$(BUILD)/aarch64/$(name):libexec/attune/aarch64/$(name))
+FOR_WINDOWS_TARGETS = 755:$(BUILD)/windows/attune-collect.exe:libexec/attune/windows/attune-collect.exe
 field = $(word $(1),$(subst :, ,$(2)))
 destination = "$(DESTDIR)$(PREFIX)/$(call field,3,$(1))"
 install_each = $(foreach file,$(1),install -D -m $(call field,1,$(file)) $(call field,2,$(file)) \
@@ -31,7 +32,8 @@ define newline
 
 endef
 
-.PHONY: all arm64 demo test test-rigs test-sanitized lint bench install install-arm64 uninstall deb clean
+.PHONY: all arm64 windows demo test test-rigs test-sanitized lint bench install install-arm64 \
+	install-windows uninstall deb clean
 .NOTPARALLEL:
 
 all: set-up-build $(WEB_PACKAGES)
@@ -45,19 +47,22 @@ arm64: set-up-arm64 $(WEB_PACKAGES)
 	@scripts/build-arm64 $(BUILD)-arm64
 	@mkdir -p $(BUILD) && ln -sfnr $(BUILD)-arm64 $(BUILD)/aarch64
 
+windows: set-up-windows
+	@scripts/build-windows $(BUILD)
+
 demo: all
 	@scripts/demo $(BUILD)
 
 test: set-up-test all
 	@scripts/run-tests $(BUILD) unit end-to-end
 
-test-rigs: set-up-test set-up-rigs all arm64
+test-rigs: set-up-test set-up-rigs all arm64 windows
 	@scripts/run-tests $(BUILD) $(RIGS)
 
 test-sanitized: set-up-test $(WEB_PACKAGES)
 	@scripts/test-sanitized $(BUILD)-sanitize
 
-lint: set-up-lint set-up-arm64 all
+lint: set-up-lint set-up-arm64 all windows
 	@scripts/lint $(BUILD)
 
 bench: set-up-bench all
@@ -70,9 +75,13 @@ install: all
 install-arm64: arm64
 	$(call install_each,$(FOR_ARM64_TARGETS))
 
+install-windows: windows
+	$(call install_each,$(FOR_WINDOWS_TARGETS))
+
 uninstall:
-	$(foreach file,$(INSTALLED) $(FOR_ARM64_TARGETS),rm -f $(call destination,$(file))$(newline))
-	for folder in libexec/attune/aarch64 libexec/attune share/attune; do \
+	$(foreach file,$(INSTALLED) $(FOR_ARM64_TARGETS) $(FOR_WINDOWS_TARGETS),\
+		rm -f $(call destination,$(file))$(newline))
+	for folder in libexec/attune/aarch64 libexec/attune/windows libexec/attune share/attune; do \
 		test ! -d "$(DESTDIR)$(PREFIX)/$$folder" || rmdir "$(DESTDIR)$(PREFIX)/$$folder"; done
 
 deb: set-up-deb all

@@ -25,6 +25,19 @@ add_project_arguments(
 )
 sources = include_directories('src')
 
+if host_machine.system() == 'windows'
+  subdir('src/windows')
+  executable(
+    'attune-collect',
+    windows_sources,
+    include_directories: windows_includes,
+    c_args: windows_flags,
+    link_args: ['-static', '-fstack-protector-strong', '-municode', '-s', '-Wl,--no-insert-timestamp'],
+    dependencies: windows_libraries,
+  )
+  subdir_done()
+endif
+
 # The collector is static so that it can be carried to any machine. Sanitizers need libc shared.
 is_static = get_option('b_sanitize') == 'none'
 collector_libraries = [

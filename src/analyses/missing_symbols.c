@@ -44,6 +44,11 @@ static const char *remedy_for(const struct profile_module *module, const char *f
 		       "collect again";
 	if (module->kind == OBJECT_ASSEMBLY || module->kind == OBJECT_JIT_OF_IL)
 		return remedy_for_dotnet(module, folder, arena);
+	if (module->kind == OBJECT_STUB && module->symbols.problem &&
+	    !is_of_dotnet(module->kind, module->path))
+		return "collect again with its PDB beside it, or with --symbol-path FOLDER; for "
+		       "Microsoft's own, that is "
+		       "srv*CACHE*https://msdl.microsoft.com/download/symbols";
 	/* They come stripped, and the roles say what their time is for. */
 	if (is_of_dotnet(module->kind, module->path) ||
 	    (module->is_runtime && !is_runtime_module(module->path)))

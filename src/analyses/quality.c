@@ -104,6 +104,10 @@ static void note_waits(const struct selection *selection, struct arena *arena, t
 		NOTE("Each thread's totals of running, waiting and preempted time are the kernel's "
 		     "own. When it switched, and so each wait's length, is estimated. The time "
 		     "that a sample holds a thread counts as preempted.");
+	if (text_equal(switches, SWITCHES_OF_STATES))
+		NOTE("Waits are seen only by looking at threads, so those shorter than the "
+		     "interval "
+		     "are estimates, and nothing tells what ended one.");
 	if (is_sampled || text_equal(switches, SWITCHES_EXACT))
 		NOTE("This engine does not see who wakes a thread. A mutex's holder is read from "
 		     "the mutex, and the critical path goes by who was running; for real wakers, "

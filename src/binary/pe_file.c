@@ -141,3 +141,30 @@ struct pdb_reference pe_pdb_reference(struct pe_file *file)
 	}
 	return reference;
 }
+
+/* Of several names for one address, the first in the alphabet comes last. */
+static int by_address(const void *left, const void *right)
+{
+	const struct pe_export *a = left, *b = right;
+	return COMPARE(a->address, b->address) ?: strcmp(b->name, a->name);
+}
+
+void pe_list_exports(struct pe_file *file, pe_export_list *exports)
+{
+	enum {
+		NAME_COUNT_AT = 24
+	};
+	struct cursor directory =
+		cursor_at(pe_load(file, file->directories[PE_EXPORTS]), NAME_COUNT_AT);
+	uint32_t count = take_u32(&directory);
+	struct bytes addresses = pe_bytes_from(file, take_u32(&directory));
+	struct cursor names = cursor_over(pe_bytes_from(file, take_u32(&directory)));
+	struct cursor ordinals = cursor_over(pe_bytes_from(file, take_u32(&directory)));
+	while (count-- && cursor_left(&names)) {
+		struct cursor name = cursor_over(pe_bytes_from(file, take_u32(&names)));
+		struct cursor address =
+			cursor_at(addresses, take_u16(&ordinals) * sizeof(uint32_t));
+		vector_push(exports, (struct pe_export){take_u32(&address), take_cstr(&name)});
+	}
+	vector_sort(exports, by_address);
+}

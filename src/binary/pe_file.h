@@ -1,4 +1,5 @@
-/* Portable executables, as .NET's assemblies are. An address is relative to the image's base. */
+/* Portable executables: Windows's programs, and .NET's assemblies. An address is relative to the
+ * image's base. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,6 +7,7 @@
 #include "model/ids.h"
 
 enum pe_directory_index {
+	PE_EXPORTS = 0,
 	PE_EXCEPTIONS = 3,
 	PE_DEBUG = 6,
 	PE_CLI_HEADER = 14,
@@ -51,3 +53,13 @@ struct bytes pe_load(struct pe_file *file, struct pe_extent extent);
 /* Up to the end of their section, all of which is kept from then on. */
 struct bytes pe_bytes_from(struct pe_file *file, uint32_t address);
 struct pdb_reference pe_pdb_reference(struct pe_file *file);
+
+struct pe_export {
+	uint32_t address;
+	const char *name;
+};
+
+typedef VECTOR(struct pe_export) pe_export_list;
+
+/* Those with names, by address. The names live as long as the file. */
+void pe_list_exports(struct pe_file *file, pe_export_list *exports);

@@ -1,16 +1,25 @@
-/* "Send me this file": both sides of that, over a socket that blocks. */
+/* "Send me this file": the messages, and the side that answers. */
 #pragma once
-
-#include <limits.h>
 
 #include "base/file.h"
 #include "model/ids.h"
+
+enum {
+	LONGEST_REQUESTED_PATH = 4096,
+	FILE_PIECE_SIZE = 64 << 10,
+};
 
 struct file_request {
 	object_id object; /* the file that came with its record, unless there is a path */
 	uint32_t owner;	  /* of the code that names the path */
 	uint32_t wants_contents;
-	char path[PATH_MAX];
+	char path[LONGEST_REQUESTED_PATH];
+};
+
+/* The last piece is empty. The files of /proc do not tell their sizes beforehand. */
+struct file_piece_header {
+	uint32_t size, has_failed;
+	struct file_stamp stamp;
 };
 
 struct file_shelf {
@@ -19,8 +28,6 @@ struct file_shelf {
 	int (*open)(void *context, const struct file_request *request);
 };
 
-/* Answers until the socket ends. */
-void files_serve(int socket, struct file_shelf shelf);
-
-/* Writes the contents to `copy`, unless that is -1. Fails if there is no such file. */
-bool files_ask(int socket, struct file_request *request, int copy, struct file_stamp *stamp);
+/* Answers until the requests end. Both descriptors block. */
+void files_serve(int requests, int answers, struct file_shelf shelf);
+bool read_exactly(int fd, void *data, size_t size);

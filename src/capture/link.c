@@ -1,17 +1,18 @@
 #include "capture/link.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 
 enum {
 	CHUNK_SIZE = 64 << 10,
+	SURE_TO_FIT = 4096, /* in a pipe that has any room */
 	TURN_MS = 1000,
+	PULSE_SECONDS = 5,
 };
 
 enum frame_kind {
@@ -37,11 +38,6 @@ static size_t window_of(enum channel_id id)
 	return is_two_way(id) ? 32 * CHUNK_SIZE : 2 * CHUNK_SIZE;
 }
 
-static void never_block(int fd)
-{
-	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
-}
-
 static bool is_passing(ssize_t outcome)
 {
 	return outcome < 0 && (errno == EAGAIN || errno == EINTR);
@@ -50,7 +46,6 @@ static bool is_passing(ssize_t outcome)
 void link_init(struct link *link, int in, int out)
 {
 	*link = (struct link){in, out};
-	never_block(out);
 	array_each(channel, link->channels)
 		*channel = (struct channel){-1, -1, .left = SIZE_MAX};
 }
@@ -66,27 +61,18 @@ void link_deinit(struct link *link)
 	buffer_deinit(&link->unsent);
 }
 
-int link_open_channel(struct link *link, enum channel_id id)
-{
-	int sockets[2];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
-		return -1;
-	never_block(sockets[0]);
-	link->channels[id].source = sockets[0];
-	link->channels[id].sink = fcntl(sockets[0], F_DUPFD_CLOEXEC, 0);
-	return sockets[1];
-}
-
 static void put_frame(struct link *link, enum frame_kind kind, enum channel_id id, size_t size)
 {
 	struct frame_header header = {kind, id, size};
 	put_bytes(&link->unsent, bytes_of(&header, sizeof(header)));
 }
 
-void link_send_pulse(struct link *link)
+void link_keep_alive(struct link *link)
 {
-	if (!link->unsent.count)
-		put_frame(link, FRAME_PULSE, 0, 0);
+	if (clock_now() < link->next_pulse || link->unsent.count)
+		return;
+	put_frame(link, FRAME_PULSE, 0, 0);
+	link->next_pulse = clock_now() + PULSE_SECONDS * NS_PER_SECOND;
 }
 
 static void end_source(struct link *link, enum channel_id id)
@@ -130,7 +116,7 @@ static void read_source(struct link *link, enum channel_id id)
 static void write_sink(struct link *link, enum channel_id id)
 {
 	struct channel *channel = &link->channels[id];
-	size_t most = is_two_way(id) ? SIZE_MAX : PIPE_BUF;
+	size_t most = is_two_way(id) ? SIZE_MAX : SURE_TO_FIT;
 	ssize_t size =
 		write(channel->sink, channel->unwritten.items, MIN(channel->unwritten.count, most));
 	if (size >= 0) {

@@ -30,10 +30,11 @@ struct channel {
 };
 
 struct link {
-	int in, out; /* borrowed */
+	int in, out; /* borrowed; a peer that is slow must not make `out` block for long */
 	struct buffer received, unsent;
 	struct channel channels[CHANNEL_COUNT];
 	unsigned silent_seconds;
+	uint64_t next_pulse;
 	/* Reads the source of the capture in place of read(), if it is set. */
 	struct bytes (*read_capture)(void *context, int source);
 	void *context;
@@ -46,8 +47,8 @@ int link_open_channel(struct link *link, enum channel_id id);
 
 /* Moves what can be moved, waiting up to a second. Returns false once the connection is over. */
 bool link_turn(struct link *link);
-/* Tells the other end that this one is still there. */
-void link_send_pulse(struct link *link);
+/* Tells the other end every few seconds that this one is still there. */
+void link_keep_alive(struct link *link);
 /* Ends the channel after what its source holds now, whoever may still write to that. */
 void link_cut_source(struct link *link, enum channel_id id);
 /* After the connection: passes on what had arrived of the capture. */

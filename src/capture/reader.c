@@ -1,8 +1,5 @@
 #include "capture/reader.h"
 
-#include <errno.h>
-#include <sys/socket.h>
-
 #include "base/cursor.h"
 
 enum {
@@ -22,47 +19,6 @@ void capture_feed(struct capture_reader *reader, struct bytes bytes)
 	buffer_drop_front(&reader->received, reader->consumed);
 	reader->consumed = 0;
 	put_bytes(&reader->received, bytes);
-}
-
-static void keep_files(struct capture_reader *reader, const struct msghdr *message)
-{
-	const struct cmsghdr *header = CMSG_FIRSTHDR(message);
-	if (header && header->cmsg_type == SCM_RIGHTS) {
-		struct cursor files =
-			cursor_over(bytes_of(CMSG_DATA(header), header->cmsg_len - CMSG_LEN(0)));
-		while (cursor_left(&files)) {
-			int file = (int)take_u32(&files);
-			/* After a gap, descriptors would be paired with the wrong objects. */
-			if (reader->files_dropped)
-				close(file);
-			else
-				vector_push(&reader->files, file);
-		}
-	}
-	reader->files_dropped |= (message->msg_flags & MSG_CTRUNC) != 0;
-}
-
-struct error *capture_receive(struct capture_reader *reader, int socket)
-{
-	uint8_t chunk[64 << 10];
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(CAPTURE_FILES_PER_MESSAGE * sizeof(int))];
-	struct msghdr message = {
-		.msg_iov = &(struct iovec){chunk, sizeof(chunk)},
-		.msg_iovlen = 1,
-		.msg_control = control,
-		.msg_controllen = sizeof(control),
-	};
-	ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
-	if (size <= 0) {
-		reader->at_end = true;
-		/* A peer that exits with requests unread resets the connection. */
-		return size == 0 || errno == ECONNRESET
-			       ? NULL
-			       : error_os(errno, "cannot read the capture stream");
-	}
-	keep_files(reader, &message);
-	capture_feed(reader, bytes_of(chunk, size));
-	return NULL;
 }
 
 struct error *capture_error(const char *what)

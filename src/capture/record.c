@@ -75,7 +75,7 @@ static const struct field *const layouts[RECORD_TYPE_END] = {
 		       F(plan.wishes), F(plan.monitoring), F(plan.records_io), F(plan.agent_job),
 		       F(plan.traced_modules), F(plan.traced_functions), F(plan.skipped_functions),
 		       F(plan.allocation_interval), F(plan.ignores_annotations), F(plan.is_remote),
-		       F(plan.is_one_of_many)),
+		       F(plan.is_one_of_many), F(plan.symbol_path)),
 	[REQUEST_STOP] = FIELDS(F(ends_program)),
 	[REQUEST_SIGNAL] = FIELDS(F(signal)),
 	[REQUEST_PAUSE] = FIELDS(F(is_for_good)),

@@ -1,8 +1,6 @@
 #include "capture/writer.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <sys/socket.h>
+#include "model/instruction_set.h"
 
 void capture_writer_init(struct capture_writer *writer, int socket)
 {
@@ -45,49 +43,42 @@ void capture_write_text(struct capture_writer *writer, enum fact_key key, const 
 		      &(struct record){RECORD_FACT, .fact = {fact_name(key), .text = text}});
 }
 
-/* Descriptors go ahead with the first bytes that leave, so each arrives no later than its record.
- */
-static ssize_t send_some(struct capture_writer *writer, struct bytes bytes)
+void put_method_line(struct buffer *lines, struct method_line place)
 {
-	size_t waiting = writer->unsent_files.count;
-	size_t files = MIN(waiting, (size_t)CAPTURE_FILES_PER_MESSAGE);
-	struct iovec data = {(void *)bytes.data, files < waiting ? 1 : bytes.size};
-	struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(CAPTURE_FILES_PER_MESSAGE * sizeof(int))] =
-		{0};
-	int *descriptors = writer->unsent_files.items;
-	if (files) {
-		message.msg_control = control;
-		message.msg_controllen = CMSG_SPACE(files * sizeof(int));
-		struct cmsghdr *header = (struct cmsghdr *)control;
-		header->cmsg_len = CMSG_LEN(files * sizeof(int));
-		header->cmsg_level = SOL_SOCKET;
-		header->cmsg_type = SCM_RIGHTS;
-		memcpy(CMSG_DATA(header), descriptors, files * sizeof(int));
-	}
-	ssize_t sent = sendmsg(writer->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
-	if (sent > 0 && files) {
-		writer->unsent_files.count -= files;
-		memmove(descriptors, descriptors + files, (waiting - files) * sizeof(int));
-	}
-	return sent;
+	put_uleb(lines, place.method);
+	put_uleb(lines, place.line);
 }
 
-struct error *capture_flush(struct capture_writer *writer, size_t backlog)
+void capture_write_listing(struct capture_writer *writer, object_id object,
+			   const struct code_listing *listing)
 {
-	struct bytes left = buffer_bytes(&writer->unsent);
-	int failure = 0;
-	while (left.size && !failure) {
-		ssize_t sent = send_some(writer, left);
-		if (sent >= 0)
-			left = bytes_of(left.data + sent, left.size - sent);
-		else if (errno != EAGAIN && errno != EINTR)
-			failure = errno;
-		else if (left.size <= backlog)
-			break;
-		else
-			poll(&(struct pollfd){writer->socket, POLLOUT, 0}, 1, -1);
+	AUTO(buffer) struct buffer lines = {0}, targets = {0};
+	vector_each(line, &listing->lines) {
+		put_uleb(&lines, line->offset);
+		put_method_line(&lines, line->place);
 	}
-	buffer_drop_front(&writer->unsent, writer->unsent.count - left.size);
-	return failure ? error_os(failure, "cannot write the capture stream") : NULL;
+	vector_each(call, &listing->calls) {
+		put_uleb(&targets, call->offset);
+		put_cstr(&targets, call->target);
+	}
+	struct code_record record = {object,
+				     listing->start,
+				     buffer_bytes(&listing->code),
+				     buffer_bytes(&lines),
+				     buffer_bytes(&targets),
+				     NATIVE_ISA};
+	if (record.code.size + lines.count + targets.count < CAPTURE_RECORD_LIMIT / 2)
+		capture_write(writer, &(struct record){RECORD_CODE, .code = record});
+}
+
+stack_id capture_intern_stack(struct capture_writer *writer, struct map *ids, struct stack stack)
+{
+	uint64_t link = pack_pair(stack.callers, stack.frame);
+	stack_id id = map_get(ids, link);
+	if (!id) {
+		id = ids->count + 1;
+		map_put(ids, link, id);
+		capture_write(writer, &(struct record){RECORD_STACK, .stack = stack});
+	}
+	return id;
 }

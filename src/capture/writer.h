@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/map.h"
 #include "capture/record.h"
+#include "model/listing.h"
 
 struct capture_writer {
 	int socket; /* borrowed */
@@ -20,6 +22,13 @@ void capture_write_object(struct capture_writer *writer, const struct code_objec
 			  int file);
 void capture_write_number(struct capture_writer *writer, enum fact_key key, uint64_t number);
 void capture_write_text(struct capture_writer *writer, enum fact_key key, const char *text);
+/* As the lines of a frame's record have it. */
+void put_method_line(struct buffer *lines, struct method_line place);
+/* One that is too large for a record is left out. */
+void capture_write_listing(struct capture_writer *writer, object_id object,
+			   const struct code_listing *listing);
+/* Gives its id, and writes it if it is new to `ids`. */
+stack_id capture_intern_stack(struct capture_writer *writer, struct map *ids, struct stack stack);
 
 /* Sends what it can, and waits for the peer only while more than `backlog` bytes are left. */
 MUST_CHECK struct error *capture_flush(struct capture_writer *writer, size_t backlog);

@@ -7,6 +7,8 @@ const struct option_spec target_options[] = {
 	{"target-pid", 0, "N",
 	 "attach to this process, with the threads and children that it starts"},
 	{"target-process", 0, "NAME", "attach to the one process of this name"},
+	{"symbol-path", 0, "PATH",
+	 "on Windows: where to look for PDBs, besides each file's folder and _NT_SYMBOL_PATH"},
 	{"system", 0, NULL, "profile every process; with a program, for as long as that runs"},
 	{"cgroup", 0, "PATH", "narrow --system to this cgroup and those below it"},
 	{0},
@@ -14,8 +16,8 @@ const struct option_spec target_options[] = {
 
 const struct option_spec machine_options[] = {
 	{"target", 0, "MACHINE",
-	 "another one: ssh:[USER@]HOST[:PORT], or adb[:SERIAL] for Android. ATTUNE_SSH and "
-	 "ATTUNE_ADB replace the clients' commands"},
+	 "another one: ssh:[USER@]HOST[:PORT], adb[:SERIAL] for Android, or windows from WSL or "
+	 "through Wine. ATTUNE_SSH, ATTUNE_ADB and ATTUNE_WINE replace the clients' commands"},
 	{"target-sudo", 0, NULL, "run as root there, through sudo or Android's su"},
 	{0},
 };
@@ -97,6 +99,7 @@ static struct error *read_target(const struct arguments *arguments, struct plan 
 	if (plan->process_name && !*plan->process_name)
 		return error_remedy(error_usage("the process's name is empty"),
 				    "write --target-process NAME");
+	plan->symbol_path = option_text(arguments, "symbol-path");
 	plan->cgroup = option_text(arguments, "cgroup");
 	bool is_system = option_given(arguments, "system");
 	if (plan->cgroup && (!is_system || !*plan->cgroup))

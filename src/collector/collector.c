@@ -450,6 +450,9 @@ static struct error *serve(struct collection *collection)
 	if (request.type != REQUEST_START || request.plan.scope >= SCOPE_KIND_COUNT ||
 	    request.plan.agent_job > JOB_OF_HEAP)
 		return capture_error("does not start with a plan");
+	if (request.plan.symbol_path)
+		return error_remedy(error_usage("--symbol-path is for Windows"),
+				    "name folders of debug files with --search-dir");
 	keep_plan(collection, request.plan);
 	TRY(start(collection, &inherited));
 	struct engine_sink sink = recorder_sink(&collection->recorder);

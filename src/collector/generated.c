@@ -39,11 +39,11 @@ static bool has_frame(void *generated, struct frame frame)
 	return map_get(&object_of(generated, frame.object)->frame_by_address, frame.address.v);
 }
 
-static void put_place(const struct generated *generated, struct method_line place,
-		      struct buffer *out)
+/* With the id that the host knows. */
+static struct method_line as_announced(const struct generated *generated, struct method_line place)
 {
-	put_uleb(out, place.method ? object_of(generated, place.method)->record.id : 0);
-	put_uleb(out, place.line);
+	place.method = place.method ? object_of(generated, place.method)->record.id : 0;
+	return place;
 }
 
 static void add_frame(void *context, struct frame frame, const struct method_line *lines,
@@ -52,7 +52,7 @@ static void add_frame(void *context, struct frame frame, const struct method_lin
 	const struct generated *generated = context;
 	AUTO(buffer) struct buffer encoded = {0};
 	for (size_t i = 0; i < depth; i++)
-		put_place(generated, lines[i], &encoded);
+		put_method_line(&encoded, as_announced(generated, lines[i]));
 	stacks_announce_frame(&generated->unwinder->stacks, object_of(generated, frame.object),
 			      frame.address, buffer_bytes(&encoded));
 }
@@ -60,24 +60,15 @@ static void add_frame(void *context, struct frame frame, const struct method_lin
 static void add_listing(void *context, object_id code, const struct code_listing *listing)
 {
 	const struct generated *generated = context;
-	AUTO(buffer) struct buffer lines = {0}, targets = {0};
-	vector_each(line, &listing->lines) {
-		put_uleb(&lines, line->offset);
-		put_place(generated, line->place, &lines);
-	}
-	vector_each(call, &listing->calls) {
-		put_uleb(&targets, call->offset);
-		put_cstr(&targets, call->target);
-	}
-	struct code_record record = {object_of(generated, code)->record.id,
-				     listing->start,
-				     buffer_bytes(&listing->code),
-				     buffer_bytes(&lines),
-				     buffer_bytes(&targets),
-				     NATIVE_ISA};
-	if (record.code.size + lines.count + targets.count < CAPTURE_RECORD_LIMIT / 2)
-		capture_write(generated->unwinder->stacks.writer,
-			      &(struct record){RECORD_CODE, .code = record});
+	struct code_listing announced = *listing;
+	announced.lines = (typeof(announced.lines)){0};
+	vector_each(line, &listing->lines)
+		vector_push(
+			&announced.lines,
+			(struct listed_line){line->offset, as_announced(generated, line->place)});
+	capture_write_listing(generated->unwinder->stacks.writer,
+			      object_of(generated, code)->record.id, &announced);
+	vector_free(&announced.lines);
 }
 
 struct runtime_host generated_host(struct generated *generated)

@@ -7,15 +7,12 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include "base/clock.h"
 #include "base/map.h"
 #include "capture/files.h"
 #include "capture/link.h"
 #include "capture/reader.h"
 #include "collector/collector.h"
 #include "collector/offspring.h"
-
-#define PULSE_PERIOD (5 * NS_PER_SECOND)
 
 struct relay {
 	struct link link;
@@ -66,7 +63,7 @@ static int open_file(void *context, const struct file_request *request)
 static void *serve_files(void *context)
 {
 	struct relay *relay = context;
-	files_serve(relay->files, (struct file_shelf){relay, open_file});
+	files_serve(relay->files, relay->files, (struct file_shelf){relay, open_file});
 	return NULL;
 }
 
@@ -117,13 +114,10 @@ static void end_output(struct relay *relay)
 
 static void relay_until_hang_up(struct relay *relay)
 {
-	for (uint64_t next_pulse = 0; link_turn(&relay->link); offspring_reap()) {
+	for (; link_turn(&relay->link); offspring_reap()) {
 		if (relay->records.at_end)
 			end_output(relay);
-		if (clock_now() >= next_pulse) {
-			link_send_pulse(&relay->link);
-			next_pulse = clock_now() + PULSE_PERIOD;
-		}
+		link_keep_alive(&relay->link);
 	}
 }
 
@@ -132,6 +126,7 @@ struct error *relay_serve(void)
 	struct relay relay = {.lock = PTHREAD_MUTEX_INITIALIZER};
 	puts(LINK_ANSWER LINK_GREETING);
 	fflush(stdout);
+	fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
 	link_init(&relay.link, STDIN_FILENO, STDOUT_FILENO);
 	relay.link.read_capture = read_capture;
 	relay.link.context = &relay;

@@ -28,14 +28,7 @@ frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object
 
 stack_id stacks_intern_call(struct stacks *stacks, struct stack stack)
 {
-	uint64_t link = pack_pair(stack.callers, stack.frame);
-	stack_id id = map_get(&stacks->stack_by_link, link);
-	if (!id) {
-		id = stacks->stack_by_link.count + 1;
-		map_put(&stacks->stack_by_link, link, id);
-		capture_write(stacks->writer, &(struct record){RECORD_STACK, .stack = stack});
-	}
-	return id;
+	return capture_intern_stack(stacks->writer, &stacks->stack_by_link, stack);
 }
 
 static bool is_same_frame(struct frame a, struct frame b)

@@ -12,7 +12,10 @@ void generated_add_object(struct generated_objects *objects, struct store *store
 		arena_strdup(arena, object->source_file), object->line};
 	map_put_pointer(&objects->by_id, object->id,
 			arena_copy(arena, &function, sizeof(function)));
-	store_put_symbol_status(store, object->id, (struct symbol_status){SYMBOLS_LINES});
+	store_put_symbol_status(
+		store, object->id,
+		(struct symbol_status){object->problem ? SYMBOLS_EXPORTED : SYMBOLS_LINES,
+				       object->problem});
 }
 
 /* Its function has no name if there is none. */

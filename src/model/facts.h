@@ -90,6 +90,7 @@ enum fact_key {
 #define SWITCHES_WITH_WAKERS "exact, with wakers"
 #define SWITCHES_EXACT "exact"
 #define SWITCHES_SAMPLED "sampled"
+#define SWITCHES_OF_STATES "sampled states"
 
 static inline const char *fact_name(enum fact_key key)
 {

@@ -62,6 +62,7 @@ struct plan {
 	uint64_t allocation_interval; /* mean bytes between sampled allocations; 0 for all */
 	uint32_t ignores_annotations;
 	uint32_t is_remote;	 /* so no terminal signals the program's children */
+	const char *symbol_path; /* for dbghelp, on Windows */
 	uint32_t is_one_of_many; /* of an MPI job, so each rank has a collector */
 };
 

@@ -144,6 +144,8 @@ static void join_list(void *context, size_t list)
 		first->profile, list / threads, part_thread(part, list % threads))];
 	for (size_t share = 0; share < shares->count; share++) {
 		sample_list *piece = &shares->indexers[share].lists.items[list];
+		if (!piece->count)
+			continue;
 		if (!share && !whole->items) {
 			*whole = *piece;
 			continue;

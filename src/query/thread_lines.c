@@ -106,20 +106,20 @@ static void run_until(struct layout *layout, uint64_t end)
 {
 	const struct profile *profile = layout->reader->profile;
 	struct sample_range *samples = &layout->samples;
+	bool has_samples = samples->first != samples->end;
 	while (layout->time < end) {
-		while (samples->first && samples->first + 1 < samples->end &&
+		while (has_samples && samples->first + 1 < samples->end &&
 		       samples->first->time <= layout->time)
 			samples->first++;
-		struct sample sample = samples->first ? *samples->first : (struct sample){0};
+		struct sample sample = has_samples ? *samples->first : (struct sample){0};
 		bool spins = stack_cpu_use(profile, sample.stack) == CPU_SPIN;
 		uint64_t until = sample.time > layout->time ? MIN(sample.time, end) : end;
 		layout->line->cpu_time += until - layout->time;
 		append(layout,
 		       (struct segment){
 			       .stack = sample.stack,
-			       .cpu = samples->first
-					      ? profile->events.traits.items[sample.trait].cpu
-					      : 0,
+			       .cpu = has_samples ? profile->events.traits.items[sample.trait].cpu
+						  : 0,
 			       .flags = spins ? SEGMENT_SPINS : 0},
 		       until);
 	}

@@ -25,9 +25,11 @@ static const struct ability *find(const struct diagnosis *diagnosis, const char 
 
 static void write_machine(const struct display *display, const struct fact *facts)
 {
+	const char *release = facts[FACT_kernel_release].text ?: "";
 	AUTO_FREE char *machine = must_format(
-		"%s, %" PRIu64 " CPUs, Linux %s", facts[FACT_cpu_model].text ?: "Unknown CPU",
-		facts[FACT_cpu_count].number, facts[FACT_kernel_release].text ?: "");
+		"%s, %" PRIu64 " CPUs, %s%s", facts[FACT_cpu_model].text ?: "Unknown CPU",
+		facts[FACT_cpu_count].number, text_starts_with(release, "Windows") ? "" : "Linux ",
+		release);
 	display_paragraph(display, TONE_PLAIN, "Machine  ", machine);
 	if (facts[FACT_core_kinds].text)
 		display_paragraph(display, TONE_PLAIN, "Cores    ", facts[FACT_core_kinds].text);

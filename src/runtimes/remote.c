@@ -1,14 +1,10 @@
 #include "runtimes/remote.h"
 
-#include <errno.h>
-#include <fcntl.h>
-
 #include "base/map.h"
 #include "base/memory.h"
 
 enum {
 	LONGEST_TEXT = 255,
-	LOWEST_ADDRESS = 4096,
 	LINE_SIZE = 1024,
 	LINE_COUNT = 128,
 };
@@ -17,14 +13,6 @@ struct cached_line {
 	uint64_t address;
 	uint8_t bytes[LINE_SIZE];
 };
-
-int remote_open(struct remote *remote, uint32_t tid, bool may_write)
-{
-	AUTO_FREE char *path = must_format("/proc/%u/mem", tid);
-	remote->fd = open(path, (may_write ? O_RDWR : O_RDONLY) | O_CLOEXEC);
-	remote->has_ended = remote->fd < 0;
-	return remote->fd < 0 ? errno : 0;
-}
 
 void remote_close(struct remote *remote)
 {
@@ -46,27 +34,17 @@ void remote_forget(struct remote *view)
 		view->lines[i].address = 0;
 }
 
-/* An address that is not mapped is an error, and only a memory that has gone reads as empty. */
-static size_t read_directly(struct remote *remote, uint64_t address, void *out, size_t size)
-{
-	if (remote->has_ended || !size || address < LOWEST_ADDRESS)
-		return 0;
-	ssize_t got = pread(remote->fd, out, size, (off_t)address);
-	remote->has_ended = got == 0;
-	return MAX(got, 0);
-}
-
 static size_t read_some(struct remote *remote, uint64_t address, void *out, size_t size)
 {
 	uint64_t offset = address % LINE_SIZE, start = address - offset;
 	if (!remote->source || !size || !start || size > LINE_SIZE - offset)
-		return read_directly(remote->source ?: remote, address, out, size);
+		return remote_read_directly(remote->source ?: remote, address, out, size);
 	struct cached_line *line = &remote->lines[hash_integer(start) % LINE_COUNT];
 	if (line->address != start)
-		line->address =
-			read_directly(remote->source, start, line->bytes, LINE_SIZE) == LINE_SIZE
-				? start
-				: 0;
+		line->address = remote_read_directly(remote->source, start, line->bytes,
+						     LINE_SIZE) == LINE_SIZE
+					? start
+					: 0;
 	if (line->address)
 		memcpy(out, line->bytes + offset, size);
 	return line->address ? size : 0;
@@ -95,9 +73,4 @@ const char *remote_text(struct remote *remote, uint64_t address, struct buffer *
 {
 	remote_read_some(remote, address, LONGEST_TEXT, buffer);
 	return buffer_text(buffer);
-}
-
-bool remote_write_byte(const struct remote *remote, uint64_t address, uint8_t byte)
-{
-	return pwrite(remote->fd, &byte, 1, (off_t)address) == 1;
 }

@@ -22,6 +22,8 @@ void remote_close(struct remote *remote);
 void remote_open_cached(struct remote *view, struct remote *source);
 void remote_forget(struct remote *view);
 
+/* Past any cache. Returns how many of the bytes there are. */
+size_t remote_read_directly(struct remote *remote, uint64_t address, void *out, size_t size);
 bool remote_read(struct remote *remote, uint64_t address, void *out, size_t size);
 /* Replaces the buffer's contents with as many of the bytes as there are. */
 struct bytes remote_read_some(struct remote *remote, uint64_t address, size_t size,

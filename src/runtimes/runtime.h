@@ -7,36 +7,14 @@
  */
 #pragma once
 
-#include "binary/elf_file.h"
+#include "base/arena.h"
+#include "model/listing.h"
 #include "model/recipe.h"
 #include "runtimes/remote.h"
-#include "unwind/table.h"
 #include "unwind/walker.h"
 
-struct listed_line {
-	uint32_t offset;
-	struct method_line place;
-};
-
-struct listed_call {
-	uint32_t offset;
-	const char *target;
-};
-
-/* The instructions of one compilation. */
-struct code_listing {
-	struct image_addr start;
-	struct buffer code;
-	VECTOR(struct listed_line) lines;
-	VECTOR(struct listed_call) calls;
-};
-
-static inline void code_listing_deinit(struct code_listing *listing)
-{
-	buffer_deinit(&listing->code);
-	vector_free(&listing->lines);
-	vector_free(&listing->calls);
-}
+struct elf_file;
+struct unwind_table;
 
 struct gc_pause {
 	const char *name;

@@ -4,9 +4,10 @@
 
 static struct error *refuse(const char *text)
 {
-	return error_remedy(error_usage("'%s' is not a target", text),
-			    "write --target ssh:[USER@]HOST[:PORT] or adb[:SERIAL]; for a process, "
-			    "write --target-pid or --target-process");
+	return error_remedy(
+		error_usage("'%s' is not a target", text),
+		"write --target ssh:[USER@]HOST[:PORT], adb[:SERIAL] or windows; for a process, "
+		"write --target-pid or --target-process");
 }
 
 /* An IPv6 address has colons of its own, so it needs brackets before a port. */
@@ -36,22 +37,36 @@ struct error *target_address_parse(struct target_address *address, const char *t
 		address->kind = CARRIER_SSH;
 	if (text_equal(kind, "adb"))
 		address->kind = CARRIER_ADB;
+	if (text_equal(text, "windows"))
+		address->kind = CARRIER_WINDOWS;
 	/* The client would take it for an option. */
 	return !address->kind || (machine && (!*machine || *machine == '-')) ? refuse(text) : NULL;
 }
 
-void target_address_shell(const struct target_address *address, struct arena *arena,
-			  text_list *words)
+/* WSL runs a program of Windows like one of its own. */
+static const char *client_of(enum carrier_kind kind)
 {
-	bool is_ssh = address->kind == CARRIER_SSH;
-	const char *client = is_ssh ? "ssh" : "adb";
-	const char *own = getenv(is_ssh ? "ATTUNE_SSH" : "ATTUNE_ADB");
-	const char *script = arena_format(arena, "%s \"$@\"", own && *own ? own : client);
-	const char *choice = is_ssh ? address->port : address->machine;
-	array_each(word, ((const char *const[]){"sh", "-c", script, client,
-						choice ? (is_ssh ? "-p" : "-s") : NULL, choice,
-						is_ssh ? "-T" : "shell",
-						is_ssh ? address->machine : "-T", "sh"}))
+	static const char *const clients[][2] = {[CARRIER_SSH] = {"ATTUNE_SSH", "ssh"},
+						 [CARRIER_ADB] = {"ATTUNE_ADB", "adb"},
+						 [CARRIER_WINDOWS] = {"ATTUNE_WINE", "wine"}};
+	const char *own = getenv(clients[kind][0]) ?: "";
+	return *own						      ? own
+	       : kind == CARRIER_WINDOWS && getenv("WSL_DISTRO_NAME") ? "exec"
+								      : clients[kind][1];
+}
+
+void target_address_command(const struct target_address *address, const char *command,
+			    const char *argument, struct arena *arena, text_list *words)
+{
+	const char *script = arena_format(arena, "%s \"$@\"", client_of(address->kind));
+	const char *port = address->port, *machine = address->machine;
+	const char *const own_words[][4] = {
+		[CARRIER_SSH] = {port ? "-p" : NULL, port, command ? "-T" : "-s", machine},
+		[CARRIER_ADB] = {machine ? "-s" : NULL, machine, "shell", "-T"},
+		[CARRIER_WINDOWS] = {NULL}};
+	const char *const *own = own_words[address->kind];
+	array_each(word, ((const char *const[]){"sh", "-c", script, "attune", own[0], own[1],
+						own[2], own[3], command, argument}))
 		if (*word)
 			vector_push(words, *word);
 	vector_push(words, NULL);

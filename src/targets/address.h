@@ -9,6 +9,7 @@ enum carrier_kind {
 	CARRIER_NONE, /* it is this one */
 	CARRIER_SSH,
 	CARRIER_ADB,
+	CARRIER_WINDOWS,
 };
 
 /* A zeroed one is this machine. */
@@ -22,6 +23,9 @@ struct target_address {
 
 MUST_CHECK struct error *target_address_parse(struct target_address *address, const char *text,
 					      struct arena *arena);
-/* The words of a command that runs a shell there, with NULL after the last. */
-void target_address_shell(const struct target_address *address, struct arena *arena,
-			  text_list *words);
+/*
+ * The words that run `command` there, with NULL after the last. `argument` may be NULL; alone, it
+ * names a subsystem of ssh.
+ */
+void target_address_command(const struct target_address *address, const char *command,
+			    const char *argument, struct arena *arena, text_list *words);

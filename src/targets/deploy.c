@@ -1,41 +1,12 @@
 #include "targets/deploy.h"
 
-#include <errno.h>
-#include <sha2.h>
-
-#include "base/file.h"
 #include "base/text.h"
 #include "capture/link.h"
 #include "targets/parts.h"
+#include "targets/windows.h"
 
 #define SAY(words) "echo \"" LINK_ANSWER words "\""
 #define FOLDER "\"$attune_folder\""
-
-enum {
-	LARGEST_PART = 1 << 30
-};
-
-struct part_file {
-	const char *name;
-	struct buffer contents;
-	char hash[SHA256_DIGEST_STRING_LENGTH];
-};
-
-static void part_file_deinit(struct part_file *file)
-{
-	buffer_deinit(&file->contents);
-}
-
-static struct error *part_file_read(struct part_file *file, const char *folder)
-{
-	AUTO_FREE char *path = must_format("%s/%s", folder, file->name);
-	AUTO_CLOSE int fd = file_open_regular(path);
-	if (fd < 0 || !file_read_all(fd, LARGEST_PART, &file->contents))
-		return error_remedy(error_os(errno, "cannot read '%s'", path),
-				    "install attune again");
-	SHA256Data(file->contents.items, file->contents.count, file->hash);
-	return NULL;
-}
 
 /* Android's shell may not look into an app, but may become one that is debuggable. */
 static struct error *enter_app(struct shell *shell, const char *process, bool *has_entered)
@@ -53,13 +24,27 @@ static struct error *enter_app(struct shell *shell, const char *process, bool *h
 	return NULL;
 }
 
+/* Gives no `folder` for Windows. That has no sh, or Git's; an ssh that fails says so by 255. */
 static struct error *find_parts(struct shell *shell, struct arena *arena, const char **folder)
 {
+	enum {
+		STATUS_OF_SSH = 255,
+		EXIT_PATIENCE_MS = 2000
+	};
 	const char *answer;
-	TRY(shell_ask(shell, &answer, SAY("$(uname -s) $(uname -m)")));
+	struct error *error = shell_ask(shell, &answer, SAY("$(uname -s) $(uname -m)"));
+	int status = shell->has_ended ? carrier_end(shell->carrier, EXIT_PATIENCE_MS) : 0;
+	*folder = NULL;
+	if (shell->carrier->address->kind == CARRIER_SSH &&
+	    (error ? status > 0 && status != STATUS_OF_SSH && status != 126 && status != 127
+		   : strstr(answer, "_NT-") != NULL)) {
+		error_free(error);
+		return NULL;
+	}
+	TRY(error);
 	if (!text_starts_with(answer, "Linux "))
-		return error_remedy(error_new("%s runs %.40s", shell->target, answer),
-				    "attune collects on Linux and Android");
+		return error_remedy(error_new("%s runs %.40s", shell_target(shell), answer),
+				    "attune collects on Linux, Android and Windows");
 	return find_collector_folder(arena_strdup(arena, answer + strlen("Linux ")), arena, folder);
 }
 
@@ -77,7 +62,7 @@ static struct error *make_folder(struct shell *shell, const char *places, const 
 	return *answer ? NULL
 		       : error_remedy(error_new("%s has no folder in which this user may write and "
 						"run a program",
-						shell->target),
+						shell_target(shell)),
 				      "set TMPDIR there to one that is not mounted noexec");
 }
 
@@ -112,7 +97,7 @@ static struct error *send_part(struct shell *shell, const struct part_file *file
 		       ? NULL
 		       : error_remedy(
 				 error_new("%s did not arrive whole on %s", file->name,
-					   shell->target),
+					   shell_target(shell)),
 				 "make room there, and see that it has 'head -c' and sha256sum");
 }
 
@@ -126,7 +111,8 @@ static struct error *start_relay(struct shell *shell, const struct target_addres
 	if (error ? !shell->has_ended : text_equal(answer, LINK_GREETING))
 		return error;
 	error_free(error);
-	return error_remedy(error_new("the collector did not start on %s", shell->target), "%s",
+	return error_remedy(error_new("the collector did not start on %s", shell_target(shell)),
+			    "%s",
 			    !address->wants_root ? "see the message above"
 			    : address->kind == CARRIER_ADB
 				    ? "--target-sudo needs a build of Android that has su"
@@ -134,15 +120,20 @@ static struct error *start_relay(struct shell *shell, const struct target_addres
 				      "log in as root");
 }
 
-struct error *deploy_relay(struct shell *shell, const struct target_address *address,
-			   const struct plan *plan)
+struct error *deploy_relay(struct shell *shell, const struct plan *plan)
 {
+	const struct target_address *address = shell->carrier->address;
+	if (address->kind == CARRIER_WINDOWS)
+		return windows_start_relay(shell);
+	TRY(carrier_start(shell->carrier, "sh", NULL));
 	AUTO(arena) struct arena arena = {0};
 	bool is_android = address->kind == CARRIER_ADB, is_in_app = false;
 	const char *name = plan->process_name, *folder;
 	if (is_android && !address->wants_root && name && strchr(name, '.') && !strchr(name, '/'))
 		TRY(enter_app(shell, name, &is_in_app));
 	TRY(find_parts(shell, &arena, &folder));
+	if (!folder)
+		return windows_start_relay(shell);
 	AUTO(part_file)
 	struct part_file collector = {COLLECTOR_NAME}, agent = {plan_agent_library(plan)};
 	TRY(part_file_read(&collector, folder));

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -14,11 +15,35 @@ enum {
 	LONGEST_BUILD_ID = 64
 };
 
+#define LARGEST_FILE (UINT64_C(4) << 30)
+
+/* Writes the contents to `copy`, unless that is -1. Fails if there is no such file. */
+static bool ask(int socket, struct file_request *request, int copy, struct file_stamp *stamp)
+{
+	request->wants_contents = copy >= 0;
+	bool is_written = true;
+	uint8_t piece[FILE_PIECE_SIZE];
+	struct file_piece_header header;
+	send(socket, request, sizeof(*request), MSG_NOSIGNAL);
+	for (uint64_t total = 0; total <= LARGEST_FILE; total += header.size) {
+		if (!read_exactly(socket, &header, sizeof(header)) || header.size > sizeof(piece) ||
+		    !read_exactly(socket, piece, header.size))
+			break;
+		*stamp = header.stamp;
+		if (!header.size)
+			return is_written && !header.has_failed;
+		is_written = is_written && write(copy, piece, header.size) == header.size;
+	}
+	/* Or the rest of this answer would be taken for the next. */
+	shutdown(socket, SHUT_RDWR);
+	return false;
+}
+
 /* The copy gets the file's time, and may be read by all: the target has judged who may see it. */
 static bool fetch_into(int copy, const struct fetcher *fetcher, struct file_request *request,
 		       struct file_stamp *stamp)
 {
-	if (copy < 0 || !files_ask(fetcher->socket, request, copy, stamp))
+	if (copy < 0 || !ask(fetcher->socket, request, copy, stamp))
 		return false;
 	struct timespec modified = timespec_of(stamp->modified);
 	return futimens(copy, (struct timespec[]){modified, modified}) == 0 &&
@@ -74,7 +99,7 @@ static int fetch(struct far_files *files, const struct code_object *object, cons
 		return -1;
 	struct file_stamp stamp = object->stamp;
 	if (is_of_build && fetcher->cache && object->build_id.size - 1 < LONGEST_BUILD_ID) {
-		if (path && !files_ask(fetcher->socket, &request, -1, &stamp))
+		if (path && !ask(fetcher->socket, &request, -1, &stamp))
 			return -1;
 		int kept = open_kept(fetcher, &request, object, stamp);
 		if (kept >= 0)

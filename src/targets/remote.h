@@ -5,12 +5,13 @@
 #include <stdatomic.h>
 
 #include "capture/link.h"
+#include "targets/carrier.h"
 #include "targets/fetcher.h"
 #include "targets/target.h"
 
 struct remote {
-	const char *name;
-	int socket; /* to the carrier */
+	struct target_address address;
+	struct carrier carrier;
 	struct link link;
 	pthread_t thread;
 	bool has_thread;
@@ -20,4 +21,4 @@ struct remote {
 
 MUST_CHECK struct error *remote_start(struct target *target, const struct target_setup *setup);
 /* After its socket has been shut down, and that of the capture closed. */
-void remote_destroy(struct remote *remote, pid_t carrier);
+void remote_destroy(struct remote *remote);

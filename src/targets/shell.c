@@ -16,10 +16,10 @@ enum {
 
 static struct error *await(const struct shell *shell, short event)
 {
-	struct pollfd watched[] = {{shell->socket, event}, {shell->interruption, POLLIN}};
+	struct pollfd watched[] = {{shell->carrier->socket, event}, {shell->interruption, POLLIN}};
 	TEMP_FAILURE_RETRY(poll(watched, ARRAY_SIZE(watched), -1));
 	return watched[1].revents ? error_remedy(error_new("interrupted while connecting to %s",
-							   shell->target),
+							   shell_target(shell)),
 						 "nothing has been started there")
 				  : NULL;
 }
@@ -28,7 +28,7 @@ static struct error *explain_end(struct shell *shell)
 {
 	shell->has_ended = true;
 	return error_remedy(
-		error_new("cannot run a shell on %s", shell->target),
+		error_new("cannot run a shell on %s", shell_target(shell)),
 		"mend what the message above says, until the same client gives you one");
 }
 
@@ -39,7 +39,7 @@ static struct error *read_answer(struct shell *shell, const char **answer)
 	for (size_t total = 0; total < MOST_CHATTER; total++) {
 		char byte;
 		TRY(await(shell, POLLIN));
-		if (recv(shell->socket, &byte, 1, 0) != 1)
+		if (recv(shell->carrier->socket, &byte, 1, 0) != 1)
 			return explain_end(shell);
 		if (byte != '\n') {
 			put_u8(&shell->line, byte);
@@ -52,16 +52,17 @@ static struct error *read_answer(struct shell *shell, const char **answer)
 		}
 		shell->line.count = 0;
 	}
-	return error_remedy(error_new("what runs on %s does not answer as a shell", shell->target),
-			    "see whether the account has a forced command, or a menu");
+	return error_remedy(
+		error_new("what runs on %s does not answer as a shell", shell_target(shell)),
+		"see whether the account has a forced command, or a menu");
 }
 
 struct error *shell_feed(struct shell *shell, const char **answer, struct bytes bytes)
 {
 	while (bytes.size) {
 		TRY(await(shell, POLLOUT));
-		ssize_t sent =
-			send(shell->socket, bytes.data, bytes.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+		ssize_t sent = send(shell->carrier->socket, bytes.data, bytes.size,
+				    MSG_NOSIGNAL | MSG_DONTWAIT);
 		/* It may have said why. */
 		if (sent < 0 && errno != EAGAIN)
 			break;

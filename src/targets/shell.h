@@ -2,12 +2,11 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/error.h"
+#include "targets/carrier.h"
 
 struct shell {
-	int socket;
+	struct carrier *carrier;
 	int interruption; /* ends any wait by becoming readable; may be -1 */
-	const char *target;
 	struct buffer line;
 	bool has_ended;
 };
@@ -17,6 +16,11 @@ MUST_CHECK struct error *shell_ask(struct shell *shell, const char **answer, con
 				   ...) PRINTF_LIKE(3, 4);
 /* The same for bytes that a command is waiting for. An answer lasts until the next. */
 MUST_CHECK struct error *shell_feed(struct shell *shell, const char **answer, struct bytes bytes);
+
+static inline const char *shell_target(const struct shell *shell)
+{
+	return shell->carrier->address->text;
+}
 
 static inline void shell_deinit(struct shell *shell)
 {

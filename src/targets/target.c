@@ -30,7 +30,7 @@ static struct error *start_here(struct target *target, const sigset_t *signal_ma
 		execv(path, (char *const *)arguments);
 		_exit(125);
 	}
-	*target = (struct target){.carrier = pid};
+	*target = (struct target){.collector = pid};
 	capture_writer_init(&target->requests, take_descriptor(&ours));
 	return NULL;
 }
@@ -51,7 +51,7 @@ void target_request(struct target *target, const struct record *request)
 struct error *target_explain_end(const struct target *target)
 {
 	if (target->remote && target->remote->is_broken)
-		return error_remedy(error_new("the link to %s broke", target->remote->name),
+		return error_remedy(error_new("the link to %s broke", target->remote->address.text),
 				    "what had arrived can be read; a program that attune launched "
 				    "there is ended");
 	return error_remedy(
@@ -75,13 +75,13 @@ void target_deinit(struct target *target)
 {
 	/* Or the relay would take the end of the capture for one that is in order. */
 	if (target->remote)
-		shutdown(target->remote->socket, SHUT_RDWR);
-	if (target->carrier)
+		shutdown(target->remote->carrier.socket, SHUT_RDWR);
+	if (target->collector || target->remote)
 		close_descriptor(&target->requests.socket);
 	if (target->remote)
-		remote_destroy(target->remote, target->carrier);
-	else if (target->carrier)
-		waitpid(target->carrier, NULL, 0);
+		remote_destroy(target->remote);
+	else if (target->collector)
+		waitpid(target->collector, NULL, 0);
 	capture_reader_deinit(&target->records);
 	capture_writer_deinit(&target->requests);
 	*target = (struct target){0};

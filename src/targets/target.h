@@ -12,8 +12,9 @@
 #include "targets/address.h"
 
 struct target {
-	pid_t carrier;	       /* the process at the other end; 0 until it is started */
-	struct remote *remote; /* NULL on this machine */
+	/* One of these two is set once it is started. */
+	pid_t collector;
+	struct remote *remote;
 	struct capture_reader records;
 	struct capture_writer requests;
 };

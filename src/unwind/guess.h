@@ -4,7 +4,10 @@
  */
 #pragma once
 
-#include "unwind/table.h"
+#include "unwind/rule.h"
+
+struct elf_file;
+struct unwind_table;
 
 bool guess_rule(struct unwind_table *table, struct image_addr address, bool is_exact,
 		struct unwind_rule *rule);

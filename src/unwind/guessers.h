@@ -2,6 +2,7 @@
 #pragma once
 
 #include "unwind/guess.h"
+#include "unwind/table.h"
 
 struct guesser {
 	bool (*guess)(struct unwind_table *table, struct image_addr address, bool is_exact,

@@ -8,16 +8,6 @@ enum {
 	MOST_PUSHED_ARGUMENTS = 8,
 };
 
-const char *walk_end_reason(enum walk_end end)
-{
-	static const char *const reasons[WALK_END_COUNT] = {
-#define X(end, reason) [end] = (reason),
-		WALK_FAILURES(X)
-#undef X
-	};
-	return reasons[end];
-}
-
 static struct value load_saved(const struct frame_state *state, const struct recovery *recovery,
 			       struct value slot)
 {

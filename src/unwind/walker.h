@@ -44,6 +44,16 @@ enum walk_end {
 	WALK_END_COUNT
 };
 
+static inline const char *walk_end_reason(enum walk_end end)
+{
+	static const char *const reasons[WALK_END_COUNT] = {
+#define X(end, reason) [end] = (reason),
+		WALK_FAILURES(X)
+#undef X
+	};
+	return reasons[end];
+}
+
 struct code_site {
 	struct frame frame;
 	const struct unwind_rule *rule; /* NULL if none is known */
@@ -98,6 +108,5 @@ static inline uint64_t address_of_call(uint64_t pc, bool is_return)
 }
 
 void walk_stack(const struct code_map *code, const struct snapshot *snapshot, struct walk *walk);
-const char *walk_end_reason(enum walk_end end);
 /* Why the word at `address`, which a frame should have, is not in the copy. */
 enum walk_end walk_end_of_missing(const struct stack_copy *stack, uint64_t address);

@@ -1,10 +1,10 @@
 #include "runtimes/dotnet/dotnet.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 
 #include "runtimes/dotnet/activity.h"
+#include "runtimes/dotnet/library.h"
 #include "runtimes/dotnet/listener.h"
 #include "runtimes/dotnet/naming.h"
 
@@ -13,7 +13,6 @@
 #define WITHOUT_TABLES "has its JIT code unwound by frame pointers, so callers may be missing, as "
 
 enum {
-	SMALLEST_RUNTIME = 4 << 20,
 	/* The runtime sends its events every 100 ms, when it gets a CPU. */
 	EVENT_DELAY_MS = 1000,
 	ROUND_MS = 100,
@@ -34,20 +33,6 @@ struct dotnet {
 	struct arena texts;
 };
 
-/* A single-file program has the runtime linked into its executable. */
-static bool dotnet_recognises(const char *path, int fd)
-{
-	const char *name = path_base_name(path);
-	if (strstr(name, ".so") || text_ends_with(name, ".dll") ||
-	    file_stamp(fd).size < SMALLEST_RUNTIME)
-		return text_equal(name, "libcoreclr.so");
-	AUTO(elf_file) struct elf_file file = {0};
-	error_free(elf_file_open(&file, fd));
-	struct bytes names = file.elf ? elf_section_bytes(elf_section_named(&file, ".dynstr"))
-				      : (struct bytes){0};
-	return names.size && memmem(names.data, names.size, "\0g_dacTable", sizeof("\0g_dacTable"));
-}
-
 /* The kernel cuts the names. The pool's threads and the finalizer's run the program's code. */
 static enum thread_role dotnet_role_of(const char *name)
 {
@@ -64,23 +49,6 @@ static enum thread_role dotnet_role_of(const char *name)
 		if (text_starts_with(name, known->prefix))
 			return known->role;
 	return THREAD_OF_APPLICATION;
-}
-
-static const char *read_version(struct dotnet *dotnet)
-{
-	struct bytes mark = BYTES_LITERAL("@(#)Version ");
-	array_each(section, ((const char *[]){".data", ".rodata"})) {
-		struct bytes data =
-			elf_section_bytes(elf_section_named(dotnet->base.library, *section));
-		const uint8_t *found =
-			data.size ? memmem(data.data, data.size, mark.data, mark.size) : NULL;
-		struct cursor rest =
-			cursor_at(data, found ? found - data.data + mark.size : data.size);
-		unsigned long major = strtoul(take_cstr(&rest), NULL, 10);
-		if (major)
-			return arena_format(&dotnet->texts, "%lu", major);
-	}
-	return NULL;
 }
 
 static const char *find_problem(struct dotnet *dotnet)
@@ -175,7 +143,7 @@ static void dotnet_update(struct runtime *runtime, uint64_t now)
 	if (!dotnet->bodies.runtime) {
 		dotnet->bodies = (struct bodies){runtime, &dotnet->catalogue};
 		dotnet->activity.runtime = runtime;
-		runtime->version = read_version(dotnet);
+		runtime->version = dotnet_version(runtime, &dotnet->texts);
 	}
 	start_batch(dotnet, now);
 	/* One that only sleeps is left alone. */

@@ -1,10 +1,10 @@
 #include "runtimes/dotnet/listener.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "runtimes/dotnet/nettrace.h"
@@ -32,7 +32,7 @@ struct session {
 struct listener {
 	pthread_t thread;
 	bool has_thread;
-	int doorbell;
+	int doorbell[2]; /* a pipe */
 	atomic_bool wants_rundown, wants_stop;
 
 	/* The thread's. */
@@ -105,7 +105,7 @@ static bool pump(struct listener *listener, int timeout_ms)
 {
 	struct pollfd sources[] = {{listener->live.stream, POLLIN},
 				   {listener->rundown.stream, POLLIN},
-				   {listener->doorbell, POLLIN}};
+				   {listener->doorbell[0], POLLIN}};
 	poll(sources, ARRAY_SIZE(sources), timeout_ms);
 	if (sources[0].revents) {
 		uint64_t heard_at = listener->heard_at;
@@ -116,7 +116,7 @@ static bool pump(struct listener *listener, int timeout_ms)
 	if (sources[1].revents)
 		receive(listener, &listener->rundown);
 	if (sources[2].revents)
-		eventfd_read(listener->doorbell, &(eventfd_t){0});
+		(void)!read(listener->doorbell[0], &(char){0}, 1);
 	uint64_t now = clock_now();
 	if (!listener->wants_stop)
 		return now < listener->heard_at + ANSWER_PATIENCE_MS * NS_PER_MS;
@@ -212,7 +212,7 @@ struct listener *listener_start(uint32_t pid, bool wants_locks)
 {
 	struct listener *listener = must_calloc(1, sizeof(*listener));
 	*listener = (struct listener){
-		.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.doorbell = {-1, -1},
 		.port.pid = pid,
 		.purpose = wants_locks ? FOR_LOCKS_TOO : FOR_CODE_AND_GC,
 		.request = TRACING_WITH_FILTER,
@@ -221,17 +221,23 @@ struct listener *listener_start(uint32_t pid, bool wants_locks)
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	listener->has_thread =
-		listener->doorbell >= 0 &&
+		pipe2(listener->doorbell, O_CLOEXEC) == 0 &&
 		pthread_create(&listener->thread, NULL, listen_to_runtime, listener) == 0;
 	if (!listener->has_thread)
 		listener->state = (struct listener_state){true, LISTENER_NO_SOCKET};
 	return listener;
 }
 
+/* It rings only for a change, so the pipe cannot fill. */
+static void raise_flag(const struct listener *listener, atomic_bool *flag)
+{
+	if (!atomic_exchange(flag, true))
+		(void)!write(listener->doorbell[1], "", 1);
+}
+
 void listener_ask_for_rundown(struct listener *listener)
 {
-	listener->wants_rundown = true;
-	eventfd_write(listener->doorbell, 1);
+	raise_flag(listener, &listener->wants_rundown);
 }
 
 struct listener_state listener_take(struct listener *listener, struct event_batch *batch)
@@ -246,8 +252,7 @@ struct listener_state listener_take(struct listener *listener, struct event_batc
 
 void listener_ask_to_stop(struct listener *listener)
 {
-	listener->wants_stop = true;
-	eventfd_write(listener->doorbell, 1);
+	raise_flag(listener, &listener->wants_stop);
 }
 
 void listener_join(struct listener *listener)
@@ -263,7 +268,8 @@ void listener_destroy(struct listener *listener)
 		return;
 	listener_ask_to_stop(listener);
 	listener_join(listener);
-	close_descriptor(&listener->doorbell);
+	array_each(end, listener->doorbell)
+		close_descriptor(end);
 	port_deinit(&listener->port);
 	event_batch_deinit(&listener->inbox);
 	free(listener);

@@ -87,9 +87,10 @@ static void read_event(struct nettrace *stream, const struct header *header, str
 	stream->lost_events += header->sequence > last ? header->sequence - last - 1 : 0;
 	map_put(&stream->sequence_by_thread, header->writer, header->sequence ?: 1);
 	uint32_t id = map_get(&stream->id_by_metadata, header->metadata);
+	uint64_t time = (__uint128_t)header->time * NS_PER_SECOND / stream->frequency;
 	if (id)
 		event_batch_add(batch, (struct clr_event){id % OF_RUNDOWN, id & OF_RUNDOWN,
-							  header->thread, header->time, payload});
+							  header->thread, time, payload});
 }
 
 static bool read_block(struct nettrace *stream, struct bytes bytes, struct event_batch *batch)
@@ -130,8 +131,9 @@ static bool read_object(struct nettrace *stream, struct cursor *cursor, struct e
 	if (end != TAG_END)
 		return false;
 	struct cursor frequency = cursor_at(contents, FREQUENCY_AT);
-	if (is_trace)
-		return take_u64(&frequency) == NS_PER_SECOND;
+	stream->frequency = is_trace ? take_u64(&frequency) : stream->frequency;
+	if (is_trace || !stream->frequency)
+		return stream->frequency;
 	bool has_events = bytes_equal(name, BYTES_LITERAL("EventBlock")) ||
 			  bytes_equal(name, BYTES_LITERAL("MetadataBlock"));
 	return !has_events || read_block(stream, contents, batch);

@@ -9,6 +9,7 @@ struct nettrace {
 	struct buffer unread; /* the caller appends to it */
 	uint64_t position;    /* of that */
 	struct map id_by_metadata, sequence_by_thread;
+	uint64_t frequency; /* of its clock, which is ours but for that */
 	uint64_t lost_events;
 	bool has_ended, is_damaged;
 };

@@ -23,9 +23,12 @@ enum session_purpose {
 	FOR_LOCKS_TOO,
 };
 
+/* Each system has these three in its own way. */
 bool port_find(struct port *port, uint32_t pid);
 void port_deinit(struct port *port);
-/* Both give a connection that the reply will come on, or -1 with errno set. */
+/* This and the next two give a connection that the reply will come on, or -1 with errno set. */
+int port_send(const struct port *port, struct bytes message);
+
 int port_start_session(const struct port *port, enum tracing_request request,
 		       enum session_purpose purpose);
 int port_stop_session(const struct port *port, uint64_t session);

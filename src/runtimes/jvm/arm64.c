@@ -1,5 +1,6 @@
 #include "unwind/arm64.h"
 
+#include "binary/elf_file.h"
 #include "runtimes/jvm/cpu.h"
 
 #define POP_FRAME_RECORD 0xa8c17bfdU	 /* ldp x29, x30, [sp], #16 */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/elf_file.h"
 #include "runtimes/jvm/cpu.h"
 #include "runtimes/jvm/locks.h"
 #include "runtimes/jvm/pauses.h"

@@ -1,4 +1,5 @@
 #include "binary/x86.h"
+#include "binary/elf_file.h"
 #include "runtimes/jvm/cpu.h"
 #include "unwind/lookahead.h"
 

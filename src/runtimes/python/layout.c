@@ -2,6 +2,7 @@
 
 #include "binary/x86.h"
 #include "runtimes/exports.h"
+#include "unwind/table.h"
 
 enum {
 	OLDEST_MINOR = 9,

@@ -1,5 +1,6 @@
 #include "runtimes/v8/frameless.h"
 
+#include "binary/elf_file.h"
 #include "binary/x86.h"
 #include "unwind/lookahead.h"
 

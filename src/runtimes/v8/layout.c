@@ -2,6 +2,7 @@
 
 #include "runtimes/exports.h"
 #include "runtimes/v8/heap.h"
+#include "unwind/table.h"
 
 #define BYTECODE_SIZES "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"
 #define VERSION_FIELD "_ZN2v88internal7Version6"
