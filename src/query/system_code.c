@@ -47,7 +47,8 @@ bool is_of_dotnet(enum object_kind kind, const char *path)
 		"System.",	     "Microsoft.AspNetCore.", "Microsoft.Extensions.",
 		"Microsoft.CSharp.", "Microsoft.Win32.",      "FSharp.Core."};
 	static const char *const libraries[] = {"libclrjit.so",	 "libclrgc",	     "libcoreclr",
-						"libhostfxr.so", "libhostpolicy.so", "libSystem."};
+						"libhostfxr.so", "libhostpolicy.so", "libSystem.",
+						"hostfxr.dll",	 "hostpolicy.dll",   "dotnet.exe"};
 	const char *name = path_base_name(path);
 	array_each(prefix, assemblies)
 		if (object_is_method(kind) && text_starts_with(name, *prefix))

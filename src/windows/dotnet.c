@@ -9,7 +9,6 @@
 #include "windows/system.h"
 
 enum {
-	PAGE = 4096,
 	BUSY_PATIENCE_MS = 200,
 };
 
@@ -66,7 +65,7 @@ size_t remote_read_directly(struct remote *remote, uint64_t address, void *out, 
 	HANDLE process = LongToHandle(remote->fd);
 	size_t done = ReadProcessMemory(process, (void *)address, out, size, NULL) ? size : 0;
 	for (size_t piece; done < size; done += piece) {
-		piece = MIN(size - done, PAGE - (address + done) % PAGE);
+		piece = MIN(size - done, PAGE_SIZE - (address + done) % PAGE_SIZE);
 		if (!ReadProcessMemory(process, (void *)(address + done), (char *)out + done, piece,
 				       NULL))
 			break;

@@ -75,7 +75,8 @@ void family_update(struct family *family)
 			continue;
 		}
 		family->processes.items[kept++] = *process;
-		process_list_modules(*process);
+		if (clock_now() >= (*process)->next_listing)
+			process_list_modules(*process);
 		add_threads(family, *process, family->is_paused);
 		managed_update(*process);
 	}

@@ -63,14 +63,16 @@ struct image *image_at_path(struct recorder *recorder, const char *path)
 	pe_list_exports(&file, &image->exports);
 	vector_each(export, &image->exports)
 		export->name = arena_strdup(&recorder->arena, export->name);
-	if (file.directories[PE_CLI_HEADER].size)
-		image->assembly = recorder_add_object(recorder, (struct code_object){
-									.kind = OBJECT_ASSEMBLY,
-									.path = path,
-									.build_id = file.build_id,
-									.stamp = stamp,
-									.tier = "ReadyToRun",
-								});
+	if (!file.directories[PE_CLI_HEADER].size)
+		return image;
+	pe_file_open(&image->precompiled.file, take_descriptor(&fd));
+	image->assembly = recorder_add_object(recorder, (struct code_object){
+								.kind = OBJECT_ASSEMBLY,
+								.path = path,
+								.build_id = file.build_id,
+								.stamp = stamp,
+								.tier = "ReadyToRun",
+							});
 	return image;
 }
 

@@ -1,14 +1,15 @@
 /* An executable or library, whose functions are told to the host as dbghelp names them. */
 #pragma once
 
-#include "binary/pe_file.h"
+#include "unwind/pe_table.h"
 #include "windows/recorder.h"
 #include "windows/system.h"
 
 /* Of one build of a file, whichever processes have loaded it. */
 struct image {
 	const char *path;
-	object_id assembly; /* if it is one of .NET's, which the host names */
+	object_id assembly;	     /* if it is one of .NET's, which the host names */
+	struct pe_table precompiled; /* of that, as on Linux */
 	bool is_system;
 	struct file_stamp stamp;
 	pe_export_list exports;

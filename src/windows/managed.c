@@ -103,17 +103,36 @@ void managed_update(struct live_process *process)
 	tell_of_runtime(process);
 }
 
-struct code_site managed_locate(struct live_process *process, uint64_t address, bool is_exact)
+/* Where the memory around it starts that can be run and is of no file; 0 if it is not such. */
+static uint64_t floor_of_code(HANDLE process, uint64_t page)
 {
+	enum {
+		FARTHEST = 64 * PAGE_SIZE
+	};
 	const DWORD executable = PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE;
 	MEMORY_BASIC_INFORMATION region;
-	if (!process->record.runtime ||
-	    !VirtualQueryEx(process->handle, (void *)address, &region, sizeof(region)) ||
-	    !(region.Protect & executable))
+	uint64_t floor = 0;
+	for (uint64_t at = page;
+	     page - at < FARTHEST && VirtualQueryEx(process, (void *)at, &region, sizeof(region)) &&
+	     (region.Protect & executable) && region.Type != MEM_IMAGE;
+	     at -= PAGE_SIZE)
+		floor = at;
+	return floor;
+}
+
+struct code_site managed_locate(struct live_process *process, uint64_t address, bool is_exact)
+{
+	if (!process->record.runtime)
 		return (struct code_site){0};
+	uint64_t page = address - address % PAGE_SIZE;
+	uint64_t floor =
+		map_get(&process->floor_by_page, page) ?: floor_of_code(process->handle, page);
+	if (!floor)
+		return (struct code_site){0};
+	map_put(&process->floor_by_page, page, floor);
 	return process->runtime->ops->locate(process->runtime, &(struct snapshot){clock_now()},
 					     (struct run_addr){address}, is_exact,
-					     (struct run_addr){(uintptr_t)region.AllocationBase});
+					     (struct run_addr){floor});
 }
 
 void managed_finish(struct live_process *process)

@@ -28,6 +28,7 @@ shared = [
   'runtimes/remote.c',
   'runtimes/unicode.c',
   'unwind/lookahead.c',
+  'unwind/pe_table.c',
   'unwind/win64.c',
 ]
 windows_sources = files(

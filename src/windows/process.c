@@ -3,11 +3,14 @@
 #include <dbghelp.h>
 #include <psapi.h>
 
+#include "base/clock.h"
 #include "windows/managed.h"
 
 enum {
 	MOST_MODULES = 4096,
 	LONGEST_PATH = 32768,
+	/* Listing takes a few reads for each module, and gets no more than a share of the time. */
+	LISTING_SHARE = 50,
 };
 
 /* Given a path, dbghelp no longer reads the variable. It still looks beside each file. */
@@ -62,6 +65,8 @@ void process_close(struct live_process *process)
 	close_handle(&process->handle);
 	vector_free(&process->modules);
 	vector_free(&process->threads);
+	map_deinit(&process->pages);
+	map_deinit(&process->floor_by_page);
 	arena_deinit(&process->arena);
 	free(process);
 }
@@ -70,6 +75,31 @@ const struct module *process_module_at(const struct live_process *process, uint6
 {
 	const struct module *module = vector_floor(&process->modules, base, address);
 	return module && address - module->base < module->size ? module : NULL;
+}
+
+bool process_read_module(struct live_process *process, uint64_t address, void *out, size_t size)
+{
+	for (size_t done = 0, piece; done < size; done += piece) {
+		uint64_t offset = (address + done) % PAGE_SIZE, start = address + done - offset;
+		uint8_t *page = map_get_pointer(&process->pages, start), fresh[PAGE_SIZE];
+		if (!page &&
+		    !ReadProcessMemory(process->handle, (void *)start, fresh, PAGE_SIZE, NULL))
+			return false;
+		if (!page)
+			map_put_pointer(&process->pages, start,
+					page = arena_copy(&process->arena, fresh, PAGE_SIZE));
+		piece = MIN(size - done, PAGE_SIZE - offset);
+		memcpy((char *)out + done, page + offset, piece);
+	}
+	return true;
+}
+
+static void unload_module(struct live_process *process, const struct module *module)
+{
+	SymUnloadModule64(process->handle, module->base);
+	for (uint64_t page = module->base; page < module->base + module->size; page += PAGE_SIZE)
+		if (map_get(&process->pages, page))
+			map_put_pointer(&process->pages, page, NULL);
 }
 
 static int by_base(const void *left, const void *right)
@@ -106,6 +136,7 @@ static bool is_still_loaded(const struct live_process *process, const struct mod
 void process_list_modules(struct live_process *process)
 {
 	HMODULE bases[MOST_MODULES];
+	uint64_t start = clock_now();
 	DWORD size;
 	if (!EnumProcessModulesEx(process->handle, bases, sizeof(bases), &size, LIST_MODULES_64BIT))
 		return;
@@ -114,7 +145,7 @@ void process_list_modules(struct live_process *process)
 		if (is_still_loaded(process, module))
 			process->modules.items[kept++] = *module;
 		else
-			SymUnloadModule64(process->handle, module->base);
+			unload_module(process, module);
 	}
 	process->modules.count = kept;
 	for (size_t i = 0; i < MIN(size, sizeof(bases)) / sizeof(*bases); i++) {
@@ -127,4 +158,5 @@ void process_list_modules(struct live_process *process)
 			vector_push(&process->modules, module);
 		vector_sort(&process->modules, by_base);
 	}
+	process->next_listing = start + (clock_now() - start) * LISTING_SHARE;
 }

@@ -8,6 +8,9 @@ struct live_process {
 	struct process record;
 	HANDLE handle;
 	VECTOR(struct module) modules; /* by address */
+	uint64_t next_listing;	       /* of those, unless an address asks for one */
+	struct map pages;	       /* of those, by address */
+	struct map floor_by_page;      /* of a runtime's code */
 	VECTOR(struct live_thread *) threads;
 	struct runtime *runtime; /* NULL unless it is of .NET */
 	bool is_paused;
@@ -21,6 +24,8 @@ MUST_CHECK struct error *process_open(struct recorder *recorder, struct process 
 void process_close(struct live_process *process);
 void process_announce(struct live_process *process);
 void process_list_modules(struct live_process *process);
+/* Of code and unwind tables, which are read once. */
+bool process_read_module(struct live_process *process, uint64_t address, void *out, size_t size);
 /* NULL if there is none. */
 const struct module *process_module_at(const struct live_process *process, uint64_t address);
 

@@ -15,6 +15,10 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+enum {
+	PAGE_SIZE = 4096
+};
+
 static inline HANDLE handle_of(int fd)
 {
 	return (HANDLE)_get_osfhandle(fd);

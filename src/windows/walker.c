@@ -36,9 +36,10 @@ static bool read_stack(const struct walker *walker, uint64_t address, void *out,
 static BOOL CALLBACK read_memory(HANDLE process, DWORD64 address, void *out, DWORD size,
 				 DWORD *done)
 {
+	(void)process;
 	/* All that is not code is the stack, which has changed by now. */
 	bool is_read = process_module_at(current_walker->process, address)
-			       ? ReadProcessMemory(process, (void *)address, out, size, NULL)
+			       ? process_read_module(current_walker->process, address, out, size)
 			       : read_stack(current_walker, address, out, size);
 	if (done)
 		*done = is_read ? size : 0;
@@ -154,10 +155,15 @@ static enum walk_end walk_frames(struct walker *walker)
 			   ((const char *const[]){"RtlUserThreadStart", "LdrInitializeThunk"}))
 			if (site->function && text_equal(site->function->name, *root))
 				return WALK_AT_ROOT;
-		if (!(module ? step_natively(walker) : step_by_rule(walker, code.rule)) ||
+		bool is_native = module && !module->image->assembly;
+		if (module && !is_native)
+			code.rule =
+				pe_table_rule(&module->image->precompiled,
+					      (struct image_addr){address - module->base}, is_leaf);
+		if (!(is_native ? step_natively(walker) : step_by_rule(walker, code.rule)) ||
 		    walker->context.Rsp <= sp)
 			return walker->is_cut ? WALK_PAST_COPY
-			       : module	      ? WALK_BAD_FRAME
+			       : is_native    ? WALK_BAD_FRAME
 					      : WALK_NO_RULE;
 	}
 }

@@ -183,11 +183,12 @@ def test_ssh_to_cmd(attune, program, folder):
         assert (folder / "calls").read_text().count("sftp") == uploads
 
 
-def test_dotnet(attune, workspace, dotnet):
-    home = conda.install(workspace, f"dotnet-runtime={dotnets.SDK_VERSION}", platform="win-64")
-    command = [home / "dotnet/dotnet.exe", f"Z:{dotnet.folder}/Scenes.dll", "Portable.Run", "3"]
-    result = attune.collect(*command, options=WINDOWS)
-    assert result.summary["runtimes"] == f".NET {dotnets.SDK_VERSION}"
+def test_dotnet(attune, workspace):
+    """Wine 8 is too old for .NET 10, which dies there of any EventPipe session, its own too."""
+    home = conda.install(workspace, "dotnet-runtime=8", platform="win-64")
+    scenes = f"Z:{dotnets.install(workspace, 8).folder}/Scenes.dll"
+    result = attune.collect(home / "dotnet/dotnet.exe", scenes, "Portable.Run", "4", options=WINDOWS)
+    assert result.summary["runtimes"] == ".NET 8"
     stacks = assert_split(result, "Scenes.Portable.Thrice", "Scenes.Portable.Once")
     assert stacks.through("Scenes.Portable.Run", "Scenes.Portable.Thrice", "Scenes.Work.Compute")
     assert any("SortedSet" in name for stack in stacks for name in stack)

@@ -20,16 +20,18 @@ struct header_start {
 	struct win64_function first;
 };
 
-static bool could_be_pointer(uint64_t word)
+/* The runtime's heaps lie near its code, which only Wine puts in the first 4 GB. */
+static bool could_be_pointer(uint64_t word, uint64_t code)
 {
-	return word % WORD == 0 && word >> 32 && !(word >> 47);
+	return word % WORD == 0 && word >> (code >> 32 ? 32 : 24) && !(word >> 47);
 }
 
 static bool read_start(struct remote *memory, uint64_t address, uint64_t code,
 		       struct header_start *start)
 {
-	return could_be_pointer(address) && remote_read(memory, address, start, sizeof(*start)) &&
-	       could_be_pointer(start->method) && start->part_count - 1 < MOST_PARTS &&
+	return could_be_pointer(address, code) &&
+	       remote_read(memory, address, start, sizeof(*start)) &&
+	       could_be_pointer(start->method, code) && start->part_count - 1 < MOST_PARTS &&
 	       start->first.start < start->first.end && start->first.end <= start->first.info &&
 	       start->first.info - start->first.start < LARGEST_METHOD &&
 	       (code - start->first.start) % HEAP_ALIGNMENT == 0;
@@ -89,7 +91,7 @@ uint64_t code_header_find(struct remote *memory, uint64_t address, uint64_t floo
 			uint64_t word;
 			struct code_header header;
 			memcpy(&word, window + (start - bottom), WORD);
-			if (!could_be_pointer(word) ||
+			if (!could_be_pointer(word, address) ||
 			    ends_with_load_of_constant(bytes_of(window, start - bottom)))
 				continue;
 			if (code_header_read(memory, start, &scratch, &header))
