@@ -81,10 +81,13 @@ static bool step_natively(struct walker *walker)
 				.AddrPC = {walker->context.Rip, .Mode = AddrModeFlat},
 				.AddrFrame = {walker->context.Rbp, .Mode = AddrModeFlat},
 				.AddrStack = {walker->context.Rsp, .Mode = AddrModeFlat}};
-		if (!StackWalk64(IMAGE_FILE_MACHINE_AMD64, walker->process->handle, walker->thread,
-				 state, &walker->context, read_memory, SymFunctionTableAccess64,
-				 SymGetModuleBase64, NULL))
-			return false;
+		if (StackWalk64(IMAGE_FILE_MACHINE_AMD64, walker->process->handle, walker->thread,
+				state, &walker->context, read_memory, SymFunctionTableAccess64,
+				SymGetModuleBase64, NULL))
+			continue;
+		/* Wine's fails after the step, if the caller is in no module that it knows. */
+		*state = (STACKFRAME64){0};
+		return calls == 1;
 	}
 	walker->context.Rip = state->AddrPC.Offset;
 	walker->context.Rsp = state->AddrStack.Offset;
