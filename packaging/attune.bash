@@ -7,9 +7,9 @@
 _attune_subjects() {
 	case $1 in
 	collect) echo hotspots threading performance-snapshot hw-events uarch-exploration \
-		memory-access counter-monitor io call-graph memory-consumption ;;
+		memory-access counter-monitor io call-graph memory-consumption hpc-performance ;;
 	report) echo summary hotspots bottom-up top-down caller-callee source assembly concurrency \
-		critical-path timeline pipeline gc-pauses tasks task-instances untraced ;;
+		critical-path timeline pipeline gc-pauses tasks task-instances ranks regions untraced ;;
 	export) echo folded pprof trace html ;;
 	control) echo pause resume mark status stop ;;
 	esac
@@ -26,7 +26,8 @@ _attune_options() {
 	collect) echo "-d= --duration= --interval= --engine= --no-source -q --quiet $search
 		--target-pid= --target-process= --system --cgroup= --stack-limit= --start-paused
 		--resume-after= --event= --precise-lines= --data-limit= --ring-buffer= --annotations=
-		--trace-module= --trace-function= --skip-function= --sample-bytes=" ;;
+		--trace-module= --trace-function= --skip-function= --sample-bytes= --target=
+		--target-sudo --symbol-path=" ;;
 	report) echo "--format= --function= --group-by= --sort= --limit= --min-percent= --depth=
 		--metric= --loop-mode= $selection" ;;
 	compare) echo "--before= --after= --fail-above= --format= --group-by= --sort= --limit=
@@ -35,7 +36,7 @@ _attune_options() {
 	export) echo "--metric= --threads $selection" ;;
 	gui) echo --port= --no-open ;;
 	resolve) echo "$search" ;;
-	doctor) echo --format= ;;
+	doctor) echo --format= --target= --target-sudo ;;
 	esac
 }
 
@@ -60,6 +61,7 @@ _attune_offer_values() {
 		_attune_offer_paths -d
 		;;
 	-o | --output) _attune_offer_paths -f ;;
+	--target) _attune_offer -W "ssh: adb windows" ;;
 	--engine) _attune_offer -W "auto bpf perf ptrace" ;;
 	--event) _attune_offer -W "cycles instructions branch-misses cache-misses page-faults
 		context-switches" ;;

@@ -21,6 +21,7 @@ LAYERS: dict[str, tuple[str, ...]] = {
     "probes": ("unwind",),
     "agent": ("unwind",),
     "collector": ("engines", "runtimes", "probes", "unwind", "binary", "capture"),
+    "windows": ("collector",),
     "targets": ("capture",),
     "symbols": ("binary",),
     "store": (),
