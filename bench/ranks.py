@@ -15,7 +15,8 @@ from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
 from bench.workloads import INPUTS
 
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca plm isolated --mca btl self,vader".split()
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca plm isolated".split()
+MPIRUN += ["--mca", "btl", "self,vader"]
 COUNTS = (16, 64, 256)
 RANKS_PER_HOST = 16
 REPORTS = ("summary", "hotspots --group-by host,rank", "top-down")

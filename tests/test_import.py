@@ -157,5 +157,5 @@ def test_part_of_a_capture(attune):
     whole = capture.run("main late", 5).finished()
     assert from_bytes(attune, whole).times() == {"early": 0.005, "late": 0.005, "main": 0}
     assert has_note(from_bytes(attune, whole[: len(start) + 3]), "was cut off")
-    damaged = from_bytes(attune, start + b"\x06\x02\x63\x63" + whole[len(start) :])
+    damaged = from_bytes(attune, start + b"\x06\x02\x63\x63" + whole.removeprefix(start))
     assert has_note(damaged, "read only in part") and damaged.times()["early"] == 0.005

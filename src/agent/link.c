@@ -54,7 +54,7 @@ static bool is_confined(void)
 	if (fd < 0)
 		return fd != -ENOENT || SYSTEM_CALL(prctl, PR_GET_SECCOMP) > 0;
 	struct confinement confinement = {0};
-	char text[512];
+	char text[512] = {0};
 	for (long size; (size = SYSTEM_CALL(read, fd, (long)text, sizeof(text))) > 0;)
 		confinement_read(&confinement, bytes_of(text, size));
 	SYSTEM_CALL(close, fd);

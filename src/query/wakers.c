@@ -85,11 +85,12 @@ static void leave(struct sweep *sweep, const struct change *change, struct segme
 /* Each part by itself, as no thread wakes one of another. */
 void wakers_infer(const struct profile *profile, struct timeline *timeline)
 {
-	AUTO_VECTOR VECTOR(struct sweep) sweeps = {0};
-	vector_each(part, &profile->parts)
-		vector_push(&sweeps, (struct sweep){profile});
+	size_t count = profile->parts.count;
+	AUTO_FREE struct sweep *sweeps = must_calloc(count, sizeof(*sweeps));
+	for (size_t part = 0; part < count; part++)
+		sweeps[part].profile = profile;
 	vector_each(change, &timeline->changes) {
-		struct sweep *sweep = &sweeps.items[profile->threads.items[change->thread].part];
+		struct sweep *sweep = &sweeps[profile->threads.items[change->thread].part];
 		struct thread_line *line = &timeline->threads.items[change->thread];
 		if (change->segment)
 			leave(sweep, change, &line->segments.items[change->segment - 1]);
@@ -98,6 +99,6 @@ void wakers_infer(const struct profile *profile, struct timeline *timeline)
 		if (change->segment + 1 == line->segments.count)
 			remember(&sweep->ended, change);
 	}
-	vector_each(sweep, &sweeps)
-		vector_free(&sweep->running);
+	for (size_t part = 0; part < count; part++)
+		vector_free(&sweeps[part].running);
 }

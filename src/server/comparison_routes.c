@@ -24,8 +24,10 @@ static struct error *answer_comparison(struct call *call)
 	query.limit = MIN(query.limit ?: MOST_ROWS, (size_t)MOST_ROWS);
 	AUTO_VECTOR text_list before = {0}, after = {0};
 	vector_each(option, &call->arguments.options)
-		if (option->spec == run_options || option->spec == run_options + 1)
-			vector_push(option->spec == run_options ? &before : &after, option->value);
+		if (option->spec == run_options)
+			vector_push(&before, option->value);
+		else if (option->spec == run_options + 1)
+			vector_push(&after, option->value);
 	if (!before.count || !after.count)
 		return error_remedy(error_usage("a comparison has two sides"),
 				    "choose a result from before, and one from after");

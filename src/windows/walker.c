@@ -51,6 +51,7 @@ static bool copy_thread(struct walker *walker, size_t limit)
 {
 	HANDLE process = walker->process->handle;
 	MEMORY_BASIC_INFORMATION region;
+	/* NOLINTNEXTLINE(misc-redundant-expression): both name the architecture. */
 	walker->context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
 	if (SuspendThread(walker->thread) == (DWORD)-1)
 		return false;

@@ -73,6 +73,8 @@ static void WINAPI serve(DWORD count, char **words)
 	split(1000);
 }
 
+int wmain(int count, wchar_t **words);
+
 int wmain(int count, wchar_t **words)
 {
 	if (wcscmp(words[1], L"echo") == 0)

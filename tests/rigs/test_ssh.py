@@ -1,4 +1,4 @@
-"""--target ssh: through OpenSSH's own client and server, and adb's dialogue with Android's tools."""
+"""--target ssh: through OpenSSH's client and server, and adb's dialogue with Android's tools."""
 
 import os
 import signal

@@ -187,7 +187,8 @@ def test_dotnet(attune, workspace):
     """Wine 8 is too old for .NET 10, which dies there of any EventPipe session, its own too."""
     home = conda.install(workspace, "dotnet-runtime=8", platform="win-64")
     scenes = f"Z:{dotnets.install(workspace, 8).folder}/Scenes.dll"
-    result = attune.collect(home / "dotnet/dotnet.exe", scenes, "Portable.Run", "4", options=WINDOWS)
+    command = home / "dotnet/dotnet.exe", scenes, "Portable.Run", "4"
+    result = attune.collect(*command, options=WINDOWS)
     assert result.summary["runtimes"] == ".NET 8"
     stacks = assert_split(result, "Scenes.Portable.Thrice", "Scenes.Portable.Once")
     assert stacks.through("Scenes.Portable.Run", "Scenes.Portable.Thrice", "Scenes.Work.Compute")

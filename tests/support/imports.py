@@ -48,7 +48,7 @@ def pprof_top(file, *options):
 
 
 class Recording:
-    """A piped perf.data, written by hand. Its samples have an id, a pc, ids, a time and a period."""
+    """A made-up, piped perf.data. Its samples have an id, a pc, ids, a time and a period."""
 
     FIELDS = 1 << 16 | 1 | 2 | 4 | 1 << 8
     USER = 2

@@ -82,12 +82,12 @@ static void reorder(struct table *sheet, const struct order *order)
 	size_t count = table_row_count(sheet), width = sheet->columns.count;
 	AUTO_FREE union cell *cells =
 		must_copy(sheet->cells.items, sheet->cells.count * sizeof(*cells));
-	AUTO_VECTOR VECTOR(const union cell *) rows = {0};
+	AUTO_FREE const union cell **rows = must_calloc(count, sizeof(*rows));
 	for (size_t row = 0; row < count; row++)
-		vector_push(&rows, cells + row * width);
-	qsort_r(rows.items, count, sizeof(*rows.items), in_order, (void *)order);
+		rows[row] = cells + row * width;
+	qsort_r(rows, count, sizeof(*rows), in_order, (void *)order);
 	for (size_t row = 0; row < count; row++)
-		memcpy(sheet->cells.items + row * width, rows.items[row], width * sizeof(*cells));
+		memcpy(sheet->cells.items + row * width, rows[row], width * sizeof(*cells));
 }
 
 static struct error *read_order(struct vtune_line *line, struct order *order)

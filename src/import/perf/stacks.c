@@ -83,8 +83,8 @@ static stack_id unwind(struct recorded_stacks *stacks, struct live_thread *threa
 {
 	struct snapshot snapshot = {.kernel_pcs = stacks->kernel_pcs.items,
 				    .kernel_depth = stacks->kernel_pcs.count};
-	snapshot.kernel_cut =
-		snapshot.kernel_depth >= (attributes->sample_max_stack ?: USUAL_CHAIN_LIMIT);
+	snapshot.kernel_cut = snapshot.kernel_depth >=
+			      (size_t)(attributes->sample_max_stack ?: USUAL_CHAIN_LIMIT);
 	take_registers(&snapshot, stacks->recording->isa, attributes->sample_regs_user, sample);
 	uint64_t *pc = &snapshot.registers.value[REG_PC];
 	snapshot.has_earlier_pc = !snapshot.kernel_depth && attributes->precise_ip;
@@ -187,7 +187,8 @@ static stack_id follow_chain(struct recorded_stacks *stacks, struct live_thread 
 	if (!(attributes->sample_type & PERF_SAMPLE_CALLCHAIN) ||
 	    (end && attributes->exclude_callchain_user))
 		end = WALK_NOT_RECORDED;
-	else if (unwinder->frames.count >= (attributes->sample_max_stack ?: USUAL_CHAIN_LIMIT))
+	else if (unwinder->frames.count >=
+		 (size_t)(attributes->sample_max_stack ?: USUAL_CHAIN_LIMIT))
 		end = WALK_TOO_DEEP;
 	if (end)
 		vector_push(&unwinder->frames,

@@ -221,7 +221,7 @@ static uint64_t less(uint64_t amount, uint64_t taken)
 static void settle(const struct profile *profile, const struct effort *effort, size_t teams,
 		   struct region *region)
 {
-	if (!effort->elapsed)
+	if (!effort->elapsed || !teams)
 		return;
 	double threads = (double)effort->presence / (double)effort->elapsed;
 	const struct fact *facts =

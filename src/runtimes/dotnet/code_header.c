@@ -54,8 +54,9 @@ bool code_header_read(struct remote *memory, uint64_t start, struct arena *arena
 	uint32_t origin = fixed.first.start;
 	AUTO(buffer) struct buffer info = {0};
 	header->parts.items = ARENA_NEW(arena, struct code_part, fixed.part_count);
+	/* .NET 8 for Windows may leave a slot unused. */
 	for (const struct win64_function *function = functions;
-	     function < functions + fixed.part_count; function++) {
+	     function < functions + fixed.part_count && function->end; function++) {
 		struct code_part part = {function->start - origin, function->end - origin};
 		struct bytes bytes = remote_read_some(memory, start - origin + function->info,
 						      WIN64_LARGEST_INFO, &info);
