@@ -116,7 +116,7 @@ static void put_stream(struct buffer *stream)
 TEST(a_stream_may_arrive_a_byte_at_a_time)
 {
 	AUTO(buffer) struct buffer whole = {0};
-	AUTO(nettrace) struct nettrace stream = {0};
+	AUTO(nettrace) struct nettrace stream = {.frequency = 10000000};
 	AUTO(event_batch) struct event_batch batch = {0};
 	put_stream(&whole);
 	vector_each(byte, &whole) {
@@ -125,14 +125,14 @@ TEST(a_stream_may_arrive_a_byte_at_a_time)
 	}
 	require(stream.has_ended && !stream.is_damaged && stream.lost_events == 3);
 	require(batch.events.count == 2 && batch.events.items[1].tid == 9 &&
-		batch.events.items[1].time == 101);
+		batch.events.items[1].time == 10100);
 }
 
 TEST(damage_to_a_stream_spares_what_came_before)
 {
 	uint64_t seed = 1;
 	for (size_t round = 0; round < 20000; round++) {
-		AUTO(nettrace) struct nettrace stream = {0};
+		AUTO(nettrace) struct nettrace stream = {.frequency = 1000000000};
 		AUTO(event_batch) struct event_batch batch = {0};
 		AUTO(catalogue) struct catalogue catalogue = {0};
 		put_stream(&stream.unread);
