@@ -8,7 +8,7 @@ PYTHON ?= /usr/bin/python3
 export PYTHON
 
 WEB_PACKAGES = web/node_modules/.package-lock.json
-AGENTS = libattune-agent.so libattune-heap.so
+AGENTS = libattune-agent.so libattune-heap.so libattune-offload.so
 BINDINGS = Attune.cs Attune.java attune.js attune.py
 
 # Each installed file as MODE:SOURCE:DESTINATION.
@@ -32,8 +32,8 @@ define newline
 
 endef
 
-.PHONY: all arm64 windows demo test test-rigs test-sanitized lint bench install install-arm64 \
-	install-windows uninstall deb clean
+.PHONY: all arm64 windows demo test test-rigs sanitized test-sanitized lint bench install \
+	install-arm64 install-windows uninstall deb clean
 .NOTPARALLEL:
 
 all: set-up-build $(WEB_PACKAGES)
@@ -59,7 +59,10 @@ test: set-up-test all
 test-rigs: set-up-test set-up-rigs all arm64 windows
 	@scripts/run-tests $(BUILD) $(RIGS)
 
-test-sanitized: set-up-test $(WEB_PACKAGES)
+sanitized: set-up-test $(WEB_PACKAGES)
+	@scripts/build-sanitized $(BUILD)-sanitize
+
+test-sanitized: sanitized
 	@scripts/test-sanitized $(BUILD)-sanitize
 
 lint: set-up-lint set-up-arm64 all windows

@@ -101,6 +101,7 @@ foreach name, own_sources : agent_sources
       '-fno-sanitize=all',
       '-ffunction-sections',
       name == 'attune-agent' ? ['-mgeneral-regs-only'] : [],
+      name == 'attune-offload' ? cuda_flags : [],
       platform == 'arm64' ? ['-mno-outline-atomics'] : [],
     ],
     link_with: agent_strings,

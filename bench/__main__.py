@@ -18,6 +18,7 @@ from bench.gui import measure_gui
 from bench.hotspots import measure_hotspots
 from bench.importing import measure_importing
 from bench.java import measure_java
+from bench.offload import measure_offload
 from bench.profilers import Attune
 from bench.ranks import measure_ranks
 from bench.scripts import measure_scripts
@@ -43,6 +44,7 @@ PARTS = {
     "importing": measure_importing,
     "comparing": measure_comparing,
     "ranks": measure_ranks,
+    "offload": measure_offload,
 }
 NEED_ROOT = set(PARTS) - {"hotspots", "gui", "calls", "heap", "tasks", "comparing"}
 

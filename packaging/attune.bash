@@ -7,9 +7,10 @@
 _attune_subjects() {
 	case $1 in
 	collect) echo hotspots threading performance-snapshot hw-events uarch-exploration \
-		memory-access counter-monitor io call-graph memory-consumption hpc-performance ;;
+		memory-access counter-monitor io call-graph memory-consumption hpc-performance offload ;;
 	report) echo summary hotspots bottom-up top-down caller-callee source assembly concurrency \
-		critical-path timeline pipeline gc-pauses tasks task-instances ranks regions untraced ;;
+		critical-path timeline pipeline gc-pauses tasks task-instances ranks regions devices \
+		operations untraced ;;
 	export) echo folded pprof trace html ;;
 	control) echo pause resume mark status stop ;;
 	esac
@@ -51,11 +52,13 @@ _attune_offer_paths() {
 
 _attune_offer_values() {
 	local keys="function module source_file source_line tier thread process role cpu host rank
-		sync_object sync_kind waker state file data_object data_address cache_line task frame"
+		sync_object sync_kind waker state file data_object data_address cache_line task frame
+		kernel device queue"
 	local metrics="cpu_time effective_time spin_time overhead_time wait_time wait_count
 		longest_wait preempted_time wall_time critical_time caused_wait_time io_time io_calls
 		read_bytes written_bytes cycles instructions page_faults slow_loads calls allocated_bytes
-		allocations freed_bytes retained_bytes peak_bytes task_time task_count"
+		allocations freed_bytes retained_bytes peak_bytes task_time task_count device_time
+		queue_delay transfer_time transferred_bytes device_wait_time build_time"
 	case $1 in
 	-r | --result-dir | --search-dir | --source-search-dir | --cgroup | --before | --after)
 		_attune_offer_paths -d

@@ -14,6 +14,7 @@ from support import dotnet as dotnets
 from support import interpreters, java
 from support.attune import Attune
 from support.capture import Replayer
+from support.combinations import thin_out
 from support.page import Page
 from support.processes import AS_PLAIN_USER, NOBODY, own_process, wait_until
 from support.programs import Programs, run_tool
@@ -36,6 +37,13 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         item.add_marker("heavy")
     if item.path.stem in UNSANITIZED:
         item.add_marker("unsanitized")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not os.environ.get("ATTUNE_EVERY_ENGINE"):
+        dropped = thin_out(items, is_sanitized="ASAN_OPTIONS" in os.environ)
+        config.hook.pytest_deselected(items=dropped)
 
 
 @pytest.fixture(scope="session")
@@ -81,7 +89,7 @@ def public_build(workspace: Path) -> Path:
     """The two programs and the agents, where any user can run them."""
     copy = workspace / "bin"
     copy.mkdir()
-    for name in ("attune", "attune-collect", "libattune-agent.so", "libattune-heap.so"):
+    for name in ("attune", "attune-collect", *(path.name for path in BUILD.glob("libattune-*.so"))):
         shutil.copyfile(BUILD / name, copy / name)
         (copy / name).chmod(0o755)
     return copy

@@ -182,7 +182,7 @@ def test_debians_openmp_and_tbb_describe_themselves(attune, programs):
     assert any(name.startswith("OMP Worker") for name in result.times("thread"))
 
 
-@pytest.mark.parametrize("name", ["agent", "heap"])
+@pytest.mark.parametrize("name", ["agent", "heap", "offload"])
 def test_agent_needs_no_library_and_exports_only_its_interface(name):
     agent = BUILD / f"libattune-{name}.so"
     assert "NEEDED" not in run_tool("readelf", "-d", agent)
@@ -192,7 +192,6 @@ def test_agent_needs_no_library_and_exports_only_its_interface(name):
     hooks += " mmap mmap64 munmap mremap mprotect dlclose"
     doors = "__itt_api_init Initialize NotifyEvent attune_annotate"
     doors += " Java_attune_Attune_annotate napi_register_module_v1"
-    assert {symbol for kind, symbol in symbols if kind == "T"} == {
-        *doors.split(),
-        *(hooks.split() if name == "heap" else []),
-    }
+    drivers = "clGetLayerInfo clInitLayer InitializeInjection InitializeInjectionNvtx2"
+    more = {"agent": "", "heap": hooks, "offload": drivers}[name]
+    assert {symbol for kind, symbol in symbols if kind == "T"} == {*doors.split(), *more.split()}

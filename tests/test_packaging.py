@@ -24,6 +24,7 @@ def test_staged_install_runs_elsewhere_and_uninstalls(folder: Path) -> None:
         "opt/tools/libexec/attune/attune-collect",
         "opt/tools/libexec/attune/libattune-agent.so",
         "opt/tools/libexec/attune/libattune-heap.so",
+        "opt/tools/libexec/attune/libattune-offload.so",
         "opt/tools/include/attune.h",
         *(
             f"opt/tools/share/attune/{x}"

@@ -233,18 +233,16 @@ static uint64_t word_of_header(struct agent_header header)
 	return (uint64_t)header.tid << 32 | (uint64_t)header.words << 16 | header.news;
 }
 
-bool link_tell(struct agent_header header, const uint64_t *words, struct bytes rest)
+bool link_tell(struct agent_header header, const void *words, struct bytes rest)
 {
 	struct agent_memory *memory = agent_link.memory;
 	size_t count = header.words, size = 1 + count + (rest.size + 7) / 8;
-	bool is_of_heap = header.news >= NEWS_ALLOCATION;
 	uint64_t head = __atomic_load_n(&memory->head, __ATOMIC_RELAXED);
 	do {
 		while (UNLIKELY(!has_room(memory, head, size))) {
 			/* Only where the timing is of no interest is the target held back. */
 			if (agent_link.job != JOB_OF_HEAP || !await_room(memory, size)) {
-				link_count_loss(is_of_heap ? LOSS_OF_ALLOCATIONS
-							   : LOSS_OF_ANNOTATIONS);
+				link_count_loss(loss_of_news(header.news));
 				return false;
 			}
 			head = SHARED_LOAD(memory->head);
@@ -257,7 +255,7 @@ bool link_tell(struct agent_header header, const uint64_t *words, struct bytes r
 	__atomic_store_n(first, word_of_header((struct agent_header){0, size}), __ATOMIC_RELAXED);
 	KEEP_ORDER();
 	for (size_t i = 0; i < count; i++)
-		memory->ring[next++ % RING_WORDS] = words[i];
+		memcpy(&memory->ring[next++ % RING_WORDS], (const char *)words + 8 * i, 8);
 	for (; rest.size >= 8; rest.data += 8, rest.size -= 8)
 		memcpy(&memory->ring[next++ % RING_WORDS], rest.data, 8);
 	if (rest.size)

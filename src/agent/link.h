@@ -34,7 +34,14 @@ struct question {
 bool link_ask(struct question *question);
 
 /* A record is `words` and then `rest`. One that is lost is counted. */
-bool link_tell(struct agent_header header, const uint64_t *words, struct bytes rest);
+bool link_tell(struct agent_header header, const void *words, struct bytes rest);
+
+static inline enum agent_loss loss_of_news(enum agent_news news)
+{
+	return news >= NEWS_DEVICE_CALL	 ? LOSS_OF_OPERATIONS
+	       : news >= NEWS_ALLOCATION ? LOSS_OF_ALLOCATIONS
+					 : LOSS_OF_ANNOTATIONS;
+}
 
 static inline void link_count_loss(enum agent_loss loss)
 {

@@ -26,18 +26,38 @@ for_calls = files(
   'calls/probes.S',
   'calls/stubs.c',
 )
-for_heap = files(
+for_stacks = files(
   '../binary/frame_table.c',
   '../unwind/cfi.c',
   '../unwind/expression.c',
   '../unwind/walker.c',
-  'heap/hooks.c',
-  'heap/rules.c',
-  'heap/sampling.c',
-  'heap/stacks.c',
+  'unwinding/rules.c',
+  'unwinding/stacks.c',
 )
+for_heap = files('heap/hooks.c', 'heap/sampling.c')
+for_devices = files(
+  'devices/devices.c',
+  'devices/nvtx.c',
+  'devices/opencl.c',
+  'devices/opencl_commands.c',
+  'devices/opencl_events.c',
+  'devices/opencl_queues.c',
+)
+
+cuda_flags = []
+if not meson.is_cross_build()
+  found = run_command('../../scripts/find-cuda', get_option('cuda'), check: true)
+  cuda_flags = found.stdout().strip() == '' ? [] : found.stdout().strip().split('\n')
+endif
+if cuda_flags == []
+  for_devices += files('devices/no_cuda.c')
+else
+  for_devices += files('devices/cuda.c', 'devices/cuda_activities.c')
+endif
+summary('CUDA', cuda_flags != [], bool_yn: true)
 
 agent_sources = {
   'attune-agent': in_each_agent + (platform == 'x86_64' ? for_calls : []),
-  'attune-heap': in_each_agent + for_heap,
+  'attune-heap': in_each_agent + for_stacks + for_heap,
+  'attune-offload': in_each_agent + for_stacks + for_devices,
 }

@@ -125,3 +125,18 @@ bool module_is_loaded(uintptr_t bias)
 {
 	return dl_iterate_phdr && dl_iterate_phdr(has_bias, &bias);
 }
+
+static int take_unloaded(struct dl_phdr_info *module, size_t size, void *count)
+{
+	if (size >= offsetof(struct dl_phdr_info, dlpi_subs) + sizeof(module->dlpi_subs))
+		*(uint64_t *)count = module->dlpi_subs;
+	return true;
+}
+
+uint64_t modules_unloaded(void)
+{
+	uint64_t count = 0;
+	if (dl_iterate_phdr)
+		dl_iterate_phdr(take_unloaded, &count);
+	return count;
+}

@@ -17,3 +17,5 @@ struct found_symbol {
 /* It takes no lock, so it is for the start, or for a constructor. */
 struct found_symbol symbol_find(const char *name, enum symbol_search search);
 bool module_is_loaded(uintptr_t bias);
+/* How many have been so far. */
+uint64_t modules_unloaded(void);

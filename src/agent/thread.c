@@ -49,7 +49,9 @@ static void begin_life(struct agent_thread *thread, uint32_t tid)
 	thread->link_id = agent_link.id;
 	thread->calls = (struct call_state){thread->calls.frames,
 					    .depth = has_forked ? thread->calls.depth : 0};
-	thread->heap = (struct heap_state){thread->heap.stacks};
+	thread->stacks.has_told = false;
+	thread->heap = (struct heap_state){0};
+	thread->cuda = (struct cuda_state){0};
 	if (!has_forked) {
 		thread->tasks = (struct task_state){0};
 		thread->busy_at = thread->task = 0;

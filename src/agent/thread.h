@@ -26,10 +26,19 @@ struct call_state {
 	bool are_ours;	  /* the agent is calling the program's code */
 };
 
+struct stack_state {
+	struct stack_memory *memory;
+	bool has_told;
+};
+
 struct heap_state {
-	struct stack_memory *stacks;
 	uint64_t bytes_to_sample, random;
-	bool has_told_stack;
+};
+
+/* CUDA's runtime calls its driver, and both tell of it. */
+struct cuda_state {
+	uint32_t last_issued;
+	bool is_in_timed_call;
 };
 
 struct agent_thread {
@@ -40,7 +49,9 @@ struct agent_thread {
 	uintptr_t busy_at; /* the stack pointer at which it entered a hook or probe; else 0 */
 	uint32_t task;	   /* the id of the innermost */
 	struct call_state calls;
+	struct stack_state stacks;
 	struct heap_state heap;
+	struct cuda_state cuda;
 	struct task_state tasks;
 };
 

@@ -7,13 +7,14 @@
 #include "analyses/imported.h"
 #include "analyses/io.h"
 #include "analyses/monitors/monitors.h"
+#include "analyses/offload/offload.h"
 #include "analyses/threading/threading.h"
 #include "base/text.h"
 
 static const struct analysis *const analyses[] = {
 	&hotspots_analysis,   &threading_analysis,   &snapshot_analysis, &events_analysis,
 	&uarch_analysis,      &memory_analysis,	     &monitor_analysis,	 &io_analysis,
-	&call_graph_analysis, &consumption_analysis, &hpc_analysis};
+	&call_graph_analysis, &consumption_analysis, &hpc_analysis,	 &offload_analysis};
 
 const struct analysis *analysis_at(size_t index)
 {

@@ -78,6 +78,5 @@ void culprit_cite(const struct study *study, const struct culprit *culprit)
 	struct evidence evidence = {culprit->line ? "source" : "caller-callee",
 				    study->profile->functions.items[culprit->function].name,
 				    culprit->metric->key};
-	study_cite(study, culprit->function ? evidence : (struct evidence){0});
-	study_suggest(study, culprit->function ? evidence : (struct evidence){0});
+	study_point_to(study, culprit->function ? evidence : (struct evidence){0});
 }

@@ -9,11 +9,6 @@ enum {
 	MOST_REGIONS = 3,
 };
 
-static double share_of_run(const struct study *study, uint64_t time)
-{
-	return percent_of(time, selection_elapsed_time(study->selection));
-}
-
 static void find_uneven_ranks(const struct study *study, const struct job_times *job)
 {
 	if (share_of_run(study, job_imbalance(job)) < NOTABLE_PERCENT)
@@ -32,8 +27,7 @@ static void find_uneven_ranks(const struct study *study, const struct job_times 
 			   is_held_up ? "The slowest was kept from its CPU for much of that: give "
 					"each rank CPUs of its own."
 				      : "The others wait for the slowest: even out their work."));
-	study_cite(study, (struct evidence){"ranks"});
-	study_suggest(study, (struct evidence){"ranks"});
+	study_point_to(study, (struct evidence){"ranks"});
 }
 
 static void find_communication(const struct study *study, const struct job_times *job)
@@ -52,8 +46,7 @@ static void find_communication(const struct study *study, const struct job_times
 				"step to step.",
 				call, study_function_name(study, job->top_caller)));
 	struct evidence callers = {"caller-callee", call, known_metric_key(KNOWN_wall_time)};
-	study_cite(study, callers);
-	study_suggest(study, callers);
+	study_point_to(study, callers);
 }
 
 static const char *advice_for(const struct region *region)
@@ -83,8 +76,7 @@ static void find_weak_regions(const struct study *study, const struct region_tim
 			STUDY_TEXT(study, "It takes %.3f s on %.0f threads. %s",
 				   ns_to_seconds(region->elapsed), region->threads,
 				   advice_for(region)));
-		study_cite(study, (struct evidence){"regions"});
-		study_suggest(study, (struct evidence){"regions"});
+		study_point_to(study, (struct evidence){"regions"});
 	}
 }
 
@@ -102,8 +94,7 @@ static void find_serial_time(const struct study *study, const struct region_time
 				study_function_name(study, times->top_serial_function)));
 	struct evidence source = {"source",
 				  study->profile->functions.items[times->top_serial_function].name};
-	study_cite(study, source);
-	study_suggest(study, source);
+	study_point_to(study, source);
 }
 
 static void find(const struct selection *selection, struct findings *findings)

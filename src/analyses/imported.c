@@ -2,9 +2,13 @@
 
 #include "analyses/hardware/hardware.h"
 #include "analyses/hotspots.h"
+#include "analyses/offload/offload.h"
+#include "query/devices/use.h"
 
 static const char *lead(const struct profile *profile)
 {
+	if (profile_uses_devices(profile))
+		return METRIC_DEVICE_TIME;
 	const struct profile_part *part = profile->parts.items;
 	for (series_id id = 1; id < part->part->series.count; id++)
 		if (part->metric_by_series[id])
@@ -14,6 +18,8 @@ static const char *lead(const struct profile *profile)
 
 static void find(const struct selection *selection, struct findings *findings)
 {
+	if (profile_uses_devices(selection->profile))
+		offload_analysis.find(selection, findings);
 	if (selection->profile->has_cpu_time)
 		hotspots_analysis.find(selection, findings);
 	events_analysis.find(selection, findings);

@@ -25,8 +25,7 @@ static void cite(const struct study *study, const char *metric, const char *file
 {
 	struct evidence evidence = {"bottom-up", .metric = metric,
 				    .filter = STUDY_TEXT(study, "file=%s", file)};
-	study_cite(study, evidence);
-	study_suggest(study, evidence);
+	study_point_to(study, evidence);
 }
 
 static void find_slowest_file(const struct study *study)

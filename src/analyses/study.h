@@ -35,3 +35,14 @@ static inline double share_of_cpu_time(const struct study *study, uint64_t time)
 
 /* Spin and overhead, which any analysis can tell. */
 void study_spin(const struct study *study);
+
+static inline double share_of_run(const struct study *study, uint64_t time)
+{
+	return percent_of(time, selection_elapsed_time(study->selection));
+}
+
+static inline void study_point_to(const struct study *study, struct evidence evidence)
+{
+	study_cite(study, evidence);
+	study_suggest(study, evidence);
+}

@@ -6,6 +6,7 @@
 #include "analyses/task_findings.h"
 #include "base/text.h"
 #include "query/counters.h"
+#include "query/devices/views.h"
 #include "query/parallel/ranks.h"
 #include "query/parallel/regions.h"
 #include "query/views.h"
@@ -94,8 +95,9 @@ static void add_sample_figures(struct summary *summary, const struct selection *
 static void add_agent_figures(struct summary *summary, const struct profile *profile)
 {
 	static const enum fact_key counts[] = {FACT_lost_annotations,	FACT_lost_allocations,
-					       FACT_lost_calls,		FACT_traced_functions,
-					       FACT_untraced_functions, FACT_allocation_interval};
+					       FACT_lost_calls,		FACT_lost_operations,
+					       FACT_traced_functions,	FACT_untraced_functions,
+					       FACT_allocation_interval};
 	array_each(key, counts)
 		add_fact(summary, profile, *key, COLUMN_COUNT);
 	add_fact(summary, profile, FACT_probe_cost, COLUMN_TIME);
@@ -291,7 +293,7 @@ static struct error *add_events(struct summary *summary, const struct selection 
 	add_fact(summary, profile, FACT_pipeline_model, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_estimated_io_calls, COLUMN_COUNT);
 	add_fact(summary, profile, FACT_lost_io_calls, COLUMN_COUNT);
-	array_each(key, ((const enum query_key[]){KEY_file, KEY_data_object}))
+	array_each(key, ((const enum query_key[]){KEY_kernel, KEY_file, KEY_data_object}))
 		if (key_is_telling(profile, *key) && !summary->top_subjects.columns.count)
 			TRY(add_top_values(selection, *key, &summary->top_subjects));
 	/* Counters know of no filter. */
@@ -352,6 +354,26 @@ static struct error *add_parallel_runtimes(struct summary *summary,
 	return region_times_tabulate(&regions, &limited, &summary->top_regions);
 }
 
+static struct error *add_devices(struct summary *summary, const struct selection *selection)
+{
+	AUTO(device_totals) struct device_totals totals;
+	device_totals_init(&totals, selection);
+	add_number(summary, "devices", COLUMN_COUNT, totals.used);
+	for (enum device_use use = 0; use < USE_COUNT; use++)
+		add_number(summary, device_use_series(use)->key, COLUMN_TIME, totals.sum[use]);
+	AUTO_VECTOR operation_list operations = {0};
+	TRY(selection_list_operations(selection, &operations));
+	uint64_t transfers = 0, untimed = 0;
+	vector_each(operation, &operations) {
+		transfers += (*operation)->is_transfer;
+		untimed += (*operation)->is_untimed;
+	}
+	add_number(summary, "kernel_launches", COLUMN_COUNT, operations.count - transfers);
+	add_number(summary, "transfers", COLUMN_COUNT, transfers);
+	add_number(summary, "untimed_operations", COLUMN_COUNT, untimed);
+	return NULL;
+}
+
 struct error *summary_init(struct summary *summary, const struct selection *selection,
 			   const char *folder)
 {
@@ -366,6 +388,8 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	if (selection->profile->timeline)
 		TRY(add_waits(summary, selection));
 	TRY(add_events(summary, selection));
+	if (profile_uses_devices(selection->profile))
+		TRY(add_devices(summary, selection));
 	const struct analysis *analysis = analysis_of(selection->profile);
 	if (analysis && analysis->shows_parallel_runtimes)
 		TRY(add_parallel_runtimes(summary, selection));

@@ -38,7 +38,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 const struct verb import_verb = {
 	.name = "import",
 	.usage = "FILE [-r DIR] [OPTION...]",
-	.purpose = "make a result of a perf.data, pprof, folded stacks or a capture file",
+	.purpose = "make a result of a perf.data, pprof, folded stacks, XRT's traces or a capture",
 	.grammar = {(const struct option_spec *const[]){options, search_options, NULL}},
 	.examples = "  attune import perf.data\n"
 		    "  perf record --call-graph dwarf -o - ./server | attune import -\n"

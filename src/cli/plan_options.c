@@ -169,7 +169,7 @@ static struct error *read_agent_options(const struct arguments *arguments, struc
 	TRY(option_number(arguments, "sample-bytes", 16, 1 << 30, &bytes));
 	plan->allocation_interval = (uint64_t)bytes;
 	plan->ignores_annotations = is_deaf;
-	if (!plan_is_for_agents(plan)) {
+	if (plan->agent_job <= JOB_OF_ANNOTATIONS) {
 		plan->agent_job = is_deaf ? JOB_NONE : JOB_OF_ANNOTATIONS;
 		return NULL;
 	}
@@ -178,7 +178,7 @@ static struct error *read_agent_options(const struct arguments *arguments, struc
 		return error_remedy(
 			error_usage("%s works from inside a program that it starts", analysis),
 			"write: attune collect %s -- PROGRAM; hotspots can attach", analysis);
-	if (plan->events.size || plan->engine)
+	if (plan_is_for_agents(plan) && (plan->events.size || plan->engine))
 		return error_remedy(error_usage("%s takes no samples", analysis),
 				    "leave --event and --engine out");
 	return NULL;

@@ -448,7 +448,7 @@ static struct error *serve(struct collection *collection)
 	if (request.type == REQUEST_PROBE)
 		return probe_machine(&collection->writer, &inherited);
 	if (request.type != REQUEST_START || request.plan.scope >= SCOPE_KIND_COUNT ||
-	    request.plan.agent_job > JOB_OF_HEAP)
+	    request.plan.agent_job >= JOB_COUNT)
 		return capture_error("does not start with a plan");
 	if (request.plan.symbol_path)
 		return error_remedy(error_usage("--symbol-path is for Windows"),

@@ -116,22 +116,9 @@ static series_id declare_series(struct transcript *transcript)
 
 static struct error *read_lines(struct reader *reader, struct bytes text)
 {
-	const struct bytes byte_order_mark = BYTES_LITERAL("\xef\xbb\xbf");
-	while (text.size) {
-		size_t length = 0;
-		while (length < text.size && text.data[length] != '\n' && text.data[length] != '\r')
-			length++;
-		struct bytes line = bytes_up_to(text, length);
-		text = bytes_after(text, length);
-		/* Its number may have lost digits. */
-		if (!text.size && reader->transcript->input->is_cut)
-			break;
-		text = bytes_after(text, bytes_start_with(text, BYTES_LITERAL("\r\n")) ? 2 : 1);
+	for (struct bytes line; input_next_line(reader->transcript->input, &text, &line);) {
 		reader->line_number++;
-		/* Also where files have been joined. */
-		TRY(read_line(reader, bytes_start_with(line, byte_order_mark)
-					      ? bytes_after(line, byte_order_mark.size)
-					      : line));
+		TRY(read_line(reader, line));
 	}
 	return NULL;
 }

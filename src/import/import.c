@@ -47,6 +47,7 @@ struct error *import_file(const struct import_request *request, struct record_si
 	struct error *(*read)(struct transcript *) =
 		bytes_start_with(input.bytes, BYTES_LITERAL("PERFILE2"))      ? import_perf_data
 		: bytes_start_with(input.bytes, BYTES_LITERAL(CAPTURE_MAGIC)) ? import_capture
+		: is_of_xrt(&input)					      ? import_xrt
 		: is_text(input.bytes)					      ? import_folded
 									      : import_pprof;
 	if (request->unit && read != import_folded)

@@ -76,10 +76,10 @@ struct error *input_open(struct input *input, const char *path)
 	AUTO_CLOSE int fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status) < 0)
-		return error_remedy(error_os(errno, "cannot open %s", input->name),
-				    errno == EACCES
-					    ? "import it with sudo, or have its owner chown it"
-					    : "name a perf.data, pprof, folded or capture file");
+		return error_remedy(
+			error_os(errno, "cannot open %s", input->name),
+			errno == EACCES ? "import it with sudo, or have its owner chown it"
+					: "name a perf.data, pprof, folded, XRT or capture file");
 	if (S_ISDIR(status.st_mode))
 		return error_remedy(error_new("%s is a folder", input->name),
 				    "a result needs no import; what 'perf record --threads' wrote "
@@ -103,4 +103,22 @@ void input_deinit(struct input *input)
 	if (input->bytes.size)
 		munmap((void *)input->bytes.data, input->bytes.size);
 	free((char *)input->name);
+}
+
+bool input_next_line(const struct input *input, struct bytes *rest, struct bytes *line)
+{
+	const struct bytes byte_order_mark = BYTES_LITERAL("\xef\xbb\xbf");
+	size_t length = 0;
+	while (length < rest->size && rest->data[length] != '\n' && rest->data[length] != '\r')
+		length++;
+	/* The last of a file that was cut off may have lost digits. */
+	if (length == rest->size && (!length || input->is_cut))
+		return false;
+	*line = bytes_up_to(*rest, length);
+	*rest = bytes_after(*rest, length);
+	*rest = bytes_after(*rest, bytes_start_with(*rest, BYTES_LITERAL("\r\n")) ? 2 : 1);
+	/* Also where files have been joined. */
+	if (bytes_start_with(*line, byte_order_mark))
+		*line = bytes_after(*line, byte_order_mark.size);
+	return true;
 }

@@ -14,3 +14,7 @@ struct input {
 
 MUST_CHECK struct error *input_open(struct input *input, const char *path);
 void input_deinit(struct input *input);
+
+/* Takes one off `rest`, without its end or a byte order mark. False if there is no whole one left.
+ */
+bool input_next_line(const struct input *input, struct bytes *rest, struct bytes *line);

@@ -11,6 +11,7 @@
 #include <sys/un.h>
 
 #include "base/bytes.h"
+#include "model/device_work.h"
 #include "model/plan.h"
 
 #define AGENT_KEYS_VARIABLE "ATTUNE_AGENT"
@@ -87,25 +88,28 @@ enum {
 
 /* A record is a header word and these. A text fills the rest, up to a NUL. */
 enum agent_news {
-	NEWS_THREAD = 1,   /* its name as a text; it comes before all others of the thread */
-	NEWS_NAME,	   /* id, text */
-	NEWS_NESTED_NAME,  /* id, id of the outer tasks, id of the name */
-	NEWS_THREAD_NAME,  /* name */
-	NEWS_TASK_BEGIN,   /* time, depth and nested name */
-	NEWS_TASK_END,	   /* time, depth */
-	NEWS_SPAN_BEGIN,   /* time, key, span_kind and name */
-	NEWS_SPAN_END,	   /* time, key */
-	NEWS_MARK,	   /* time, name */
-	NEWS_COUNTER,	   /* time, number_type and name, the number */
-	NEWS_METADATA,	   /* time, key of a span or 0, number_type and name, numbers or a text */
-	NEWS_SYNC_NAME,	   /* address, sync_kind and name; a name of 0 forgets it */
-	NEWS_SYNC_WAIT,	   /* start, end, address */
-	NEWS_PATCH_FAILED, /* object, errno */
-	NEWS_BYPASS,	   /* an enum heap_bypass; a module's path */
-	NEWS_ALLOCATION,   /* a struct agent_allocation, then frames from the outermost on */
-	NEWS_FREE,	   /* address, and size if it is of a mapping */
-	NEWS_RESIZING,	   /* the same; it is freed unless the next news says that it failed */
-	NEWS_RESIZED,	   /* whether it succeeded */
+	NEWS_THREAD = 1,     /* its name as a text; it comes before all others of the thread */
+	NEWS_NAME,	     /* id, text */
+	NEWS_NESTED_NAME,    /* id, id of the outer tasks, id of the name */
+	NEWS_THREAD_NAME,    /* name */
+	NEWS_TASK_BEGIN,     /* time, depth and nested name */
+	NEWS_TASK_END,	     /* time, depth */
+	NEWS_SPAN_BEGIN,     /* time, key, span_kind and name */
+	NEWS_SPAN_END,	     /* time, key */
+	NEWS_MARK,	     /* time, name */
+	NEWS_COUNTER,	     /* time, number_type and name, the number */
+	NEWS_METADATA,	     /* time, key of a span or 0, number_type and name, numbers or a text */
+	NEWS_SYNC_NAME,	     /* address, sync_kind and name; a name of 0 forgets it */
+	NEWS_SYNC_WAIT,	     /* start, end, address */
+	NEWS_PATCH_FAILED,   /* object, errno */
+	NEWS_BYPASS,	     /* an enum heap_bypass; a module's path */
+	NEWS_ALLOCATION,     /* a struct agent_allocation, then frames from the outermost on */
+	NEWS_FREE,	     /* address, and size if it is of a mapping */
+	NEWS_RESIZING,	     /* the same; it is freed unless the next news says that it failed */
+	NEWS_RESIZED,	     /* whether it succeeded */
+	NEWS_DEVICE_CALL,    /* a struct agent_device_call, then frames as for an allocation */
+	NEWS_DEVICE_DONE,    /* a struct agent_completion */
+	NEWS_DEVICE_PROBLEM, /* a code of the driver's or 0; a sentence */
 };
 
 struct agent_header {
@@ -158,12 +162,53 @@ enum allocation_kind {
 	ALLOCATION_BY_REMAPPING, /* counts if the one before it was anonymous */
 };
 
+struct agent_stack {
+	uint16_t shared_frames; /* with the thread's last stack, from the root on */
+	uint8_t walk_end;
+};
+
 struct agent_allocation {
 	uint64_t address, size;
 	uint64_t weight; /* the bytes that it stands for */
-	uint32_t task;
-	uint16_t shared_frames; /* with the thread's last stack, from the root on */
-	uint8_t kind, walk_end;
+	uint32_t task : 24, kind : 8;
+	struct agent_stack stack;
+};
+
+struct agent_queue {
+	uint32_t device;	/* a name; 0 if the queue is not known */
+	uint16_t device_number; /* from 0, among those of its name */
+	uint16_t is_stream;
+	uint64_t number;
+};
+
+struct agent_work {
+	uint32_t kind; /* enum device_work */
+	uint32_t name; /* of a kernel */
+	uint64_t bytes;
+	uint64_t all_items[3], group_items[3]; /* 0 where there are none */
+	struct agent_queue queue;
+};
+
+enum device_call_role {
+	CALL_RETURNS,
+	CALL_WAITS,
+	CALL_BUILDS,
+};
+
+/* OpenCL describes work when it is issued, and CUDA when it is done. The other has no queue. */
+struct agent_device_call {
+	uint64_t key; /* of the work that it issued, or 0 */
+	uint64_t start, end;
+	struct agent_work work;
+	uint32_t role; /* enum device_call_role */
+	struct agent_stack stack;
+};
+
+struct agent_completion {
+	uint64_t key;
+	uint64_t queued, submitted, start, end; /* 0 where they are not known */
+	uint64_t noticed; /* on our clock; 0 if the others are too, and not on the device's */
+	struct agent_work work;
 };
 
 /* A frame in one word: an object of the collector's, and an address in that. */
@@ -258,6 +303,7 @@ enum agent_loss {
 	LOSS_OF_ANNOTATIONS,
 	LOSS_OF_ALLOCATIONS,
 	LOSS_OF_CALLS,
+	LOSS_OF_OPERATIONS,
 	LOSS_COUNT
 };
 

@@ -63,7 +63,8 @@
 	X(lost_annotations) /* these three by the agents */                                       \
 	X(lost_allocations)                                                                       \
 	X(lost_calls)                                                                             \
-	X(detach_time) /* the instant at which the program ended the collection */                \
+	X(lost_operations) /* of devices */                                                       \
+	X(detach_time)	   /* the instant at which the program ended the collection */            \
 	X(traced_functions)                                                                       \
 	X(untraced_functions)                                                                     \
 	X(probe_cost)	       /* of one call */                                                  \
@@ -72,8 +73,10 @@
 	X(imported_from)       /* the file */                                                     \
 	X(import_notes)	       /* a sentence on each line */                                      \
 	X(only_sums)	       /* 1 if an event adds up all samples of its stack */               \
-	X(times_unknown)       /* these two are 1 if the file did not tell */                     \
+	X(times_unknown)       /* these are 1 if the file did not tell */                         \
 	X(cpus_unknown)                                                                           \
+	X(queue_delays_unknown)                                                                   \
+	X(transfer_sizes_unknown)                                                                 \
 	X(sources_omitted) /* 1 if the user asked to keep source text out */
 
 enum fact_key {

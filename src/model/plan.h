@@ -32,6 +32,8 @@ enum agent_job {
 	JOB_OF_ANNOTATIONS,
 	JOB_OF_CALLS,
 	JOB_OF_HEAP,
+	JOB_OF_DEVICES,
+	JOB_COUNT
 };
 
 enum {
@@ -69,7 +71,7 @@ struct plan {
 /* Then nothing is sampled. */
 static inline bool plan_is_for_agents(const struct plan *plan)
 {
-	return plan->agent_job >= JOB_OF_CALLS;
+	return plan->agent_job == JOB_OF_CALLS || plan->agent_job == JOB_OF_HEAP;
 }
 
 /* The file that lies beside the collector; NULL if the plan needs none. */
@@ -77,6 +79,7 @@ static inline const char *plan_agent_library(const struct plan *plan)
 {
 	return !plan->agent_job || !plan->command.size ? NULL
 	       : plan->agent_job == JOB_OF_HEAP	       ? "libattune-heap.so"
+	       : plan->agent_job == JOB_OF_DEVICES     ? "libattune-offload.so"
 						       : "libattune-agent.so";
 }
 

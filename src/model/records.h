@@ -208,6 +208,16 @@ static inline bool series_is_sound(const struct series *series)
 #define METRIC_PEAK_BYTES "peak_bytes"
 #define METRIC_TASK_TIME "task_time"
 #define METRIC_TASK_COUNT "task_count"
+#define METRIC_DEVICE_TIME "device_time"
+#define METRIC_TRANSFER_TIME "transfer_time"
+#define METRIC_TRANSFERRED_BYTES "transferred_bytes"
+#define METRIC_QUEUE_DELAY "queue_delay"
+#define METRIC_DEVICE_WAIT_TIME "device_wait_time"
+#define METRIC_BUILD_TIME "build_time"
+/* Markers whose `cpu` is the subject of their queue. The `value` of a transfer is its bytes, and
+ * that of a kernel the subject with its sizes. */
+#define SERIES_OPERATIONS "device_operations"
+#define SERIES_DEVICE_WAITS "device_waits"
 #define SERIES_HELD_BYTES "held_bytes"
 /* These three are markers, whose `value` is the subject with their metadata, or 0. */
 #define SERIES_TASKS "tasks"
@@ -227,6 +237,9 @@ static inline bool series_is_sound(const struct series *series)
 #define SUBJECT_DATA "data_object"
 #define SUBJECT_TASK "task" /* its identity is the subject of the task around it */
 #define SUBJECT_FRAME "frame"
+#define SUBJECT_KERNEL "kernel"
+#define SUBJECT_QUEUE "queue" /* its identity is the subject of its device */
+#define DEVICE_MODULE "[device]"
 #define ENGINE_OF_AGENTS "agent"
 #define TYPE_OF_GIL "GIL"
 
@@ -257,6 +270,7 @@ enum event_flag {
 	EVENT_FOUND = 16,	 /* it began before the collection did, or in a pause */
 	EVENT_OVERLAPS = 32,	 /* a task that its thread need not be working on */
 	EVENT_ONLY_COUNTED = 64, /* an untraced function whose calls are counted */
+	EVENT_TRANSFERS = 128,	 /* an operation that is no kernel */
 };
 
 struct event {
@@ -274,4 +288,7 @@ struct event {
 	thread_id peer; /* the thread that ended it or, failing that, the one that held the lock */
 	stack_id peer_stack;
 	uint64_t delay; /* how long before its end the thread was woken */
+	/* Of an operation: how long before its start it was submitted. It was queued `delay`
+	 * before. */
+	uint64_t lead;
 };

@@ -1,36 +1,37 @@
 /* What a thread can wait for. The numbers are stored in results, so new kinds go at the end. */
 #pragma once
 
-#define SYNC_KINDS(X)                                            \
-	X(OTHER, "other", "Wait")                                \
-	X(MUTEX, "mutex", "Mutex")                               \
-	X(RWLOCK, "rwlock", "Read-write lock")                   \
-	X(CONDITION, "condition_variable", "Condition variable") \
-	X(SEMAPHORE, "semaphore", "Semaphore")                   \
-	X(BARRIER, "barrier", "Barrier")                         \
-	X(JOIN, "join", "Join")                                  \
-	X(FUTEX, "futex", "Futex")                               \
-	X(FILE, "file", "File")                                  \
-	X(SOCKET, "socket", "Socket")                            \
-	X(PIPE, "pipe", "Pipe")                                  \
-	X(POLL, "poll", "Poll")                                  \
-	X(SLEEP, "sleep", "Sleep")                               \
-	X(CHILD, "child", "Child process")                       \
-	X(PAGE_FAULT, "page_fault", "Page fault")                \
-	X(SIGNAL, "signal", "Signal")                            \
-	X(STOPPED, "stopped", "Stopped")                         \
-	X(UNKNOWN, "unknown", "[not sampled]")                   \
-	X(MONITOR, "monitor", "Monitor")                         \
-	X(MONITOR_WAIT, "monitor_wait", "Monitor wait")          \
-	X(PARK, "park", "Park")                                  \
-	X(SAFEPOINT, "safepoint", "Safepoint")                   \
-	X(LOCK, "lock", "Lock")                                  \
-	X(TASK, "task", "Task")                                  \
-	X(PARALLEL_LOOP, "parallel_loop", "Parallel loop")       \
-	X(WAIT_HANDLE, "wait_handle", "Wait handle")             \
-	X(EVENT, "event", "Event")                               \
-	X(WORK_QUEUE, "work_queue", "Wait for work")             \
-	X(PROFILER, "profiler", "Sending attune the last events")
+#define SYNC_KINDS(X)                                             \
+	X(OTHER, "other", "Wait")                                 \
+	X(MUTEX, "mutex", "Mutex")                                \
+	X(RWLOCK, "rwlock", "Read-write lock")                    \
+	X(CONDITION, "condition_variable", "Condition variable")  \
+	X(SEMAPHORE, "semaphore", "Semaphore")                    \
+	X(BARRIER, "barrier", "Barrier")                          \
+	X(JOIN, "join", "Join")                                   \
+	X(FUTEX, "futex", "Futex")                                \
+	X(FILE, "file", "File")                                   \
+	X(SOCKET, "socket", "Socket")                             \
+	X(PIPE, "pipe", "Pipe")                                   \
+	X(POLL, "poll", "Poll")                                   \
+	X(SLEEP, "sleep", "Sleep")                                \
+	X(CHILD, "child", "Child process")                        \
+	X(PAGE_FAULT, "page_fault", "Page fault")                 \
+	X(SIGNAL, "signal", "Signal")                             \
+	X(STOPPED, "stopped", "Stopped")                          \
+	X(UNKNOWN, "unknown", "[not sampled]")                    \
+	X(MONITOR, "monitor", "Monitor")                          \
+	X(MONITOR_WAIT, "monitor_wait", "Monitor wait")           \
+	X(PARK, "park", "Park")                                   \
+	X(SAFEPOINT, "safepoint", "Safepoint")                    \
+	X(LOCK, "lock", "Lock")                                   \
+	X(TASK, "task", "Task")                                   \
+	X(PARALLEL_LOOP, "parallel_loop", "Parallel loop")        \
+	X(WAIT_HANDLE, "wait_handle", "Wait handle")              \
+	X(EVENT, "event", "Event")                                \
+	X(WORK_QUEUE, "work_queue", "Wait for work")              \
+	X(PROFILER, "profiler", "Sending attune the last events") \
+	X(DEVICE, "device", "Device")
 
 enum sync_kind {
 #define X(kind, name, title) SYNC_##kind,

@@ -189,10 +189,79 @@ static bool leave_idler(struct walk *walk, const struct segment *wait)
 	return true;
 }
 
+static void step_on_device(struct walk *walk, const struct segment *wait,
+			   struct operation *operation, uint64_t start)
+{
+	size_t count = walk->timeline->critical_path.count;
+	step_back(walk, wait, MAX(start, walk->timeline->start), ACTIVITY_WAITING);
+	if (walk->timeline->critical_path.count > count) {
+		vector_last(&walk->timeline->critical_path)->operation = operation;
+		operation->is_critical = true;
+	}
+}
+
+/* Back along the operations that each held up the next, to the call that set the first going. */
+static void cross_device(struct walk *walk, const struct segment *segment,
+			 const struct device_wait *wait, struct operation *operation)
+{
+	for (struct operation *ahead; (ahead = operation_ahead_of(walk->profile, operation));
+	     operation = ahead)
+		step_on_device(walk, segment, operation, MIN(ahead->end, operation->start));
+	/* A driver may hold a command back until somebody waits for it. */
+	bool was_held_back =
+		wait && operation->queued < wait->start && wait->start <= operation->submitted;
+	step_on_device(walk, segment, operation, was_held_back ? wait->start : operation->queued);
+	if (!was_held_back && operation->thread)
+		hop(walk, operation->thread);
+}
+
+/* Whether the thread slept or spun in it, and whoever woke it, such a call is the device's doing.
+ */
+static bool follow_device_wait(struct walk *walk, const struct segment *segment,
+			       const struct device_wait *wait)
+{
+	struct operation *operation =
+		wait && walk->time <= wait->end && !walk->detour_start
+			? operation_awaited(walk->profile, walk->thread, wait, walk->time)
+			: NULL;
+	if (!operation)
+		return false;
+	if (operation->end < walk->time)
+		step_back(walk, segment, MAX(segment->start, operation->end), segment->activity);
+	else
+		cross_device(walk, segment, wait, operation);
+	return true;
+}
+
+/* Where the device is the CPU, a lock may lead the walk to a thread of the driver's. */
+static bool leave_driver(struct walk *walk, const struct segment *segment)
+{
+	const struct profile *profile = walk->profile;
+	struct operation *operation = operation_under_way(profile, walk->thread, walk->time);
+	if (!operation || walk->detour_start || profile->devices.has_issued[walk->thread] ||
+	    !stack_is_in_driver(profile, segment->stack))
+		return false;
+	cross_device(walk, segment, NULL, operation);
+	return true;
+}
+
+static bool is_for_device(const struct walk *walk, const struct segment *wait)
+{
+	return walk->profile->subjects.items[wait->subject].sync_kind == SYNC_DEVICE;
+}
+
+/* One sample, or one estimated wait, may stand for many calls, and the walk must stop at each. */
+static uint64_t edge_of_call(const struct walk *walk, const struct device_wait *call)
+{
+	return !call ? 0 : call->end < walk->time ? call->end : call->start;
+}
+
 static void take_step(struct walk *walk)
 {
 	const struct thread_line *line = line_of(walk, walk->thread);
 	const struct segment *segment = line_before(line, walk->time);
+	const struct device_wait *call =
+		device_wait_before(walk->profile, walk->thread, walk->time);
 	if (!is_on_runtimes_thread(walk)) {
 		walk->last_of_program = walk->thread;
 		walk->detour_start = 0;
@@ -209,8 +278,12 @@ static void take_step(struct walk *walk)
 			start_afresh(walk);
 	} else if (segment->activity == ACTIVITY_NONE) {
 		walk->time = segment->start;
+	} else if (follow_device_wait(walk, segment, call) || leave_driver(walk, segment)) {
+		return;
 	} else if (segment->activity == ACTIVITY_WAITING) {
-		if (!leave_housekeeper(walk, segment) && !leave_idler(walk, segment))
+		if (is_for_device(walk, segment) && edge_of_call(walk, call) > segment->start)
+			step_back(walk, segment, edge_of_call(walk, call), ACTIVITY_WAITING);
+		else if (!leave_housekeeper(walk, segment) && !leave_idler(walk, segment))
 			cross_wait(walk, segment);
 	} else {
 		bool spins = stack_cpu_use(walk->profile, segment->stack) == CPU_SPIN;
@@ -218,7 +291,8 @@ static void take_step(struct walk *walk)
 		if (awaited && walk->hops < MOST_HOPS)
 			hop(walk, awaited);
 		else
-			step_back(walk, segment, segment->start, segment->activity);
+			step_back(walk, segment, MAX(segment->start, edge_of_call(walk, call)),
+				  segment->activity);
 	}
 }
 

@@ -101,7 +101,8 @@ static void add_events(void *context, const struct event *events, size_t count)
 			vector_push(&track->events,
 				    (struct event){event->time + offset, event->duration,
 						   event->value, event->series, thread, stack,
-						   subject, event->cpu, event->flags});
+						   subject, event->cpu, event->flags,
+						   .delay = event->delay, .lead = event->lead});
 		}
 	}
 }

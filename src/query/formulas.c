@@ -38,7 +38,7 @@ static uint32_t take_name(struct parser *parser)
 	return id < MOST_NAMES ? id : 0;
 }
 
-static bool emit(struct parser *parser, struct operation operation)
+static bool emit(struct parser *parser, struct formula_step operation)
 {
 	return vector_push(&parser->formulas->operations, operation);
 }
@@ -52,13 +52,14 @@ static bool take_operand(struct parser *parser)
 	bool is_least = take(parser, "min(");
 	if (is_least || take(parser, "max("))
 		return take_sum(parser) && take(parser, ",") && take_sum(parser) &&
-		       take(parser, ")") && emit(parser, (struct operation){is_least ? '<' : '>'});
+		       take(parser, ")") &&
+		       emit(parser, (struct formula_step){is_least ? '<' : '>'});
 	if (isdigit((unsigned char)*parser->text))
 		return emit(parser,
-			    (struct operation){
+			    (struct formula_step){
 				    '#', .number = strtod(parser->text, (char **)&parser->text)});
 	uint32_t name = take_name(parser);
-	return name && emit(parser, (struct operation){'$', name});
+	return name && emit(parser, (struct formula_step){'$', name});
 }
 
 static bool take_chain(struct parser *parser, const char *operators,
@@ -70,7 +71,7 @@ static bool take_chain(struct parser *parser, const char *operators,
 		char code = *parser->text++;
 		if (!take_link(parser))
 			return false;
-		emit(parser, (struct operation){code});
+		emit(parser, (struct formula_step){code});
 	}
 	return true;
 }
@@ -133,7 +134,7 @@ void formulas_evaluate(const struct formulas *formulas, double *values)
 	vector_each(formula, &formulas->list) {
 		size_t top = 0;
 		for (size_t i = formula->first; i < formula->end; i++) {
-			const struct operation *operation = &formulas->operations.items[i];
+			const struct formula_step *operation = &formulas->operations.items[i];
 			if (operation->code == '#' || operation->code == '$')
 				operands[++top] = operation->name ? values[operation->name]
 								  : operation->number;

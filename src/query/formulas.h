@@ -5,7 +5,7 @@
 #include "base/interner.h"
 #include "base/vector.h"
 
-struct operation {
+struct formula_step {
 	char code; /* an operator, < and > for min and max, # for `number` or $ for `name` */
 	uint32_t name;
 	double number;
@@ -21,7 +21,7 @@ struct formula {
 struct formulas {
 	struct interner names;
 	VECTOR(struct formula) list;
-	VECTOR(struct operation) operations;
+	VECTOR(struct formula_step) operations;
 };
 
 MUST_CHECK struct error *formulas_add(struct formulas *formulas, const char *lines);

@@ -1,5 +1,6 @@
 #include "query/gather.h"
 
+#include "query/devices/use.h"
 #include "query/stack_filter.h"
 #include "query/stack_traits.h"
 #include "query/task_choice.h"
@@ -8,7 +9,6 @@
 #define REJECTED UINT32_MAX
 
 enum {
-
 	RECENT_CONTEXTS = 1024
 };
 
@@ -116,7 +116,7 @@ static uint32_t index_of_context(struct scan *scan, struct context context)
 		&scan->recent[hash_integer(pack_pair(context.thread + context.waker,
 						     context.subject * 4 + context.state) +
 					   context.cpu + (uint64_t)context.task * 97 +
-					   context.frame) %
+					   context.frame + (uint64_t)context.queue * 389) %
 			      RECENT_CONTEXTS];
 	if (recent->is_set && memcmp(&context, &recent->context, sizeof(context)) == 0)
 		return recent->index;
@@ -432,6 +432,63 @@ static void add_instances(struct scan *scan, enum instance_kind kind)
 	}
 }
 
+/* An operation belongs to the task in which it was issued. */
+static struct bucket *bucket_of_operation(struct scan *scan, const struct operation *operation)
+{
+	struct pieces issuing = {context_of_operation(scan->profile, operation), operation->queued,
+				 operation->queued + 1};
+	return next_piece(scan, &issuing) ? bucket_of(scan, issuing.context, operation->stack)
+					  : NULL;
+}
+
+static void add_operation(struct scan *scan, const struct operation *operation)
+{
+	uint64_t start = MAX(operation->start, scan->begin), end = MIN(operation->end, scan->end);
+	bool starts_here = operation->start >= scan->begin && operation->start < scan->end;
+	struct bucket *bucket =
+		starts_here || start < end ? bucket_of_operation(scan, operation) : NULL;
+	if (!bucket)
+		return;
+	struct event moved = {operation->start, operation->end - operation->start,
+			      operation->bytes};
+	const uint64_t amounts[DEVICE_METRIC_COUNT] = {
+		[OF_DEVICE_TIME] = end - start,
+		[OF_CALLS] = starts_here,
+		[OF_TRANSFER_TIME] = operation->is_transfer ? end - start : 0,
+		[OF_QUEUE_DELAY] = starts_here ? operation->start - operation->queued : 0,
+		[OF_TRANSFERRED_BYTES] =
+			moved.duration ? amount_until(&moved, end) - amount_until(&moved, start)
+			: operation->is_untimed ? 0
+						: moved.value,
+	};
+	for (enum device_metric metric = 0; metric < DEVICE_METRIC_COUNT; metric++)
+		if (scan->profile->metrics.of_devices[metric])
+			bucket->values[scan->profile->metrics.of_devices[metric]] +=
+				amounts[metric];
+}
+
+static void add_device_wait(struct scan *scan, thread_id thread, const struct device_wait *wait)
+{
+	struct context context = {scan->profile->threads.items[thread].part, thread,
+				  .state = EVENT_STATE_WAITING, .queue = wait->queue};
+	for (struct pieces pieces = pieces_of(scan, context, wait->start, wait->end);
+	     next_piece(scan, &pieces);) {
+		struct bucket *bucket = bucket_of(scan, pieces.context, wait->stack);
+		if (bucket)
+			bucket->values[scan->profile->metrics.of_devices[OF_DEVICE_WAIT_TIME]] +=
+				pieces.length;
+	}
+}
+
+static void add_devices(struct scan *scan, const struct device_index *devices)
+{
+	vector_each(operation, &devices->operations)
+		add_operation(scan, operation);
+	vector_each(waits, &devices->waits)
+		vector_each(wait, waits)
+			add_device_wait(scan, waits - devices->waits.items, wait);
+}
+
 static void add_own_absence(struct scan *scan, struct pieces pieces, const struct segment *segment)
 {
 	bool is_wait = segment->activity == ACTIVITY_WAITING, is_counted = false;
@@ -479,6 +536,13 @@ static void add_timeline(struct scan *scan, const struct timeline *timeline)
 	vector_each(step, &timeline->critical_path) {
 		if (step->end <= scan->begin || step->start >= scan->end)
 			continue;
+		if (step->operation) {
+			struct bucket *bucket = bucket_of_operation(scan, step->operation);
+			if (bucket)
+				bucket->values[KNOWN_critical_time] +=
+					MIN(step->end, scan->end) - MAX(step->start, scan->begin);
+			continue;
+		}
 		struct context context =
 			context_of_segment(scan->profile, step->thread, step->segment);
 		context.state = step->activity == ACTIVITY_PREEMPTED ? EVENT_STATE_PREEMPTED
@@ -518,6 +582,8 @@ struct error *gather_events(struct selection *selection)
 	vector_each(track, &profile->events.tracks)
 		if (track->metric)
 			add_intervals(&scan, track);
+	if (profile_uses_devices(profile))
+		add_devices(&scan, &profile->devices);
 	if (profile->timeline)
 		add_timeline(&scan, profile->timeline);
 	if (profile->metrics.first_of_tasks && gather_counts_tasks(query))

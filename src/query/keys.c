@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "query/timeline.h"
 
-static const char *const state_names[] = {"running", "preempted", "waiting", "idle"};
+static const char *const state_names[] = {"running", "preempted", "waiting", "idle", "on_device"};
 
 const char *event_state_name(enum event_state state)
 {
@@ -87,6 +87,10 @@ uint64_t key_value(const struct profile *profile, enum query_key key, uint32_t p
 		return profile->parts.items[context->part].first_on_host;
 	case KEY_rank:
 		return profile->parts.items[context->part].part->facts[FACT_rank].number;
+	case KEY_device:
+		return profile->devices.queues.items[context->queue].device;
+	case KEY_queue:
+		return context->queue;
 	case KEY_role:
 		return context->role;
 	case KEY_state:
@@ -195,6 +199,12 @@ void key_add_cells(const struct profile *profile, const struct query *query, enu
 	case KEY_tier:
 		table_add_text(table, profile_tier(profile, value));
 		break;
+	case KEY_device:
+		table_add_text(table, profile->devices.devices.items[value].name);
+		break;
+	case KEY_queue:
+		table_add_text(table, profile->devices.queues.items[value].name);
+		break;
 	case KEY_role:
 		table_add_text(table, role_name(value));
 		break;
@@ -274,6 +284,10 @@ static bool has_value(const struct profile *profile, const struct filter *filter
 		return is_path(bytes_of_text(typed), profile->subjects.items[value].name);
 	case KEY_tier:
 		return strcasecmp(typed, profile_tier(profile, value)) == 0;
+	case KEY_device:
+		return text_equal(typed, profile->devices.devices.items[value].name);
+	case KEY_queue:
+		return text_equal(typed, profile->devices.queues.items[value].name);
 	case KEY_role:
 		return text_equal(typed, role_name(value));
 	case KEY_state:
@@ -342,6 +356,14 @@ bool filters_admit_process(const struct profile *profile, const struct query *qu
 			     &(struct context){profile->threads.items[thread].part, thread});
 }
 
+bool filters_admit_queue(const struct profile *profile, const struct query *query, thread_id thread,
+			 uint32_t queue)
+{
+	return filters_admit(
+		profile, query, KEYS_OF_PROCESS | 1U << KEY_device | 1U << KEY_queue, 0,
+		&(struct context){profile->threads.items[thread].part, thread, .queue = queue});
+}
+
 bool filters_admit_thread(const struct profile *profile, const struct query *query,
 			  thread_id thread)
 {
@@ -380,10 +402,11 @@ static struct error *check_key(const struct profile *profile, enum query_key key
 		return error_remedy(
 			error_new("the recording does not tell the CPUs of its samples"),
 			"record with: perf record --sample-cpu");
-	if (!key_is_of_subject(key))
+	if (key == KEY_device || key == KEY_queue ? profile->devices.operations.count
+						  : !key_is_of_subject(key))
 		return NULL;
 	vector_each(subject, &profile->subjects)
-		if (text_equal(subject->kind, kind_of_subjects(key)))
+		if (key_is_of_subject(key) && text_equal(subject->kind, kind_of_subjects(key)))
 			return NULL;
 	return error_remedy(error_new("this result has no values for the key '%s'", key_name(key)),
 			    "its analysis does not record them; try function, module, source_line, "

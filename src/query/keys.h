@@ -14,6 +14,7 @@ enum event_state {
 	EVENT_STATE_PREEMPTED,
 	EVENT_STATE_WAITING,
 	EVENT_STATE_IDLE,
+	EVENT_STATE_ON_DEVICE,
 };
 
 /* All of an event that is not its time, value or stack. */
@@ -26,6 +27,7 @@ struct context {
 	thread_id waker;
 	uint32_t role;	      /* enum thread_role, but never one that depends on the time */
 	uint32_t task, frame; /* nests */
+	uint32_t queue;	      /* of a device */
 };
 
 struct segment;
@@ -53,6 +55,9 @@ bool filters_admit_thread(const struct profile *profile, const struct query *que
 /* Only by the filters of process, host and rank. */
 bool filters_admit_process(const struct profile *profile, const struct query *query,
 			   thread_id thread);
+/* By those, and the filters of device and queue. */
+bool filters_admit_queue(const struct profile *profile, const struct query *query, thread_id thread,
+			 uint32_t queue);
 bool pins_admit_place(const struct profile *profile, const struct query *query, uint32_t place);
 bool pins_admit_context(const struct profile *profile, const struct query *query,
 			const struct context *context);

@@ -15,7 +15,8 @@ struct frame_pattern {
 static struct frame_meaning meaning_of_heading(struct bytes name)
 {
 	static const char *const roles[] = {"", "neutral", "overhead", "spin"};
-	static const char *const libraries[] = {"", "mpi", "mpi_setup", "openmp", "openmp_fork"};
+	static const char *const libraries[] = {"",	  "mpi",	 "mpi_setup",
+						"openmp", "openmp_fork", "driver"};
 	struct frame_meaning meaning = {0};
 	for (enum frame_library library = 0; library < ARRAY_SIZE(libraries); library++)
 		if (bytes_equal(name, bytes_of_text(libraries[library])))

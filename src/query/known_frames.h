@@ -17,6 +17,7 @@ enum frame_library {
 	LIBRARY_MPI_SETUP,
 	LIBRARY_OPENMP,
 	LIBRARY_OPENMP_FORK,
+	LIBRARY_DEVICE,
 };
 
 struct frame_meaning {

@@ -68,20 +68,27 @@ static void add_growth(struct lane *lane, const struct window *window, const str
 			window_edge(window, column + 1) - window_edge(window, column);
 }
 
+struct lane_span *lane_add_span(struct lane *lane, const struct window *window,
+				struct lane_span span)
+{
+	if (span.end < window->begin || span.start > window->end)
+		return NULL;
+	struct lane_span *last = lane->spans.count ? vector_last(&lane->spans) : NULL;
+	if (!last || (span.start >= last->start + window_step(window) && span.start >= last->end))
+		return vector_push(&lane->spans, span);
+	last->end = MAX(last->end, span.end);
+	last->count++;
+	return last;
+}
+
 static void add_span(struct lane *lane, const struct window *window, const struct event *event)
 {
-	uint64_t end = event->time + event->duration;
-	if (end < window->begin || event->time > window->end || !is_admitted(window, event))
-		return;
-	struct lane_span *last = lane->spans.count ? vector_last(&lane->spans) : NULL;
-	if (last && (event->time < last->start + window_step(window) || event->time < last->end)) {
-		last->end = MAX(last->end, end);
-		last->count++;
-	} else {
-		const char *name =
-			event->subject ? window->profile->subjects.items[event->subject].name : "";
-		vector_push(&lane->spans, (struct lane_span){event->time, end, name, 1});
-	}
+	const char *name =
+		event->subject ? window->profile->subjects.items[event->subject].name : "";
+	if (is_admitted(window, event))
+		lane_add_span(
+			lane, window,
+			(struct lane_span){event->time, event->time + event->duration, name, 1});
 }
 
 /* The names that take the most time get a lane each, and the rest share one. */
@@ -149,6 +156,8 @@ static void add_levels(struct lane *lane, const struct window *window, const str
 void lanes_init(struct lanes *lanes, const struct window *window)
 {
 	*lanes = (struct lanes){0};
+	if (window->profile->devices.operations.count)
+		lanes_add_devices(lanes, window);
 	vector_each(track, &window->profile->events.tracks) {
 		if (!track->events.count || is_told_elsewhere(track->series))
 			continue;

@@ -8,6 +8,8 @@ struct lane_span {
 	uint64_t start, end; /* instants */
 	const char *name;
 	uint64_t count;
+	const struct operation *operation; /* the first, in the lane of a queue */
+	bool is_critical;
 };
 
 struct lane_reading {
@@ -30,6 +32,11 @@ struct lanes {
 };
 
 void lanes_init(struct lanes *lanes, const struct window *window);
+/* Part of that: what devices did. */
+void lanes_add_devices(struct lanes *lanes, const struct window *window);
+/* Returns the span that it has become, or a part of; NULL if it is out of sight. */
+struct lane_span *lane_add_span(struct lane *lane, const struct window *window,
+				struct lane_span span);
 void lanes_deinit(struct lanes *lanes);
 
 /* For a display: a level as it is, time as a percentage, and any other growth by the second. */

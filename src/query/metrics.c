@@ -32,6 +32,22 @@ void metrics_add_those_of_tasks(struct metrics *metrics)
 	vector_push(metrics, (struct metric){METRIC_TASK_COUNT, "Count", "tasks", SERIES_OF_SUMS});
 }
 
+void metrics_add_those_of_devices(struct metrics *metrics, bool has_delays, bool has_bytes)
+{
+	static const struct metric all[DEVICE_METRIC_COUNT] = {
+		{METRIC_DEVICE_TIME, "Device time", UNIT_NANOSECONDS, SERIES_OF_SUMS},
+		{METRIC_CALLS, "Calls", "calls", SERIES_OF_SUMS},
+		{METRIC_TRANSFER_TIME, "Transfer time", UNIT_NANOSECONDS, SERIES_OF_SUMS},
+		{METRIC_DEVICE_WAIT_TIME, "Wait for device", UNIT_NANOSECONDS, SERIES_OF_SUMS},
+		{METRIC_QUEUE_DELAY, "Queue delay", UNIT_NANOSECONDS, SERIES_OF_SUMS},
+		{METRIC_TRANSFERRED_BYTES, "Transferred", UNIT_BYTES, SERIES_OF_SUMS},
+	};
+	for (enum device_metric metric = 0; metric < DEVICE_METRIC_COUNT; metric++)
+		if ((has_delays || metric != OF_QUEUE_DELAY) &&
+		    (has_bytes || metric != OF_TRANSFERRED_BYTES))
+			metrics->of_devices[metric] = metrics_index_of(metrics, all[metric]);
+}
+
 void metrics_finish(struct metrics *metrics)
 {
 	metrics->named_count = metrics->count;
@@ -56,6 +72,24 @@ const char *known_metric_key(enum known_metric metric)
 	return known[metric].key;
 }
 
+/* What a device does is shown together, and beside the host's metrics only its time. */
+static bool devices_go_with(const struct metrics *metrics, uint32_t lead, uint32_t other)
+{
+	const uint32_t *of = metrics->of_devices;
+	if (lead < metrics->known_count || lead == of[OF_DEVICE_WAIT_TIME])
+		return other == of[OF_DEVICE_TIME] || other == of[OF_DEVICE_WAIT_TIME];
+	return other && (other == of[OF_DEVICE_TIME] || other == of[OF_CALLS] ||
+			 other == of[OF_TRANSFERRED_BYTES]);
+}
+
+static bool is_of_devices(const struct metrics *metrics, uint32_t index)
+{
+	array_each(metric, metrics->of_devices)
+		if (*metric && *metric == index)
+			return true;
+	return text_equal(metrics->items[index].key, METRIC_BUILD_TIME);
+}
+
 bool metrics_go_together(const struct metrics *metrics, uint32_t lead, uint32_t other)
 {
 #define BIT(key) (1U << KNOWN_##key)
@@ -68,6 +102,8 @@ bool metrics_go_together(const struct metrics *metrics, uint32_t lead, uint32_t 
 		[KNOWN_critical_time] = BIT(cpu_time),
 	};
 #undef BIT
+	if (is_of_devices(metrics, lead) || is_of_devices(metrics, other))
+		return devices_go_with(metrics, lead, other);
 	const struct metric *beside = &metrics->items[other];
 	/* A ratio tells these better. */
 	if ((beside->flags & SERIES_FEEDS_FORMULAS) ||

@@ -25,6 +25,17 @@ enum known_metric {
 	KNOWN_METRIC_COUNT
 };
 
+/* The last two may be unknown. */
+enum device_metric {
+	OF_DEVICE_TIME,
+	OF_CALLS,
+	OF_TRANSFER_TIME,
+	OF_DEVICE_WAIT_TIME,
+	OF_QUEUE_DELAY,
+	OF_TRANSFERRED_BYTES,
+	DEVICE_METRIC_COUNT
+};
+
 struct metric {
 	const char *key, *title, *unit;
 	uint32_t flags;	  /* enum series_flag */
@@ -37,7 +48,8 @@ struct metrics {
 	size_t count, capacity;
 	size_t known_count;
 	size_t first_of_tasks; /* their time, and then their count; 0 if there are none */
-	size_t named_count;    /* the rest count samples, and cannot be asked for */
+	uint32_t of_devices[DEVICE_METRIC_COUNT]; /* indexes, or 0 */
+	size_t named_count; /* the rest count samples, and cannot be asked for */
 };
 
 #define metrics_each_named(metric, metrics)                  \
@@ -48,6 +60,7 @@ void metrics_init(struct metrics *metrics, bool has_waits);
 /* Adds it if its key is new. Borrows its texts. */
 uint32_t metrics_index_of(struct metrics *metrics, struct metric metric);
 void metrics_add_those_of_tasks(struct metrics *metrics);
+void metrics_add_those_of_devices(struct metrics *metrics, bool has_delays, bool has_bytes);
 /* Once all are added. */
 void metrics_finish(struct metrics *metrics);
 /* NULL if there is none. */

@@ -382,12 +382,17 @@ struct error *profile_init(struct profile *profile, const struct part *parts, si
 	profile->has_times = !profile_sum(profile, FACT_times_unknown);
 	if (have_series(parts, count, SERIES_TASKS) || have_series(parts, count, SERIES_FRAMES))
 		metrics_add_those_of_tasks(&profile->metrics);
+	if (have_series(parts, count, SERIES_OPERATIONS))
+		metrics_add_those_of_devices(&profile->metrics,
+					     !profile_sum(profile, FACT_queue_delays_unknown),
+					     !profile_sum(profile, FACT_transfer_sizes_unknown));
 	metrics_finish(&profile->metrics);
 	TRY(ratios_init(&profile->ratios, parts[0].facts[FACT_formulas].text, &profile->metrics));
 	TRY(event_index_read(profile));
 	gc_pauses_read(profile, &profile->gc_pauses);
 	roles_read(profile);
 	task_index_read(profile);
+	device_index_read(profile);
 	TRY(stack_traits_create(profile, &profile->traits));
 	event_index_assign_roles(profile);
 	return have_series(parts, count, METRIC_WAIT_TIME)
@@ -408,6 +413,7 @@ void profile_deinit(struct profile *profile)
 		recent_path_deinit(profile->recent_path);
 	slices_free(profile);
 	task_index_deinit(&profile->tasks);
+	device_index_deinit(&profile->devices);
 	event_index_deinit(&profile->events);
 	timeline_destroy(profile->timeline);
 	stack_traits_destroy(profile->traits);

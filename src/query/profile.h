@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "query/devices/index.h"
 #include "query/event_index.h"
 #include "query/gc_pauses.h"
 #include "query/ratios.h"
@@ -130,6 +131,7 @@ struct profile {
 	gc_pause_list gc_pauses;
 	struct event_index events;
 	struct task_index tasks;
+	struct device_index devices;
 	bool is_sampled; /* or else it has sums, from agents or from another tool */
 	bool has_cpu_time;
 	bool has_times; /* an imported file may not tell when its events were */

@@ -16,6 +16,8 @@
 	X(cpu, "CPU")                   \
 	X(host, "Host")                 \
 	X(rank, "Rank")                 \
+	X(device, "Device")             \
+	X(queue, "Queue")               \
 	X(role, "Role")                 \
 	X(state, "State")               \
 	X(waker, "Woken by")            \

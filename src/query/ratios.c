@@ -15,7 +15,12 @@ enum {
 static const char built_in[] =
 	"let " RATIO_CPI " = " METRIC_CYCLES " / " METRIC_INSTRUCTIONS "\n"
 	"let " RATIO_IPC " = " METRIC_INSTRUCTIONS " / " METRIC_CYCLES "\n"
-	"let " RATIO_LATENCY " = " METRIC_LOAD_LATENCY " / " METRIC_SLOW_LOADS "\n";
+	"let " RATIO_LATENCY " = " METRIC_LOAD_LATENCY " / " METRIC_SLOW_LOADS "\n"
+	"let " RATIO_DEVICE_TIME " = " METRIC_DEVICE_TIME " / " METRIC_CALLS " / 1000000000\n"
+	"let " RATIO_QUEUE_DELAY " = " METRIC_QUEUE_DELAY " / " METRIC_CALLS " / 1000000000\n"
+	/* Upside down, so that what moves no bytes has none. */
+	"let " RATIO_BANDWIDTH " = 1000000000 / (" METRIC_TRANSFER_TIME
+	" / " METRIC_TRANSFERRED_BYTES ")\n";
 
 /* Returns which names have no value. */
 static const bool *find_inputs(struct ratios *ratios)
@@ -55,6 +60,12 @@ struct error *ratios_init(struct ratios *ratios, const char *of_pipeline,
 	offer(ratios, is_missing, (struct ratio){RATIO_IPC, "IPC", "", .node = NODE_COUNT});
 	offer(ratios, is_missing,
 	      (struct ratio){RATIO_LATENCY, "Latency", "cycles", .node = NODE_COUNT});
+	array_each(ratio, ((const struct ratio[]){{RATIO_DEVICE_TIME, "Each", UNIT_SECONDS},
+						  {RATIO_QUEUE_DELAY, "Queued for", UNIT_SECONDS},
+						  {RATIO_BANDWIDTH, "Bandwidth", UNIT_BYTES "/s"}}))
+		offer(ratios, is_missing,
+		      (struct ratio){ratio->key, ratio->title, ratio->unit, .node = NODE_COUNT,
+				     .is_of_devices = true});
 	for (size_t kind = 0; kind < CORE_KIND_COUNT; kind++)
 		for (enum pipeline_node node = 0; node < NODE_COUNT; node++)
 			offer(ratios, is_missing,
@@ -134,8 +145,9 @@ void ratios_estimate(const struct ratios *ratios, const uint64_t *amounts, const
 		bool is_rough =
 			are_all_rough ||
 			2 * sqrt(variances[i]) > (is_node ? ROUGH_SHARE : ROUGH_PART * value);
-		estimates[i] =
-			(struct estimate){is_node ? 100 * value : value, is_rough && !isnan(value)};
+		estimates[i] = (struct estimate){is_node ? 100 * value : value,
+						 is_rough && !isnan(value) &&
+							 !ratios->items[i].is_of_devices};
 	}
 }
 

@@ -8,12 +8,16 @@
 #define RATIO_CPI "cpi"
 #define RATIO_IPC "ipc"
 #define RATIO_LATENCY "average_latency"
+#define RATIO_DEVICE_TIME "average_device_time"
+#define RATIO_QUEUE_DELAY "average_queue_delay"
+#define RATIO_BANDWIDTH "bandwidth"
 
 struct ratio {
 	const char *key, *title, *unit;
 	uint32_t name;		 /* in the formulas */
 	enum pipeline_node node; /* NODE_COUNT if it is none; a node's value is a percentage */
 	size_t core_kind;
+	bool is_of_devices;
 };
 
 struct ratio_input {

@@ -68,8 +68,11 @@ static struct error *choose_metric(struct selection *selection)
 	bool is_about_data = query_uses(query, KEY_data_object) ||
 			     query_uses(query, KEY_data_address) ||
 			     query_uses(query, KEY_cache_line);
+	bool is_about_devices = (query_uses(query, KEY_kernel) || query_uses(query, KEY_device) ||
+				 query_uses(query, KEY_queue));
 	const char *suitable = is_about_waits		      ? known_metric_key(KNOWN_wait_time)
 			       : query_uses(query, KEY_state) ? known_metric_key(KNOWN_wall_time)
+			       : is_about_devices	      ? METRIC_DEVICE_TIME
 			       : is_about_data ? profile_metric_of_data(selection->profile)
 					       : query->preferred_metric;
 	if (!lead_with(selection, query->sort, "_total"))

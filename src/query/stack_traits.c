@@ -245,3 +245,23 @@ uint32_t stack_owner(const struct profile *profile, stack_id stack)
 	stack_climb_next(&leaf);
 	return *owner = by_role[ROLE_NONE] ?: by_role[ROLE_OVERHEAD] ?: by_role[ROLE_NEUTRAL] ?: leaf.function;
 }
+
+struct place stack_owner_place(const struct profile *profile, stack_id stack)
+{
+	uint32_t owner = stack ? stack_owner(profile, stack) : 0;
+	for (; stack; stack = profile->stacks.items[stack].callers) {
+		const struct profile_stack *level = &profile->stacks.items[stack];
+		for (uint32_t depth = level->depth; depth-- > 0;)
+			if (profile->places.items[level->first_place + depth].function == owner)
+				return profile->places.items[level->first_place + depth];
+	}
+	return (struct place){0};
+}
+
+bool stack_is_in_driver(const struct profile *profile, stack_id stack)
+{
+	for (struct stack_climb climb = {profile, stack}; stack_climb_next(&climb);)
+		if (meaning_at(&climb)->library == LIBRARY_DEVICE)
+			return true;
+	return false;
+}

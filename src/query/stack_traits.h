@@ -30,5 +30,9 @@ struct wait_kind stack_wait_kind(const struct profile *profile, stack_id stack,
 				 enum sync_kind hint);
 /* The function that a person would hold to account: the innermost that is the user's own. */
 uint32_t stack_owner(const struct profile *profile, stack_id stack);
+/* The innermost place of that function. */
+struct place stack_owner_place(const struct profile *profile, stack_id stack);
+/* Whether it passes through a device's runtime or driver. */
+bool stack_is_in_driver(const struct profile *profile, stack_id stack);
 /* In a library's loop for that, or in a runtime's own on a thread that is in no method. */
 bool stack_awaits_work(const struct profile *profile, stack_id stack, enum sync_kind hint);

@@ -62,7 +62,7 @@ bool is_of_dotnet(enum object_kind kind, const char *path)
 bool is_system_code(enum object_kind kind, const char *module_path, const char *source_path)
 {
 	if (kind == OBJECT_KERNEL || kind == OBJECT_VDSO || is_runtime_module(module_path) ||
-	    is_of_dotnet(kind, module_path))
+	    is_of_dotnet(kind, module_path) || text_ends_with(module_path, "/libattune-offload.so"))
 		return true;
 	/* A program is what the user asked about, wherever it is installed. */
 	bool is_library =

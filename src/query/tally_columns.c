@@ -23,7 +23,8 @@ bool tally_shows_row(const struct tally *tally, uint32_t row)
 		     ((tally->selection->metric == KNOWN_cpu_time ||
 		       tally->selection->profile->metrics.items[i].samples) &&
 		      is_shown_aside(tally->selection, i)) ||
-		     (tally->selection->profile->metrics.items[i].flags & SERIES_OF_SUMS)))
+		     ((tally->selection->profile->metrics.items[i].flags & SERIES_OF_SUMS) &&
+		      is_shown_aside(tally->selection, i))))
 			return true;
 	return false;
 }
@@ -82,6 +83,9 @@ static void add_ratio_columns(const struct selection *selection, enum amounts am
 	vector_each(ratio, &selection->profile->ratios) {
 		bool is_main = ratio->node == NODE_COUNT ? !text_equal(ratio->key, RATIO_IPC)
 							 : ratio_is_top_level(ratio);
+		is_main &= !ratio->is_of_devices ||
+			   (query_groups_by(selection->query, KEY_kernel) &&
+			    selection->metric >= selection->profile->metrics.known_count);
 		amounts_each(which, amounts) {
 			const char *key = key_of(&table->arena, ratio->key, which);
 			bool is_shown = (is_main && which == lead) ||
@@ -90,7 +94,9 @@ static void add_ratio_columns(const struct selection *selection, enum amounts am
 				table,
 				(struct column){key, title_of(&table->arena, ratio->title, which),
 						COLUMN_REAL, .is_hidden = !is_shown,
-						.is_aside = true, .unit = ratio->unit});
+						.is_aside = true, .unit = ratio->unit,
+						.is_duration =
+							text_equal(ratio->unit, UNIT_SECONDS)});
 		}
 	}
 }

@@ -49,7 +49,8 @@ static void add_event(struct reader *reader, const struct event *event)
 		vector_push(&reader->absences.items[event->thread], span);
 	else if (series->shape == EVENT_MARKER && text_equal(series->key, SERIES_PAUSES))
 		vector_push(&reader->pauses, span);
-	else if (series->shape == EVENT_MARKER && text_equal(series->key, SERIES_LOCK_WAITS))
+	else if (series->shape == EVENT_MARKER && (text_equal(series->key, SERIES_LOCK_WAITS) ||
+						   text_equal(series->key, SERIES_DEVICE_WAITS)))
 		vector_push(&reader->lock_waits.items[event->thread], span);
 }
 
@@ -150,8 +151,11 @@ static void name_lock_waits(const struct reader *reader, span_list *absences, sp
 		uint64_t middle = wait->start + (absence->end - wait->start) / 2;
 		const struct span *told = vector_floor(lock_waits, segment.start, middle);
 		enum sync_kind kind = subjects[wait->subject].sync_kind;
-		if (wait->activity != ACTIVITY_WAITING || !told || middle >= told->end ||
-		    !(sync_kind_is_futex(kind) || kind == SYNC_UNKNOWN))
+		if (wait->activity != ACTIVITY_WAITING || !told || middle >= told->end)
+			continue;
+		/* A driver may sleep in any way. */
+		if (!sync_kind_is_futex(kind) && kind != SYNC_UNKNOWN &&
+		    subjects[told->segment.subject].sync_kind != SYNC_DEVICE)
 			continue;
 		wait->subject = told->segment.subject;
 		wait->flags |= told->segment.flags & EVENT_DEADLOCKED;

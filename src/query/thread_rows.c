@@ -140,7 +140,7 @@ static void draw_critical_path(struct thread_rows *rows, const struct timeline *
 		uint32_t row = rows->row_by_thread[step->thread];
 		struct strip *strip =
 			row ? &rows->rows.items[row - 1].layers[LAYER_critical] : NULL;
-		if (strip && strip->time)
+		if (strip && strip->time && !step->operation)
 			strip_add(strip, step->start, step->end);
 	}
 }

@@ -62,8 +62,9 @@ static bool is_by_design(const struct profile *profile, const struct timeline *t
 	enum thread_role role = profile->threads.items[line - timeline->threads.items].role;
 	if (wait->activity != ACTIVITY_WAITING || (wait->flags & EVENT_DEADLOCKED))
 		return false;
-	/* Nobody means a thread to wait for a lock or a disk, however little else it does. */
-	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT ||
+	/* Nobody means a thread to wait for a lock, a disk or a device, however little else it
+	 * does. */
+	if (sync_kind_is_lock(kind) || kind == SYNC_PAGE_FAULT || kind == SYNC_DEVICE ||
 	    (kind == SYNC_FILE && role != THREAD_OF_RUNTIME))
 		return false;
 	if (kind == SYNC_WORK_QUEUE || kind == SYNC_PROFILER || role != THREAD_OF_APPLICATION)

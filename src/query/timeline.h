@@ -47,6 +47,9 @@ struct critical_step {
 	const struct segment *segment;
 	thread_id thread;
 	enum activity activity; /* the end of a wait is a wait for a CPU */
+	/* If the step is on a device, or in its queue. The segment is then the host's wait for it.
+	 */
+	const struct operation *operation;
 };
 
 struct timeline {

@@ -18,6 +18,8 @@ MUST_CHECK view_function view_task_instances;
 MUST_CHECK view_function view_untraced;
 MUST_CHECK view_function view_ranks;
 MUST_CHECK view_function view_regions;
+MUST_CHECK view_function view_devices;
+MUST_CHECK view_function view_operations;
 /* The top-down tree of the CPU's pipeline. */
 MUST_CHECK view_function view_pipeline;
 /* A row for each stretch of time, and a column for each counter. */

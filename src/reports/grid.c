@@ -39,7 +39,9 @@ static const char *value_text(const struct grid *grid, const struct column *colu
 		return signed_text(arena, cell.real, column->unit ?: UNIT_PERCENT);
 	switch (column->type) {
 	case COLUMN_REAL:
-		return real_text(arena, cell.real, column->unit);
+		return column->is_duration && isfinite(cell.real)
+			       ? text_of_duration(arena, cell.real * NS_PER_SECOND)
+			       : real_text(arena, cell.real, column->unit);
 	case COLUMN_ADDRESS:
 		return arena_format(arena, "%" PRIx64, cell.number);
 	case COLUMN_NUMBER:

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/devices/views.h"
 #include "query/keys.h"
 #include "query/lanes.h"
 #include "query/task_choice.h"
@@ -57,15 +58,36 @@ static json_t *page_of_row(const struct window *window, const struct thread_row 
 			 "layers", layers);
 }
 
-static json_t *page_of_lane(const struct window *window, const struct lane *lane)
+static json_t *page_of_issue(const struct window *window, const struct thread_rows *threads,
+			     const struct operation *operation)
+{
+	const struct profile *profile = window->profile;
+	struct place place = operation_issuer(profile, operation);
+	return json_pack("{sfsisssIsIsssI}", "time", seconds_into(window, operation->queued), "row",
+			 (int)threads->row_by_thread[operation->thread] - 1, "function",
+			 place.function ? profile->functions.items[place.function].name : "", "id",
+			 (json_int_t)place.function, "source_line", (json_int_t)place.line, "sizes",
+			 operation->sizes ? profile->subjects.items[operation->sizes].name : "",
+			 "bytes", (json_int_t)operation->bytes);
+}
+
+static json_t *page_of_span(const struct window *window, const struct thread_rows *threads,
+			    const struct lane_span *span)
+{
+	return json_pack("{sfsfsssIso*so*}", "start", seconds_into(window, span->start), "end",
+			 seconds_into(window, span->end), "name", span->name, "count",
+			 (json_int_t)span->count, "issue",
+			 span->operation ? page_of_issue(window, threads, span->operation) : NULL,
+			 "is_critical", span->is_critical ? json_true() : NULL);
+}
+
+static json_t *page_of_lane(const struct window *window, const struct thread_rows *threads,
+			    const struct lane *lane)
 {
 	AUTO(arena) struct arena arena = {0};
 	json_t *spans = json_array(), *readings = lane->readings ? json_array() : NULL;
 	vector_each(span, &lane->spans)
-		json_array_append_new(
-			spans, json_pack("{sfsfsssI}", "start", seconds_into(window, span->start),
-					 "end", seconds_into(window, span->end), "name", span->name,
-					 "count", (json_int_t)span->count));
+		json_array_append_new(spans, page_of_span(window, threads, span));
 	for (uint32_t column = 0; readings && column < window->columns; column++) {
 		struct lane_reading reading = lane->readings[column];
 		double rate = reading.time ? rate_of(lane->unit, lane->is_level, reading.value,
@@ -102,7 +124,7 @@ json_t *page_of_timeline(struct window *window, size_t first, size_t count)
 					 "waker_row", (json_int_t)wake->waker_row, "row",
 					 (json_int_t)wake->row, "is_inferred", wake->is_inferred));
 	vector_each(lane, &lanes.list)
-		json_array_append_new(tracks, page_of_lane(window, lane));
+		json_array_append_new(tracks, page_of_lane(window, &threads, lane));
 	return json_pack("{sfsfsIsIsosososo}", "begin", seconds_into(window, window->begin), "end",
 			 seconds_into(window, window->end), "first_row", (json_int_t)first,
 			 "row_count", (json_int_t)threads.rows.count, "rows", rows, "busy_cpus",

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/devices/use.h"
 #include "query/parallel/positions.h"
 #include "reports/csv.h"
 #include "reports/html.h"
@@ -76,6 +77,12 @@ static const struct report_kind kinds[] = {
 	{"regions", "the imbalance and potential gain of each OpenMP region", view_regions,
 	 FUNCTION_IS_SUBJECT, .title = "Regions", .has_rows = profile_uses_openmp,
 	 .needs_waits = true, .has_fixed_rows = true, .text_defaults = {.limit = 25}},
+	{"devices", "how long each GPU or FPGA computed, transferred, and did both", view_devices,
+	 FUNCTION_IS_SUBJECT, .title = "Devices", .has_rows = profile_uses_devices,
+	 .has_fixed_rows = true},
+	{"operations", "single kernels and transfers with their times and sizes, the longest first",
+	 view_operations, FUNCTION_IS_FILTER, .title = "Operations",
+	 .has_rows = profile_uses_devices, .has_fixed_rows = true, .text_defaults = {.limit = 25}},
 	{"untraced", "what call-graph could not trace, and why", view_untraced, FUNCTION_IS_SUBJECT,
 	 .title = "Untraced", .has_rows = is_of_calls, .has_fixed_rows = true,
 	 .text_defaults = {.limit = 50}},

@@ -51,6 +51,18 @@ static const struct line {
 	  {"traced_functions", AS_COUNT, " functions with probes", " function with a probe"},
 	  {"untraced_functions", AS_COUNT, " without"},
 	  {"lost_calls", AS_COUNT, " calls lost", " call lost"}}},
+	{"Devices   ",
+	 {{"devices", AS_COUNT, " used"},
+	  {"device_busy_time", AS_DURATION, " busy"},
+	  {"device_compute_time", AS_DURATION, " computing"},
+	  {"device_transfer_time", AS_DURATION, " transferring"},
+	  {"device_overlap_time", AS_DURATION, " doing both"}}},
+	{"Offloaded ",
+	 {{"kernel_launches", AS_COUNT, " kernels", " kernel"},
+	  {"transfers", AS_COUNT, " transfers", " transfer"},
+	  {METRIC_TRANSFERRED_BYTES, AS_BYTES, " moved"},
+	  {METRIC_DEVICE_WAIT_TIME, AS_DURATION, " waited for"},
+	  {METRIC_BUILD_TIME, AS_DURATION, " building"}}},
 	{"Probes    ",
 	 {{"probe_cost", AS_DURATION, " a call"},
 	  {"probe_time", AS_DURATION, " subtracted in all"}}},
@@ -114,6 +126,9 @@ void text_write_counters(const struct display *display, const struct summary *su
 	AUTO(arena) struct arena arena = {0};
 	array_each(line, lines) {
 		AUTO(buffer) struct buffer text = {0};
+		if (text_equal(line->phrases->key, METRIC_CALLS) &&
+		    summary_figure(summary, "devices"))
+			continue;
 		for (const struct phrase *phrase = line->phrases; phrase->key; phrase++) {
 			const union cell *value = summary_figure(summary, phrase->key);
 			if (value)

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "query/devices/use.h"
 #include "query/lanes.h"
 #include "query/marks.h"
 #include "query/spans.h"
@@ -52,19 +53,25 @@ static const char *quoted(struct writer *writer, const char *text)
 }
 
 /* Leaves the object open. Its times are microseconds from the start. */
-static void begin_event(struct writer *writer, char phase, thread_id id, uint64_t instant,
-			const char *name)
+static void begin_event_on(struct writer *writer, char phase, process_id process, uint32_t tid,
+			   uint64_t instant, const char *name)
 {
-	const struct profile_thread *thread = &writer->profile->threads.items[id];
 	uint64_t time = instant - MIN(instant, writer->profile->start_time);
 	fprintf(writer->out,
 		"%s{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%" PRIu64 ".%03u",
 		writer->has_events ? ",\n" : "", phase,
-		writer->profile->processes.items[thread->process].pid, thread->tid, time / 1000,
+		writer->profile->processes.items[process].pid, tid, time / 1000,
 		(unsigned)(time % 1000));
 	if (name)
 		fprintf(writer->out, ",\"name\":%s", quoted(writer, name));
 	writer->has_events = true;
+}
+
+static void begin_event(struct writer *writer, char phase, thread_id id, uint64_t instant,
+			const char *name)
+{
+	const struct profile_thread *thread = &writer->profile->threads.items[id];
+	begin_event_on(writer, phase, thread->process, thread->tid, instant, name);
 }
 
 static void close_slices(struct writer *writer, size_t kept)
@@ -163,6 +170,55 @@ static void write_tasks(struct writer *writer)
 				    instance->metadata ? subjects[instance->metadata].name : NULL);
 }
 
+/* A queue is a thread of its process, and an arrow leads from each call to its operation. */
+static void write_operation(struct writer *writer, const struct operation *operation, bool is_first)
+{
+	enum {
+		FIRST_TID_OF_QUEUES = 1 << 30
+	};
+	const struct profile *profile = writer->profile;
+	const struct device_queue *queue = &profile->devices.queues.items[operation->queue];
+	uint32_t tid = FIRST_TID_OF_QUEUES + operation->queue;
+	if (is_first) {
+		begin_event_on(writer, 'M', queue->process, tid, 0, "thread_name");
+		fprintf(writer->out, ",\"args\":{\"name\":%s}}", quoted(writer, queue->name));
+	}
+	begin_event_on(writer, 'X', queue->process, tid, operation->start,
+		       profile->subjects.items[operation->name].name);
+	fprintf(writer->out, ",\"dur\":%.3f,\"args\":{\"bytes\":%" PRIu64 ",\"sizes\":%s}}",
+		(double)(operation->end - operation->start) / 1000, operation->bytes,
+		quoted(writer,
+		       operation->sizes ? profile->subjects.items[operation->sizes].name : ""));
+	begin_event(writer, 's', operation->thread, operation->queued, "issue");
+	fprintf(writer->out, ",\"cat\":\"device\",\"id\":%" PRIu64 "}", ++writer->async_count);
+	begin_event_on(writer, 'f', queue->process, tid, operation->start, "issue");
+	fprintf(writer->out, ",\"cat\":\"device\",\"id\":%" PRIu64 ",\"bp\":\"e\"}",
+		writer->async_count);
+}
+
+static void write_operations(struct writer *writer)
+{
+	const struct window *window = writer->window;
+	const struct device_index *index = &writer->profile->devices;
+	uint64_t *ends = ARENA_NEW(&writer->arena, uint64_t, index->queues.count);
+	vector_each(operation, &index->operations) {
+		if (operation->end < window->begin || operation->start > window->end ||
+		    !query_admits_queue(writer->profile, window->query, operation))
+			continue;
+		if (operation->start < ends[operation->queue]) {
+			write_async(writer,
+				    &(struct event){operation->start,
+						    operation->end - operation->start,
+						    .thread = operation->thread},
+				    "device", writer->profile->subjects.items[operation->name].name,
+				    index->queues.items[operation->queue].name);
+			continue;
+		}
+		write_operation(writer, operation, !ends[operation->queue]);
+		ends[operation->queue] = operation->end;
+	}
+}
+
 static void write_marker(void *context, const struct profile *profile, const struct event *event)
 {
 	struct writer *writer = context;
@@ -219,6 +275,7 @@ void trace_write(FILE *out, struct window *window, uint32_t metric)
 	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", out);
 	write_threads(&writer, metric);
 	write_tasks(&writer);
+	write_operations(&writer);
 	array_each(key, ((const char *const[]){SERIES_MARKS, SERIES_PAUSES, SERIES_GC_PAUSES}))
 		profile_visit_markers(window->profile, *key, write_marker, &writer);
 	AUTO(lanes) struct lanes lanes;

@@ -19,6 +19,7 @@ enum {
 	EVENT_PEER,
 	EVENT_PEER_STACK,
 	EVENT_DELAY,
+	EVENT_LEAD,
 };
 
 enum {

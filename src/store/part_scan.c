@@ -11,7 +11,7 @@ enum {
 static bool decode_batch(const struct part *part, struct chunk_reader *chunk, size_t count,
 			 struct event *last, struct event *events)
 {
-	uint64_t values[EVENT_DELAY + 1][BATCH];
+	uint64_t values[EVENT_LEAD + 1][BATCH];
 	for (size_t column = 0; column < ARRAY_SIZE(values); column++) {
 		if (column == EVENT_TIME || column == EVENT_VALUE || column == EVENT_STACK)
 			chunk_take_differences(chunk, column, count, values[column]);
@@ -32,6 +32,7 @@ static bool decode_batch(const struct part *part, struct chunk_reader *chunk, si
 		event.peer = values[EVENT_PEER][i];
 		event.peer_stack = values[EVENT_PEER_STACK][i];
 		event.delay = values[EVENT_DELAY][i];
+		event.lead = values[EVENT_LEAD][i];
 		if (!part_has(&part->series, event.series) ||
 		    MAX(event.thread, event.peer) >= part->threads.count ||
 		    MAX(event.stack, event.peer_stack) >= part->stacks.count ||

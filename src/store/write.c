@@ -119,6 +119,7 @@ static void flush_events(struct store *store)
 		put_uleb(&writer.columns[EVENT_PEER], event->peer);
 		put_uleb(&writer.columns[EVENT_PEER_STACK], event->peer_stack);
 		put_uleb(&writer.columns[EVENT_DELAY], event->delay);
+		put_uleb(&writer.columns[EVENT_LEAD], event->lead);
 		first_time = MIN(first_time, event->time);
 		last_time = MAX(last_time, event->time + event->duration);
 		previous = *event;

@@ -76,22 +76,14 @@ static struct error *send_part(struct shell *shell, const struct part_file *file
 	if (text_starts_with(answer, file->hash))
 		return NULL;
 	/* After a failure the shell must end, or it would take the rest for commands. */
-	TRY(shell_ask(
-		shell, &answer,
-		SAY("ready") "; head -c %zu >\"$attune_file.$$\" && "
-			     "case $(sha256sum <\"$attune_file.$$\") in %s*) ;; *) false; esac && "
-			     "chmod 755 \"$attune_file.$$\" && "
-			     "mv -f \"$attune_file.$$\" \"$attune_file\" && " SAY(
-				     "stored") " || { rm -f \"$attune_file.$$\"; " SAY("failed") ";"
-												 " "
-												 "e"
-												 "x"
-												 "i"
-												 "t"
-												 ";"
-												 " "
-												 "}",
-		file->contents.count, file->hash));
+	TRY(shell_ask(shell, &answer,
+		      "%s; head -c %zu >\"$attune_file.$$\" && "
+		      "case $(sha256sum <\"$attune_file.$$\") in %s*) ;; *) false; esac && "
+		      "chmod 755 \"$attune_file.$$\" && "
+		      "mv -f \"$attune_file.$$\" \"$attune_file\" && %s || "
+		      "{ rm -f \"$attune_file.$$\"; %s; exit; }",
+		      SAY("ready"), file->contents.count, file->hash, SAY("stored"),
+		      SAY("failed")));
 	TRY(shell_feed(shell, &answer, buffer_bytes(&file->contents)));
 	return text_equal(answer, "stored")
 		       ? NULL

@@ -124,7 +124,7 @@ static struct error *check_plan(const struct plan *plan)
 {
 	if (plan->scope == SCOPE_SYSTEM || plan->records_waits || plan->records_io ||
 	    plan->monitoring || plan->events.size || plan->engine || (plan->wishes & ~WISH_CPI) ||
-	    plan_is_for_agents(plan))
+	    plan->agent_job > JOB_OF_ANNOTATIONS)
 		return error_remedy(
 			error_usage("on Windows, attune collects hotspots of a program or a "
 				    "process, with one engine and no events"),

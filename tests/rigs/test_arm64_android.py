@@ -1,5 +1,6 @@
 """--target adb, from this machine to an ARM64 guest. That runs Debian's kernel, and no Android."""
 
+import hashlib
 import shutil
 import sys
 
@@ -41,13 +42,13 @@ def test_app_on_an_arm64_guest(folder):
     run_tool(REPOSITORY / "scripts/arm64-packages", folder / "system", "busybox-static")
     run_tool("install", "-D", folder / "system/bin/busybox", root / "bin/busybox")
     shutil.copy(REPOSITORY / "tests/rigs/adb_init", root / "init")
+    # Megabytes take half a minute on a serial line, or stall, so the guest has the collector.
+    collector = CROSS_BUILD / "attune-collect"
+    version = hashlib.sha256(collector.read_bytes()).hexdigest()[:16]
+    run_tool("install", "-D", collector, root / f"data/local/tmp/attune-0/{version}/attune-collect")
     run_tool("sh", "-c", "find . | cpio -o -H newc -R 0:0 --quiet >../initrd", cwd=root)
     (folder / "adb.py").write_text(ADB)
-
-    # Stripped, as a serial line is slow.
-    (folder / "aarch64").mkdir()
-    collector = ["-o", folder / "aarch64/attune-collect", CROSS_BUILD / "attune-collect"]
-    run_tool("aarch64-linux-gnu-strip", *collector)
+    (folder / "aarch64").symlink_to(CROSS_BUILD)
     attune = Attune([shutil.copy(BUILD / "attune", folder)], folder)
     adb = f"{sys.executable} adb.py {download_kernel(folder, 'arm64')}"
     attune.environment |= {"ATTUNE_ADB": adb, "XDG_CACHE_HOME": str(folder)}

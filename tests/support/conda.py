@@ -12,7 +12,7 @@ def install(workspace, *packages, platform=None):
     assert shutil.which(
         "micromamba"
     ), f"this rig takes {packages[0]} from conda-forge: install micromamba"
-    prefix = workspace / (packages[0].replace("=", "") + (platform or ""))
+    prefix = workspace / (packages[0].replace("=", "").rstrip(".*") + (platform or ""))
     place = ["--root-prefix", workspace / "conda", "-p", prefix]
     place += ["--platform", platform, "--no-deps"] if platform else []
     run_tool("micromamba", "create", "-qy", *place, "-c", "conda-forge", *packages)

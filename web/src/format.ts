@@ -32,7 +32,7 @@ function formatSize(size: number, unit: string): string {
 export function formatAmount(value: number, unit: string): string {
   if (unit === "s") return formatSeconds(value);
   if (unit === "%") return formatPercent(value);
-  if (unit === "bytes") return formatSize(value, "B");
+  if (unit.startsWith("bytes")) return formatSize(value, unit.replace("bytes", "B"));
   if (unit === "") return value.toFixed(2);
   return value < 1e6 || unit !== "events" ? formatCount(Math.round(value)) : formatSize(value, "");
 }

@@ -9,11 +9,11 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-#include "agent/heap/rules.h"
 #include "agent/heap/sampling.h"
-#include "agent/heap/stacks.h"
 #include "agent/start.h"
 #include "agent/symbols.h"
+#include "agent/unwinding/rules.h"
+#include "agent/unwinding/stacks.h"
 
 #define HOOKED(X)         \
 	X(malloc)         \
@@ -66,6 +66,13 @@ static inline void hook_deinit(const struct hook *hook)
 
 #define HOOK() AUTO(hook) const struct hook hook = hook_enter(CALLER())
 
+static void tell_allocation(const struct hook *hook, struct agent_allocation allocation)
+{
+	allocation.task = hook->thread->task;
+	stacks_tell(hook->thread, &hook->caller, NEWS_ALLOCATION,
+		    bytes_of(&allocation, sizeof(allocation)), &allocation.stack);
+}
+
 static inline void *allocated(const struct hook *hook, void *block, size_t size)
 {
 	if (!hook->thread || !block || link_is_paused())
@@ -73,7 +80,7 @@ static inline void *allocated(const struct hook *hook, void *block, size_t size)
 	struct agent_allocation allocation = {(uintptr_t)block, size, size};
 	if (!agent_link.allocation_interval ||
 	    (allocation.weight = sampling_weigh(&hook->thread->heap, allocation.address, size)))
-		stacks_tell_allocation(hook->thread, &hook->caller, allocation);
+		tell_allocation(hook, allocation);
 	return block;
 }
 
@@ -152,9 +159,8 @@ EXPORTED void *pvalloc(size_t size)
 static void mapped(const struct hook *hook, enum allocation_kind kind, void *address, size_t size)
 {
 	if (hook->thread && size && !link_is_paused())
-		stacks_tell_allocation(
-			hook->thread, &hook->caller,
-			(struct agent_allocation){(uintptr_t)address, size, .kind = kind});
+		tell_allocation(hook,
+				(struct agent_allocation){(uintptr_t)address, size, .kind = kind});
 }
 
 static bool tell_of_range(const struct hook *hook, enum agent_news news, void *address, size_t size)

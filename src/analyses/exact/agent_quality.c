@@ -52,11 +52,24 @@ static void note_losses(const struct profile *profile, struct arena *arena, text
 		 "attune had stalled, so all amounts may be off."},
 		{FACT_lost_calls, "Calls",
 		 "There was no room for more threads or paths; choose fewer functions."},
+		{FACT_lost_operations, "Records of devices",
+		 "They came faster than attune could take them, or a process ended before its "
+		 "driver had handed them over; the devices did more than is shown."},
 	};
 	array_each(loss, losses)
 		if (profile_sum(profile, loss->key))
 			NOTE("%s lost: %s. %s", loss->what,
 			     text_of_count(arena, profile_sum(profile, loss->key)), loss->meaning);
+}
+
+static void note_untimed(const struct profile *profile, struct arena *arena, text_list *notes)
+{
+	size_t count = profile->devices.operations.count - profile->devices.endings.count;
+	if (count)
+		NOTE("Kernels and transfers that are counted, but have no times: %s. They failed "
+		     "or had "
+		     "not finished, or their driver gave none that could be right.",
+		     text_of_count(arena, count));
 }
 
 void quality_note_agents(const struct selection *selection, struct arena *arena, text_list *notes)
@@ -65,6 +78,7 @@ void quality_note_agents(const struct selection *selection, struct arena *arena,
 	const struct query *query = selection->query;
 	note_losses(profile, arena, notes);
 	note_untraced(profile, arena, notes);
+	note_untimed(profile, arena, notes);
 	const struct fact *interval = profile_fact(profile, FACT_allocation_interval);
 	if (interval)
 		NOTE("Allocations were sampled about every %s, so their amounts are estimates. "

@@ -29,8 +29,7 @@ static void find_longest(const struct study *study)
 					text_of_count(study->arena, count), count == 1 ? "" : "s"));
 		struct evidence evidence = {"caller-callee",
 					    study->profile->functions.items[times.best].name};
-		study_cite(study, evidence);
-		study_suggest(study, evidence);
+		study_point_to(study, evidence);
 	}
 	if (calls.best_weight < MANY_CALLS)
 		return;

@@ -24,8 +24,7 @@ static void find_peak(const struct study *study)
 				size_text(study, culprit.amount), size_text(study, culprit.total),
 				culprit_place(study, &culprit)));
 	struct evidence evidence = {"bottom-up", .metric = METRIC_PEAK_BYTES};
-	study_cite(study, evidence);
-	study_suggest(study, evidence);
+	study_point_to(study, evidence);
 }
 
 static void find_retained(const struct study *study)

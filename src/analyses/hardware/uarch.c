@@ -61,8 +61,7 @@ static void explain(const struct study *study, uint32_t function, double percent
 		   loss ? advice_on(deepest->node) : explain_no_loss(ratios, estimates));
 	study_add_finding(study, title, &detail);
 	const char *name = study->profile->functions.items[function].name;
-	study_cite(study, (struct evidence){"source", name});
-	study_suggest(study, (struct evidence){"source", name});
+	study_point_to(study, (struct evidence){"source", name});
 }
 
 static void find(const struct selection *selection, struct findings *findings)

@@ -72,8 +72,7 @@ static void explain_lock(const struct study *study, subject_id subject, uint64_t
 	enum known_metric metric = holders.best ? KNOWN_caused_wait_time : KNOWN_wait_time;
 	struct evidence waits = {"bottom-up", .metric = known_metric_key(metric),
 				 .filter = filter_for_object(study, subject)};
-	study_cite(study, waits);
-	study_suggest(study, waits);
+	study_point_to(study, waits);
 }
 
 void find_contention(const struct study *study)

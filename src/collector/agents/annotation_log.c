@@ -47,7 +47,7 @@ static void close_span(const struct annotation_log *log, struct open_span *span,
 	struct event event = span->event;
 	event.duration = MAX(time, event.time) - event.time;
 	event.flags |= flags;
-	if (span->metadata.count && house->subjects.count < MOST_SUBJECTS_FOR_METADATA)
+	if (span->metadata.count && house->subjects.ids.count < MOST_SUBJECTS_FOR_METADATA)
 		event.value = house_subject(
 			house, (struct subject){0, "metadata", buffer_text(&span->metadata)});
 	else if (span->metadata.count)
@@ -153,7 +153,7 @@ static void add_metadata(struct annotation_log *log, struct news *news)
 	AUTO(buffer) struct buffer alone = {0};
 	struct buffer *text = span ? &span->metadata : &alone;
 	if (text->count >= LONGEST_METADATA ||
-	    log->guest->house->subjects.count >= MOST_SUBJECTS_FOR_METADATA) {
+	    log->guest->house->subjects.ids.count >= MOST_SUBJECTS_FOR_METADATA) {
 		count_loss(log);
 		return;
 	}

@@ -37,10 +37,17 @@ static struct error *lead_to_library(struct door *door, const struct plan *plan)
 			setenv(*variable, path, true);
 	if (plan->agent_job == JOB_OF_ANNOTATIONS)
 		return NULL;
-	/* The loader splits its list at these, and knows no quoting. */
+	/* The loaders split their lists at these, and know no quoting. */
 	AUTO_FREE char *alias = strpbrk(path, " :$")
 					? must_format("/proc/%d/fd/%d", getpid(), door->library)
 					: NULL;
+	if (plan->agent_job == JOB_OF_DEVICES) {
+		add_to_list("OPENCL_LAYERS", alias ?: path);
+		setenv("CUDA_INJECTION64_PATH", path, true);
+		if (!plan->ignores_annotations)
+			setenv("NVTX_INJECTION64_PATH", path, true);
+		return NULL;
+	}
 	add_to_list("LD_PRELOAD", alias ?: path);
 	/* Or a program with AddressSanitizer would refuse to start. */
 	add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -13,32 +13,22 @@
 
 void guest_house_deinit(struct guest_house *house)
 {
-	interner_deinit(&house->subject_keys);
+	subjects_deinit(&house->subjects);
+	device_journal_deinit(&house->devices);
 	interner_deinit(&house->counter_keys);
-	vector_free(&house->subjects);
 }
 
 subject_id house_subject(struct guest_house *house, struct subject subject)
 {
-	AUTO(buffer) struct buffer key = {0};
-	put_cstr(&key, subject.kind);
-	put_cstr(&key, subject.name);
-	put_uleb(&key, subject.identity);
-	put_uleb(&key, subject.sync_kind);
-	bool is_new;
-	uint32_t id = interner_add(&house->subject_keys, buffer_bytes(&key), &is_new);
-	if (is_new)
-		vector_push(&house->subjects,
-			    journal_add_subject(&house->recorder->journal, subject));
-	return house->subjects.items[id - 1];
+	return subjects_intern(&house->subjects, &house->recorder->journal, subject);
 }
 
 void house_note_untraced(struct guest_house *house, stack_id stack, uint32_t flags,
 			 const char *reason)
 {
-	size_t known = house->subjects.count;
+	size_t known = house->subjects.ids.count;
 	subject_id subject = house_subject(house, (struct subject){0, "reason", reason});
-	if (stack || house->subjects.count > known)
+	if (stack || house->subjects.ids.count > known)
 		journal_add_event(&house->recorder->journal, JOURNAL_UNTRACED,
 				  (struct event){clock_now(), .stack = stack, .subject = subject,
 						 .flags = flags});

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "collector/device_journal.h"
 #include "collector/recorder.h"
 #include "model/agent_protocol.h"
 
@@ -12,8 +13,8 @@
 struct guest_house {
 	struct recorder *recorder;
 	const struct plan *plan;
-	struct interner subject_keys;
-	VECTOR(subject_id) subjects; /* by key */
+	struct subjects subjects;
+	struct device_journal devices;
 	struct interner counter_keys;
 	uint64_t losses[LOSS_COUNT]; /* of the guests that have left, and the collector's own */
 	uint64_t start_time;

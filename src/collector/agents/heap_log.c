@@ -1,34 +1,9 @@
 #include "collector/agents/heap_log.h"
 
-#include "collector/agents/modules.h"
-
 static uint64_t in_whole_pages(uint64_t size)
 {
 	uint64_t page = getpagesize();
 	return (size + page - 1) / page * page;
-}
-
-static stack_id take_stack(const struct guest *guest, struct heap_thread *thread,
-			   const struct agent_allocation *allocation, struct cursor *frames)
-{
-	struct unwinder *unwinder = &guest->house->recorder->unwinder;
-	thread->stacks.count = MIN(thread->stacks.count, (size_t)allocation->shared_frames);
-	if (!thread->stacks.count)
-		thread->root = allocation->walk_end && allocation->walk_end < WALK_END_COUNT
-				       ? unwinder_unseen_stack(unwinder, allocation->walk_end)
-				       : 0;
-	stack_id stack = thread->stacks.count ? *vector_last(&thread->stacks) : thread->root;
-	while (cursor_left(frames)) {
-		uint64_t word = take_u64(frames);
-		struct mapped_object *object =
-			house_object(guest->house, word >> FRAME_ADDRESS_BITS)
-				?: objects_unknown(&unwinder->objects);
-		frame_id frame = stacks_intern_frame(&unwinder->stacks, object,
-						     (struct image_addr){frame_word(0, word)});
-		stack = stacks_intern_call(&unwinder->stacks, (struct stack){stack, frame});
-		vector_push(&thread->stacks, stack);
-	}
-	return stack;
 }
 
 /* One that came before the collection, or in a pause, has no site. */
@@ -106,7 +81,7 @@ static void add_allocation(struct heap_log *log, struct heap_thread *thread, str
 	if (!fields.data)
 		return;
 	memcpy(&allocation, fields.data, sizeof(allocation));
-	stack_id stack = take_stack(guest, thread, &allocation, &news->words);
+	stack_id stack = told_stack_take(&thread->stack, guest, allocation.stack, &news->words);
 	uint32_t site = heap_books_site(&log->books, guest->threads.items[news->thread].id, stack,
 					guest_task(guest, allocation.task));
 	if (allocation.kind != ALLOCATION_OF_BLOCK) {
@@ -174,7 +149,7 @@ void heap_log_finish(struct heap_log *log)
 {
 	vector_each(thread, &log->threads) {
 		put_back(log, thread);
-		vector_free(&thread->stacks);
+		told_stack_deinit(&thread->stack);
 		vector_free(&thread->resized);
 	}
 	vector_each(block, &log->blocks)

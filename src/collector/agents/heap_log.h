@@ -2,10 +2,10 @@
 #pragma once
 
 #include "collector/agents/regions.h"
+#include "collector/agents/told_stack.h"
 
 struct heap_thread {
-	VECTOR(stack_id) stacks; /* of its last allocation, from the root on */
-	stack_id root;
+	struct told_stack stack;
 	/* What it is resizing, or has just resized. */
 	region_list resized;
 	bool is_of_block, was_usable;

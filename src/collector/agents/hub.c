@@ -18,14 +18,16 @@ struct error *hub_open(struct hub *hub, const struct plan *plan, struct recorder
 		       struct hub_owner owner)
 {
 	*hub = (struct hub){.owner = owner,
-			    .house = {recorder, plan, .is_paused = plan->starts_paused},
+			    .house = {recorder, plan,
+				      .devices = {&recorder->journal, &recorder->unwinder},
+				      .is_paused = plan->starts_paused},
 			    .patcher = {&hub->house, {plan}},
 			    .probes = {clock_now(), platform_ticks()}};
 	if (plan->agent_job == JOB_OF_CALLS && NATIVE_ISA == ISA_ARM64)
 		return error_remedy(error_new("calls can be traced only on x86-64"),
 				    "use hotspots, which samples the call tree");
 	struct error *error = plan_agent_library(plan) ? door_open(&hub->door, plan) : NULL;
-	if (!error || plan_is_for_agents(plan))
+	if (!error || plan->agent_job != JOB_OF_ANNOTATIONS)
 		return error;
 	/* A collector that was carried somewhere alone still samples. */
 	error_free(error);
@@ -228,17 +230,21 @@ void hub_set_paused(struct hub *hub, bool is_paused)
 
 void hub_write_progress(const struct hub *hub)
 {
-	static const enum fact_key facts[] = {FACT_lost_annotations, FACT_lost_allocations,
-					      FACT_lost_calls};
+	static const struct {
+		enum fact_key fact;
+		enum agent_job job;
+	} kinds[LOSS_COUNT] = {{FACT_lost_annotations},
+			       {FACT_lost_allocations, JOB_OF_HEAP},
+			       {FACT_lost_calls, JOB_OF_CALLS},
+			       {FACT_lost_operations, JOB_OF_DEVICES}};
 	struct capture_writer *writer = hub->house.recorder->journal.writer;
 	enum agent_job job = hub->house.plan->agent_job;
 	for (enum agent_loss loss = 0; hub->guests_seen && loss < LOSS_COUNT; loss++) {
 		uint64_t count = hub->house.losses[loss];
 		vector_each(stay, &hub->stays)
 			count += SHARED_LOAD((*stay)->guest.memory->losses[loss]);
-		if (loss == LOSS_OF_ANNOTATIONS ||
-		    job == (loss == LOSS_OF_CALLS ? JOB_OF_CALLS : JOB_OF_HEAP))
-			capture_write_number(writer, facts[loss], count);
+		if (!kinds[loss].job || kinds[loss].job == job)
+			capture_write_number(writer, kinds[loss].fact, count);
 	}
 	if (job != JOB_OF_CALLS)
 		return;
@@ -251,8 +257,8 @@ void hub_write_progress(const struct hub *hub)
 static bool has_seen_agent_loaded(const struct hub *hub)
 {
 	vector_each(object, &hub->house.recorder->unwinder.objects.all)
-		if ((*object)->record.path &&
-		    text_ends_with((*object)->record.path, "/libattune-agent.so"))
+		if ((*object)->record.path && text_equal(path_base_name((*object)->record.path),
+							 plan_agent_library(hub->house.plan)))
 			return true;
 	return false;
 }
@@ -278,7 +284,8 @@ void hub_finish(struct hub *hub)
 		strays_note(&hub->house, path_base_name(hub->launch->program));
 	else if (!hub->guests_seen && has_seen_agent_loaded(hub))
 		house_note_untraced(&hub->house, 0, 0,
-				    "The program's annotations were not heard, as it has a seccomp "
+				    "The program's annotations and device calls were not heard, as "
+				    "it has a seccomp "
 				    "filter or a network namespace of its own");
 	if (hub->guests_seen)
 		patterns_note_unmatched(&hub->patcher.patterns, &hub->house);

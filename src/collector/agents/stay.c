@@ -15,10 +15,14 @@ static enum agent_job job_of(const struct stay *stay)
 	return stay->guest.house->plan->agent_job;
 }
 
+static bool is_exact(const struct stay *stay)
+{
+	return plan_is_for_agents(stay->guest.house->plan);
+}
+
 static void plan_flush(struct stay *stay, uint64_t now)
 {
-	uint64_t elapsed =
-		job_of(stay) == JOB_OF_ANNOTATIONS ? 0 : now - stay->guest.house->start_time;
+	uint64_t elapsed = is_exact(stay) ? now - stay->guest.house->start_time : 0;
 	stay->next_flush = now + MAX(elapsed / (job_of(stay) == JOB_OF_CALLS ? PERIODS_OF_CALLS
 									     : PERIODS_OF_HEAP),
 				     (uint64_t)SHORTEST_PERIOD);
@@ -27,7 +31,7 @@ static void plan_flush(struct stay *stay, uint64_t now)
 void stay_begin(struct stay *stay, const struct patcher *patcher)
 {
 	uint64_t now = clock_now();
-	stay->annotations.guest = stay->heap.books.guest = &stay->guest;
+	stay->annotations.guest = stay->devices.guest = stay->heap.books.guest = &stay->guest;
 	stay->calls = (struct call_log){&stay->guest, patcher, now};
 	vector_push(&stay->heap.books.periods, now);
 	plan_flush(stay, now);
@@ -38,6 +42,8 @@ static void hear(void *context, struct news *news)
 	struct stay *stay = context;
 	if (news->kind >= NEWS_BYPASS && news->kind <= NEWS_RESIZED && job_of(stay) == JOB_OF_HEAP)
 		heap_log_add(&stay->heap, news);
+	else if (news->kind >= NEWS_DEVICE_CALL && job_of(stay) == JOB_OF_DEVICES)
+		device_log_add(&stay->devices, news);
 	else if (news->kind == NEWS_COUNTER)
 		counter_log_add(&stay->counters, &stay->guest, news);
 	else if (news->kind == NEWS_PATCH_FAILED)
@@ -61,7 +67,7 @@ void stay_flush(struct stay *stay, struct probe_accounts *accounts)
 {
 	uint64_t now = stay->heap.books.now = clock_now();
 	counter_log_flush(&stay->counters, &stay->guest);
-	if (job_of(stay) != JOB_OF_ANNOTATIONS && !guest_has_left(&stay->guest))
+	if (is_exact(stay) && !guest_has_left(&stay->guest))
 		guest_survey_threads(&stay->guest, false, now);
 	if (job_of(stay) == JOB_OF_CALLS)
 		call_log_flush(&stay->calls, accounts);
@@ -85,7 +91,8 @@ void stay_end(struct stay *stay, struct probe_accounts *accounts, bool has_left)
 	uint64_t now = clock_now();
 	annotation_log_finish(&stay->annotations, now);
 	heap_log_finish(&stay->heap);
-	if (has_left && job_of(stay) != JOB_OF_ANNOTATIONS)
+	device_log_finish(&stay->devices);
+	if (has_left && is_exact(stay))
 		guest_survey_threads(&stay->guest, true, now);
 	counter_log_deinit(&stay->counters);
 	call_log_deinit(&stay->calls);

@@ -4,6 +4,7 @@
 #include "collector/agents/annotation_log.h"
 #include "collector/agents/call_log.h"
 #include "collector/agents/counter_log.h"
+#include "collector/agents/device_log.h"
 #include "collector/agents/heap_log.h"
 #include "collector/agents/jit_list.h"
 
@@ -14,6 +15,7 @@ struct stay {
 	struct jit_list methods;
 	struct call_log calls;
 	struct heap_log heap;
+	struct device_log devices;
 	uint64_t next_flush;
 };
 

@@ -87,10 +87,30 @@ export interface ThreadRow {
   layers: Partial<Record<Layer, string>>;
 }
 
+/** The call that gave a device some work. `row` is that of its thread. */
+export interface Issue {
+  time: number;
+  row: number;
+  function: string;
+  id: number;
+  source_line: number;
+  sizes: string;
+  bytes: number;
+}
+
+export interface Span {
+  start: number;
+  end: number;
+  name: string;
+  count: number;
+  issue?: Issue;
+  is_critical?: boolean;
+}
+
 export interface Lane {
   title: string;
   unit: string;
-  spans: { start: number; end: number; name: string; count: number }[];
+  spans: Span[];
   readings?: (number | null)[];
 }
 

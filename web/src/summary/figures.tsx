@@ -20,6 +20,7 @@ const WITHOUT_TILE = [
   "critical_time",
   "caused_wait_time",
   "load_latency",
+  "queue_delay",
 ];
 
 const MOST_MARKS = 12;
@@ -84,6 +85,12 @@ function figureTiles(
       ["mpi_imbalance_time", "Imbalance", "s", "of the slowest rank over the mean"],
       ["serial_time", "Serial", "s", `${formatSeconds(of("region_time"))} in parallel regions`],
       ["potential_gain", "Potential gain", "s", "in parallel regions"],
+      [
+        "device_busy_time",
+        "Device busy",
+        "s",
+        `${formatSeconds(of("device_overlap_time"))} computing and moving`,
+      ],
       ["target_memory", "Peak memory", "bytes", counted(of("target_page_faults"), "page fault")],
     ] as const
   ).map(([name, title, unit, detail]) => ({ name, title, unit, detail }));

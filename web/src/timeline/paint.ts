@@ -1,5 +1,5 @@
 /** An answer is drawn by its own times, so that it can stand in while a zoom is being fetched. */
-import type { Lane, Layer, ThreadRow, Timeline, Wake } from "../api/types";
+import type { Lane, Layer, Span, ThreadRow, Timeline, Wake } from "../api/types";
 import type { Range } from "../place";
 import { paintLabel, type Painter } from "../widgets/canvas";
 import type { Scale } from "./scale";
@@ -71,12 +71,35 @@ export function paintLane(
     const isInstant = span.start === span.end;
     pen.fillStyle = colour(isInstant ? "accent" : "span");
     pen.fillRect(left, y + 4, Math.max(isInstant ? 2 : 1, right - left), ROW_HEIGHT - 8);
+    pen.fillStyle = colour("critical");
+    if (span.is_critical) pen.fillRect(left, y + ROW_HEIGHT - 3, Math.max(1, right - left), 3);
     pen.fillStyle = colour(isInstant ? "text" : "on-frame");
     const room = isInstant
       ? scale.x(lane.spans[i + 1]?.start ?? scale.range.end) - left
       : right - left;
     if (span.count === 1) paintLabel(painter, span.name, left + 5, y + ROW_HEIGHT / 2, room - 8);
   });
+}
+
+export const spanAt = (lane: Lane | undefined, scale: Scale, x: number): Span | undefined =>
+  lane?.spans.find(({ start, end }) => x >= scale.x(start) && x <= scale.x(end)) ??
+  lane?.spans.find(({ start, end }) => x >= scale.x(start) - 3 && x <= scale.x(end) + 3);
+
+/** The lanes and the rows each have a part of the line from a call up to the work that it issued. */
+export function paintIssue(
+  { pen, colour }: Painter,
+  scale: Scale,
+  { start, issue }: Span,
+  bottom: number,
+  laneY?: number,
+): void {
+  if (!issue) return;
+  const x = Math.round(scale.x(issue.time)) + 0.5;
+  const rest = laneY === undefined ? "V0" : `V${laneY + ROW_HEIGHT / 2}H${scale.x(start)}`;
+  pen.strokeStyle = pen.fillStyle = colour("text");
+  pen.lineWidth = 1;
+  pen.stroke(new Path2D(`M${x} ${bottom}${rest}`));
+  if (laneY === undefined) pen.fill(new Path2D(`M${x - 3} ${bottom}a3 3 0 1 0 6 0a3 3 0 1 0-6 0`));
 }
 
 /** Each column is split from the bottom up among the states that it held. */

@@ -12,6 +12,7 @@ import {
   selection,
   setting,
   textOfRange,
+  toFunction,
   type Range,
 } from "../place";
 import { Canvas, type Painter } from "../widgets/canvas";
@@ -24,12 +25,14 @@ import {
   cpusInSight,
   mostOf,
   paintArea,
+  paintIssue,
   paintLane,
   paintSelection,
   paintThread,
   paintTicks,
   paintWake,
   ROW_HEIGHT,
+  spanAt,
   STATES,
 } from "./paint";
 import { Scale, zoomed } from "./scale";
@@ -139,6 +142,18 @@ export function TimelineView({ result }: { result: Result }): JSX.Element {
   const rowAt = (spot: Spot | undefined): ThreadRow | undefined =>
     spot && answer?.rows[Math.floor((spot.offsetY + top) / ROW_HEIGHT) - answer.first_row];
   const hovered = rowAt(overRows);
+  const laneAt = (spot: Spot | undefined): number =>
+    spot ? Math.floor((spot.offsetY - AXIS_HEIGHT - CPU_HEIGHT) / ROW_HEIGHT) : -1;
+  const laneIndex = laneAt(overLanes);
+  const pointed = spanAt(lanes[laneIndex], scale, overLanes?.offsetX ?? 0);
+  const clickLane = (event: PointerEvent): void => {
+    const issue = spanAt(lanes[laneAt(event)], scale, event.offsetX)?.issue;
+    go(
+      issue?.function
+        ? { ...toFunction("source", { ...issue }), metric: "device_time" }
+        : { "time-filter": undefined },
+    );
+  };
   const paintLanes = (painter: Painter): void => {
     paintTicks(painter, scale, AXIS_HEIGHT / 2);
     if (!answer) return;
@@ -151,6 +166,14 @@ export function TimelineView({ result }: { result: Result }): JSX.Element {
     lanes.forEach((lane, i) =>
       paintLane(painter, scale, answer, lane, AXIS_HEIGHT + CPU_HEIGHT + i * ROW_HEIGHT),
     );
+    if (pointed)
+      paintIssue(
+        painter,
+        scale,
+        pointed,
+        painter.height,
+        AXIS_HEIGHT + CPU_HEIGHT + laneIndex * ROW_HEIGHT,
+      );
     paintSelection(painter, scale, range);
   };
   const paintRows = (painter: Painter): void => {
@@ -170,6 +193,8 @@ export function TimelineView({ result }: { result: Result }): JSX.Element {
         ? answer.wakes
         : answer.wakes.filter(({ row }) => answer.rows[row - answer.first_row] === hovered);
     if (!setting("no-arrows")) for (const wake of wakes) paintWake(painter, scale, wake, top);
+    if (pointed?.issue)
+      paintIssue(painter, scale, pointed, (pointed.issue.row + 0.45) * ROW_HEIGHT - top);
     paintSelection(painter, scale, range);
   };
   const pointing = (
@@ -183,9 +208,6 @@ export function TimelineView({ result }: { result: Result }): JSX.Element {
     },
     onPointerLeave: () => setSpot(undefined),
   });
-  const laneIndex = overLanes
-    ? Math.floor((overLanes.offsetY - AXIS_HEIGHT - CPU_HEIGHT) / ROW_HEIGHT)
-    : -1;
   const charted = answer?.rows.find(({ id }) => String(id) === setting("stacks"));
 
   return (
@@ -232,7 +254,7 @@ export function TimelineView({ result }: { result: Result }): JSX.Element {
           paint={paintLanes}
           role="img"
           aria-label="CPU use and markers"
-          {...pointing(setOverLanes, () => go({ "time-filter": undefined }))}
+          {...pointing(setOverLanes, clickLane)}
         />
       </section>
       <div class="threads" ref={ref} tabIndex={0} role="group" aria-label="Threads">

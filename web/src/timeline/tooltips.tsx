@@ -1,10 +1,18 @@
 import type { JSX } from "preact";
-import type { Lane, Moment, Result, ThreadRow, Timeline } from "../api/types";
+import type { Issue, Lane, Moment, Result, ThreadRow, Timeline } from "../api/types";
 import { useAnswer } from "../api/use_answer";
-import { formatCount, formatDuration, formatReading, sentence, shortName } from "../format";
+import {
+  formatAmount,
+  formatCount,
+  formatDuration,
+  formatReading,
+  sentence,
+  shortName,
+} from "../format";
 import { selection } from "../place";
 import { Swatch } from "../widgets/legend";
 import { Tooltip, type Pointer } from "../widgets/tooltip";
+import { spanAt } from "./paint";
 import type { Scale } from "./scale";
 
 export interface Spot extends Pointer {
@@ -69,6 +77,21 @@ export function MomentTooltip({
   );
 }
 
+function IssueLines({ issue, start }: { issue: Issue; start: number }): JSX.Element {
+  return (
+    <>
+      {issue.sizes && <small>{issue.sizes}</small>}
+      {issue.bytes > 0 && <small>{formatAmount(issue.bytes, "bytes")}</small>}
+      {issue.function && (
+        <small>
+          Issued {formatDuration(start - issue.time)} earlier in {shortName(issue.function)}
+          {issue.source_line > 0 && `, line ${issue.source_line}`}; click to go there
+        </small>
+      )}
+    </>
+  );
+}
+
 /** Without a lane, of the use of CPUs. */
 export function LaneTooltip({
   answer,
@@ -86,9 +109,7 @@ export function LaneTooltip({
     ((time - answer.begin) / (answer.end - answer.begin)) * answer.busy_cpus.length,
   );
   const reading = lane ? lane.readings?.[column] : answer.busy_cpus[column];
-  const span = lane?.spans.find(
-    ({ start, end }) => at.offsetX >= scale.x(start) - 3 && at.offsetX <= scale.x(end) + 3,
-  );
+  const span = spanAt(lane, scale, at.offsetX);
   if (span)
     return (
       <Tooltip at={at}>
@@ -102,6 +123,7 @@ export function LaneTooltip({
             : "at"}{" "}
           {span.start.toFixed(6)} s
         </small>
+        {span.issue && <IssueLines issue={span.issue} start={span.start} />}
       </Tooltip>
     );
   return typeof reading === "number" ? (

@@ -26,3 +26,5 @@ const struct known_site *rules_find(uintptr_t pc, bool is_exact);
 /* As a code map's confirm_call. */
 bool rules_confirm_call(uint64_t caller, uint64_t callee, enum rule_origin origin);
 void rules_forget_unloaded(void);
+/* The same, for an agent that does not see dlclose. It costs little if none was unloaded. */
+void rules_check_for_unloading(void);

@@ -1,4 +1,4 @@
-#include "agent/heap/rules.h"
+#include "agent/unwinding/rules.h"
 
 #include <sys/mman.h>
 
@@ -196,5 +196,15 @@ void rules_forget_unloaded(void)
 			module->is_gone = true;
 			SHARED_ADD(rules_generation, 1);
 		}
+	}
+}
+
+void rules_check_for_unloading(void)
+{
+	static uint64_t seen;
+	uint64_t count = modules_unloaded();
+	if (SHARED_LOAD(seen) != count) {
+		rules_forget_unloaded();
+		SHARED_STORE(seen, count);
 	}
 }

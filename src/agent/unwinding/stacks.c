@@ -1,6 +1,6 @@
-#include "agent/heap/stacks.h"
+#include "agent/unwinding/stacks.h"
 
-#include "agent/heap/rules.h"
+#include "agent/unwinding/rules.h"
 #include "unwind/walker.h"
 
 enum {
@@ -187,32 +187,30 @@ static struct stack_memory *create_memory(void)
 	return memory;
 }
 
-void stacks_tell_allocation(struct agent_thread *thread, const struct caller *caller,
-			    struct agent_allocation allocation)
+void stacks_tell(struct agent_thread *thread, const struct caller *caller, enum agent_news news,
+		 struct bytes record, struct agent_stack *stack)
 {
-	struct stack_memory *memory = thread->heap.stacks = thread->heap.stacks ?: create_memory();
+	struct stack_memory *memory = thread->stacks.memory =
+		thread->stacks.memory ?: create_memory();
 	if (!memory) {
-		link_count_loss(LOSS_OF_ALLOCATIONS);
+		link_count_loss(loss_of_news(news));
 		return;
 	}
-	if (!thread->heap.has_told_stack)
+	if (!thread->stacks.has_told)
 		memory->low = memory->high = 0;
 	uint32_t generation = SHARED_LOAD(rules_generation), fresh_count;
 	if (memory->generation != generation || memory->end == WALK_TOO_DEEP)
 		memory->depth = 0;
 	memory->generation = generation;
-	thread->heap.has_told_stack = false;
+	thread->stacks.has_told = false;
 	find_stack(memory, caller->sp);
-	memory->depth = allocation.shared_frames = walk_to_known(memory, caller, &fresh_count);
+	memory->depth = stack->shared_frames = walk_to_known(memory, caller, &fresh_count);
 	for (uint32_t i = 0; i < fresh_count; i++) {
 		remember(memory, memory->fresh[fresh_count - 1 - i]);
 		memory->words[i] = memory->frames[fresh_count - 1 - i].address.v;
 	}
-	allocation.task = thread->task;
-	allocation.walk_end = memory->end;
-	uint64_t words[sizeof(allocation) / sizeof(uint64_t)];
-	memcpy(words, &allocation, sizeof(words));
-	thread->heap.has_told_stack =
-		link_tell((struct agent_header){NEWS_ALLOCATION, ARRAY_SIZE(words), thread->tid},
-			  words, bytes_of(memory->words, fresh_count * sizeof(*memory->words)));
+	stack->walk_end = memory->end;
+	thread->stacks.has_told = link_tell(
+		(struct agent_header){news, record.size / sizeof(uint64_t), thread->tid},
+		record.data, bytes_of(memory->words, fresh_count * sizeof(*memory->words)));
 }
