@@ -106,11 +106,12 @@ def test_cut_off_trace_keeps_what_came_before(attune):
     ("text", "encoding", "message"),
     [
         (HOST.replace(",", ";"), "utf-8", "with commas"),
+        (HOST.replace("4000000", '"4,000,000"'), "utf-8", "comma in it, in its event 3"),
         (HOST, "utf-16", "UTF-16"),
         (HOST[: HOST.index("3,0,10")], "utf-8", "no kernel and no transfer"),
         ('{"schema_version": {', "utf-8", "damaged at line 1"),
     ],
-    ids=["semicolons", "utf-16", "no work", "json"],
+    ids=["semicolons", "grouped digits", "utf-16", "no work", "json"],
 )
 def test_refusals(attune, folder, text, encoding, message):
     (folder / "trace.csv").write_text(text, encoding)

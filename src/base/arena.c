@@ -3,7 +3,7 @@
 #include <sanitizer/asan_interface.h>
 
 enum {
-	FIRST_BLOCK_SIZE = 4 << 10,
+	FIRST_BLOCK_SIZE = 256, /* each imported function has an arena, for one name */
 	LARGEST_BLOCK_SIZE = 1 << 20,
 	ALIGNMENT = 8,
 };

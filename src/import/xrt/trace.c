@@ -4,6 +4,8 @@
 #include "base/map.h"
 #include "base/text.h"
 
+#define AS_WRITTEN "import the file as XRT wrote it, with commas between plain numbers"
+
 enum {
 	MOST_FIELDS = 8,
 	LONGEST_LINE = 64 << 10,
@@ -28,7 +30,7 @@ struct reader {
 	struct xrt_run *run;
 	enum section section;
 	double unit;
-	bool is_emulated;
+	bool is_emulated, has_inner_comma;
 	struct row unit_group;	  /* the compute unit whose rows come next */
 	struct map rows, names;	  /* by their numbers */
 	struct map open_by_event; /* the index of its span + 1 */
@@ -52,18 +54,21 @@ void xrt_run_deinit(struct xrt_run *run)
 
 bool xrt_is_trace(const struct input *input)
 {
-	struct bytes rest = bytes_up_to(input->bytes, 256), line;
-	return input_next_line(input, &rest, &line) && memmem(line.data, line.size, "HEADER", 6) &&
-	       memmem(rest.data, rest.size, "VTF File", 8);
+	return memmem(input->bytes.data, MIN(input->bytes.size, (size_t)256), "VTF File", 8);
 }
 
-/* No field has a comma, but a spreadsheet may have put quotes around one. */
+/* XRT writes no quotes. A spreadsheet does, around a number that it has given commas. */
 static void split(struct reader *reader, struct bytes line)
 {
 	reader->line.count = 0;
-	for (size_t i = 0; i < MIN(line.size, (size_t)LONGEST_LINE); i++)
+	reader->has_inner_comma = false;
+	bool is_quoted = false;
+	for (size_t i = 0; i < MIN(line.size, (size_t)LONGEST_LINE); i++) {
+		reader->has_inner_comma |= is_quoted && line.data[i] == ',';
+		is_quoted ^= line.data[i] == '"';
 		if (line.data[i] != '"')
 			put_u8(&reader->line, line.data[i]);
+	}
 	char *rest = (char *)buffer_text(&reader->line);
 	array_each(field, reader->fields)
 		*field = strsep(&rest, ",") ?: "";
@@ -219,6 +224,11 @@ struct error *xrt_read_trace(struct xrt_run *run, const struct input *input)
 		    !bytes_start_with(line, BYTES_LITERAL("DEPENDENCIES")))
 			break;
 		split(&reader, line);
+		if (reader.has_inner_comma && reader.section == IN_EVENTS)
+			return error_remedy(
+				error_new("%s has a number with a comma in it, in its event %.20s",
+					  input->name, reader.fields[0]),
+				AS_WRITTEN);
 		read_line(&reader);
 		if (run->spans.count > MOST_SPANS)
 			return error_remedy(
@@ -230,8 +240,7 @@ struct error *xrt_read_trace(struct xrt_run *run, const struct input *input)
 		return error_remedy(
 			error_new("%s is like a trace of XRT's, but has no line 'Resolution,ms'",
 				  input->name),
-			"import the file as XRT wrote it; a spreadsheet must save it with commas "
-			"and decimal points");
+			AS_WRITTEN);
 	run->is_cut |= reader.section != IN_DEPENDENCIES;
 	return NULL;
 }
