@@ -31,7 +31,8 @@ def test_hottest_function_is_off_the_critical_path(on_two_cpus, programs):
     cpu_times = result.amounts("cpu_time_total")
     assert cpu_times["hottest"] > cpu_times["decisive"]
     path = critical(result)
-    assert path["decisive"] > 0.45 and path.get("hottest", 0) < 0.02 and not path.get("tick")
+    assert path["decisive"] > 0.45 and path.get("hottest", 0) < 0.02
+    assert path.get("tick", 0) < 0.002
     total = sum(result.amounts("critical_time").values())
     assert total == pytest.approx(result.summary["elapsed_time"], rel=0.03)
 

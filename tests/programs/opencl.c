@@ -103,13 +103,18 @@ static APART void timed(void)
 
 static APART void idle(void)
 {
-	for (int round = 0; round < 20; round++) {
-		if (!is_mended)
-			prepare(0.01);
-		launch(queue, heavy, 8 * STEPS, NULL);
-		if (is_mended)
-			prepare(0.01);
+	/* Somewhat less than the kernel takes, however fast this machine is. */
+	double length = 1;
+	for (int round = 0; round < 23; round++) {
+		if (round >= 3 && !is_mended)
+			prepare(length);
+		double start = now();
+		launch(queue, heavy, 6 * STEPS, NULL);
+		if (round >= 3 && is_mended)
+			prepare(length);
 		clEnqueueReadBuffer(queue, buffer, true, 0, 4, data, 0, NULL, NULL);
+		if (round < 3 && 0.8 * (now() - start) < length)
+			length = 0.8 * (now() - start);
 	}
 }
 
