@@ -1,11 +1,8 @@
 """How the time and memory of a report grow with the ranks of a job."""
 
-import os
 import shutil
 import sqlite3
-import subprocess
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -13,6 +10,7 @@ from statistics import median
 from bench.profilers import Attune
 from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.usage import seconds_and_megabytes
 from bench.workloads import INPUTS
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca plm isolated".split()
@@ -31,16 +29,8 @@ def multiply(job: Path, count: int) -> Path:
         facts = {"rank": rank, "rank_count": count, "host": f"node{rank // RANKS_PER_HOST}"}
         with closing(sqlite3.connect(part)) as database, database:
             database.executemany("REPLACE INTO fact VALUES (?, ?)", facts.items())
+            database.execute("DELETE FROM fact WHERE key = 'checksum'")
     return folder
-
-
-def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
-    start = time.monotonic()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise SystemExit(f"{command} failed")
-    return time.monotonic() - start, usage.ru_maxrss / 1000
 
 
 def measure_ranks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:

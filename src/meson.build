@@ -475,6 +475,7 @@ host_library = static_library(
     'server/result_routes.c',
     'server/routes.c',
     'server/server.c',
+    'store/checksum.c',
     'store/chunk.c',
     'store/database.c',
     'store/part.c',

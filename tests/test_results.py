@@ -1,5 +1,6 @@
 """A result stands alone, and one that is damaged or newer is refused by name."""
 
+import json
 import os
 import random
 import shutil
@@ -15,6 +16,7 @@ from support.programs import SOURCES, run_tool
 from support.installation import BUILD
 
 REPORTS = ["summary", "hotspots", "bottom-up", "top-down", "caller-callee", "source", "assembly"]
+DROP_CHECKSUM = "DELETE FROM fact WHERE key = 'checksum'"
 
 
 def everything(result):
@@ -113,7 +115,7 @@ def test_newer_result(copy):
     ],
 )
 def test_result_with_impossible_tables(copy, sql):
-    change(copy, sql)
+    change(copy, f"{DROP_CHECKSUM}; {sql}")
     assert "is damaged" in copy.attune.refusal("report", "assembly", status=1)
 
 
@@ -124,17 +126,44 @@ def test_result_that_was_copied_in_part(copy, kept):
     assert "copy it again" in copy.attune.refusal("report", "summary", status=1)
 
 
-def test_damaged_bytes_never_crash_a_report(copy):
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE fact SET value = value + 1 WHERE key = 'end_time'",
+        "UPDATE function SET name = 'two_limes' WHERE name = 'two_lines'",
+        "UPDATE location SET line = line + 1",
+        "DELETE FROM event_chunk",
+    ],
+)
+def test_change_that_leaves_a_possible_result(copy, sql):
+    change(copy, sql)
+    assert DROP_CHECKSUM in copy.attune.refusal("report", "summary", status=1)
+    change(copy, DROP_CHECKSUM)
+    assert copy.summary["analysis"] == "hotspots"
+
+
+def test_users_may_add_to_the_database(original, copy):
+    change(copy, "CREATE INDEX mine ON frame (address, object); CREATE TABLE notes (x); VACUUM")
+    assert everything(copy) == original[1]
+
+
+@pytest.mark.parametrize("has_checksum", [True, False])
+def test_damaged_bytes_are_told_or_change_nothing(original, copy, has_checksum):
+    """Without a checksum, as after a kill, they may change a name. They never crash a report."""
+    if not has_checksum:
+        change(copy, DROP_CHECKSUM)
     file = copy.path / "result.db"
     whole, chance, refusals = file.read_bytes(), random.Random(1), 0
     used = [offset for offset, byte in enumerate(whole) if byte]
-    for report in REPORTS * 20:
+    for report in REPORTS * 12:
         damaged = bytearray(whole)
-        for offset in chance.sample(used, 3):
+        for offset in chance.sample(used, 1 if has_checksum else 3):
             damaged[offset] = chance.randrange(256)
         file.write_bytes(damaged)
-        with copy.attune.start("report", report) as process:
-            errors = process.communicate()[1]
+        with copy.attune.start("report", report, "--format", "json") as process:
+            output, errors = process.communicate()
         assert (process.returncode, "  hint: " in errors) in ((0, False), (1, True))
         refusals += process.returncode
+        if has_checksum and not process.returncode and report != "summary":
+            assert json.loads(output) == original[1][report]
     assert refusals > 0

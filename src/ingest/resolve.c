@@ -148,7 +148,7 @@ struct error *resolve_leftovers(struct store *store)
 	TRY(part_load(&resolver.part, store));
 	resolver.search.omit_sources = resolver.part.facts[FACT_sources_omitted].number;
 	TRY(name_frames(&resolver));
-	return store_commit(store, true);
+	return store_commit(store, false);
 }
 
 static size_t count_sources(const struct part *part)

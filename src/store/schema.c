@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "store/checksum.h"
+
 enum {
 	APPLICATION_ID = 0x6174746e
 }; /* "attn" */
@@ -60,4 +62,5 @@ void schema_check(struct store *store)
 	database_each(row, store, "PRAGMA quick_check(1)", NULL)
 		if (!bytes_equal(row_blob(row, 0), BYTES_LITERAL("ok")))
 			database_is_damaged(store, "its tables fail SQLite's check");
+	checksum_verify(store);
 }

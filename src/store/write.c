@@ -1,5 +1,6 @@
 #include "store/write.h"
 
+#include "store/checksum.h"
 #include "store/chunk.h"
 #include "store/columns.h"
 
@@ -155,6 +156,7 @@ struct error *store_commit(struct store *store, bool must_finish)
 {
 	flush_stacks(store);
 	flush_events(store);
+	(must_finish ? checksum_write : checksum_remove)(store);
 	TRY(database_take_error(store));
 	sqlite3_busy_timeout(store->database, must_finish ? LOCK_PATIENCE_MS : 0);
 	int code = sqlite3_exec(store->database, "COMMIT", NULL, NULL, NULL);

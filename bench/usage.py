@@ -1,0 +1,31 @@
+"""What processes take of the machine."""
+
+import os
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu_seconds: float
+    megabytes: float
+    own_megabytes: float  # without the buffers that it shares with the kernel, and files
+
+
+def usage_of(pid: int) -> Usage:
+    status = dict(re.findall(r"(\w+):\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text()))
+    # As clock_getcpuclockid(3) makes it. /proc has only hundredths of a second.
+    seconds = time.clock_gettime(~pid << 3 | 2)
+    return Usage(seconds, int(status["VmRSS"]) / 1024, int(status["RssAnon"]) / 1024)
+
+
+def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
+    start = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        raise SystemExit(f"{command} failed")
+    return time.monotonic() - start, usage.ru_maxrss / 1000
