@@ -323,3 +323,8 @@ def test_a_result_of_several_chunks_loses_nothing_between_them(replay):
     assert result.amounts("wait_time", "function")["lock"] == 0.005
     times = result.amounts("cpu_time", "function", "--time-filter", "60:150.005")
     assert +times == {"early": 10, "middle": 70, "late": 10}
+
+
+def test_module_of_a_truncation_can_be_filtered_by_the_name_that_it_shows(replay):
+    result = replay(Capture().run("main", 3).run(["[truncated: ran between samples]"], 2))
+    assert result.times("module", "--filter", "module=[unknown]") == {"[unknown]": 0.002}

@@ -108,3 +108,17 @@ def test_line_that_threads_fight_over(replay):
 def test_damaged_formulas(replayer, folder, formulas):
     attune = replayer.playing(Capture(formulas=formulas).run("main", 1).finished(), folder)
     assert "a formula makes no sense" in attune.run("collect", "hotspots", "app", status=125).stderr
+
+
+def test_node_whose_parent_has_no_value_is_left_out(replay):
+    formulas = "node retiring = x / 9\nnode backend_bound = x / 0\nnode memory_bound = x / 9\n"
+    capture = Capture(analysis="performance-snapshot", formulas=formulas).run("main", 5)
+    result = replay(capture.grow("x", 3))
+    assert [row["node"] for row in result.rows(report="pipeline")] == ["retiring"]
+
+
+def test_callers_and_callees_tell_what_rests_on_few_samples(replay):
+    rows = replay(three_functions()).rows("--function", "main", report="caller-callee")
+    assert {row["function"] for row in rows if "cpi_total" in row["few_samples"].split()} == {
+        "rare"
+    }

@@ -69,8 +69,12 @@ static struct error *add_relation(const struct neighbours *neighbours, enum rela
 	}
 	table_sort(&rows, table->lead);
 	TRY(view_sort_and_limit(selection->query, &rows));
-	vector_each(cell, &rows.cells)
-		vector_push(&table->cells, *cell);
+	for (size_t i = 0; i < rows.cells.count; i++) {
+		union cell cell = rows.cells.items[i];
+		if (column_is_text(rows.columns.items[i % rows.columns.count].type))
+			cell.text = arena_strdup(&table->arena, cell.text);
+		vector_push(&table->cells, cell);
+	}
 	table->rows_omitted += rows.rows_omitted;
 	return NULL;
 }

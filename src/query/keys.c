@@ -261,7 +261,8 @@ static bool has_value(const struct profile *profile, const struct filter *filter
 		return text_equal(typed, profile->functions.items[value].name) ||
 		       text_equal(typed, profile->functions.items[value].symbol ?: "");
 	case KEY_module:
-		return is_path(bytes_of_text(typed), profile->modules.items[value].path);
+		return is_path(bytes_of_text(typed),
+			       value ? profile->modules.items[value].path : UNKNOWN_NAME);
 	case KEY_source_file:
 		return is_path(bytes_of_text(typed), profile->files.items[value].path);
 	case KEY_source_line:

@@ -14,11 +14,15 @@ static uint64_t depth_of(enum pipeline_node node)
 static void add_rows(const struct ratios *ratios, const struct estimate *estimates, size_t deepest,
 		     struct table *table)
 {
+	/* Without its parent, a node would seem to belong to the one above. */
+	bool is_shown[NODE_COUNT + 1] = {[NODE_COUNT] = true};
 	vector_each(ratio, ratios) {
 		struct estimate estimate = estimates[ratio - ratios->items];
 		if (ratio->node == NODE_COUNT || isnan(estimate.value) ||
+		    !is_shown[pipeline_node(ratio->node)->parent] ||
 		    (deepest && depth_of(ratio->node) >= deepest))
 			continue;
+		is_shown[ratio->node] = true;
 		table_add_number(table, depth_of(ratio->node));
 		table_add_text(table, arena_strdup(&table->arena, ratio->key));
 		table_add_text(table, arena_strdup(&table->arena, ratio->title));
