@@ -3,6 +3,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 RIGS ?= rigs arm64-rigs
+FUZZ_SECONDS ?= 600
 # Debian's, which sees the modules that apt installs; the first one on PATH may not.
 PYTHON ?= /usr/bin/python3
 export PYTHON
@@ -32,7 +33,7 @@ define newline
 
 endef
 
-.PHONY: all arm64 windows demo test test-rigs sanitized test-sanitized lint bench install \
+.PHONY: all arm64 windows demo test test-rigs sanitized test-sanitized lint fuzz bench install \
 	install-arm64 install-windows uninstall deb clean
 .NOTPARALLEL:
 
@@ -68,6 +69,9 @@ test-sanitized: sanitized
 lint: set-up-lint set-up-arm64 all windows
 	@scripts/lint $(BUILD)
 
+fuzz: set-up-test set-up-arm64 set-up-fuzz all
+	@scripts/with-sampling $(BUILD) scripts/fuzz $(BUILD) $(FUZZ_SECONDS) $(CAMPAIGNS)
+
 bench: set-up-bench all
 	@scripts/with-sampling $(BUILD) scripts/in-own-namespace \
 		$(PYTHON) -B -m bench --attune $(BUILD)/attune $(BENCH_OPTIONS)
@@ -91,7 +95,7 @@ deb: set-up-deb all
 	@scripts/build-deb $(BUILD) $(DEB_DIR)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-arm64 $(BUILD)-sanitize web/node_modules
+	rm -rf $(BUILD) $(BUILD)-arm64 $(BUILD)-fuzz $(BUILD)-sanitize web/node_modules
 
 set-up-%:
 	@scripts/set-up build $*

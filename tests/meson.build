@@ -1,3 +1,5 @@
+subdir('fuzz')
+
 # The unit tests. Only `meson test` builds them.
 cmocka = dependency('cmocka', required: false)
 if not cmocka.found()

@@ -6,7 +6,9 @@
 static void *or_give_up(void *memory)
 {
 	if (!memory) {
-		fputs("attune: out of memory\n", stderr);
+		fputs("attune: out of memory\n  hint: see ulimit -v and -d, or collect with a "
+		      "longer --interval\n",
+		      stderr);
 		_exit(125);
 	}
 	return memory;

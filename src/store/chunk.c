@@ -6,6 +6,7 @@
 enum {
 	COMPRESSION_LEVEL = 6,
 	LARGEST_CHUNK = 1 << 30,
+	LARGEST_EVENT_CHUNK = 16 << 20,
 };
 
 void chunk_compress(struct store *store, struct bytes plain, struct buffer *out)
@@ -74,6 +75,12 @@ bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
 	}
 	/* Every row has a byte in the first column. */
 	return !cursor.failed && reader->rows <= reader->columns[0].bytes.size;
+}
+
+bool chunk_open_events(struct chunk_reader *reader, struct bytes compressed)
+{
+	return ZSTD_getFrameContentSize(compressed.data, compressed.size) <= LARGEST_EVENT_CHUNK &&
+	       chunk_open(reader, compressed) && reader->rows <= EVENTS_PER_CHUNK;
 }
 
 #define ALL_ENDS UINT64_C(0x8080808080808080)

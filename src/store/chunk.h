@@ -9,7 +9,8 @@
  * absent or empty holds zeros.
  */
 enum {
-	CHUNK_COLUMNS = 13
+	CHUNK_COLUMNS = 13,
+	EVENTS_PER_CHUNK = 1 << 16,
 };
 
 struct chunk_writer {
@@ -30,6 +31,8 @@ MUST_CHECK bool chunk_decompress(struct bytes compressed, struct buffer *out);
 void chunk_finish(struct store *store, struct chunk_writer *writer, size_t rows,
 		  struct buffer *out);
 MUST_CHECK bool chunk_open(struct chunk_reader *reader, struct bytes compressed);
+/* Also refuses more events than a chunk ever has: a few kilobytes could stand for billions. */
+MUST_CHECK bool chunk_open_events(struct chunk_reader *reader, struct bytes compressed);
 /* Whether every read so far stayed inside its column. */
 bool chunk_is_sound(const struct chunk_reader *reader);
 void chunk_reader_deinit(struct chunk_reader *reader);

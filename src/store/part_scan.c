@@ -70,7 +70,7 @@ static void scan_share(void *context, size_t share)
 	AUTO(chunk_reader) struct chunk_reader chunk = {0};
 	size_t end = scan->chunks.count * (share + 1) / scan->share_count;
 	for (size_t i = scan->chunks.count * share / scan->share_count; i < end; i++)
-		if (!chunk_open(&chunk, scan->chunks.items[i]) ||
+		if (!chunk_open_events(&chunk, scan->chunks.items[i]) ||
 		    !decode_events(scan->part, &chunk, scan->sinks[share]))
 			scan->is_damaged = true;
 }

@@ -4,10 +4,6 @@
 #include "store/chunk.h"
 #include "store/columns.h"
 
-enum {
-	EVENTS_PER_CHUNK = 1 << 16
-};
-
 void store_put_fact(struct store *store, const struct fact *fact)
 {
 	database_run(store, "REPLACE INTO fact VALUES (?, ?)",
