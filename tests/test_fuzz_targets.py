@@ -1,4 +1,4 @@
-"""The fuzz targets, without libFuzzer, on the quickest of their seeds and on what they have found."""
+"""The fuzz targets, without libFuzzer, on their quickest seeds and on what they have found."""
 
 from pathlib import Path
 
