@@ -11,17 +11,21 @@ from pathlib import Path
 
 from bench.agents import measure_calls, measure_heap, measure_tasks
 from bench.analyses import measure_analyses
+from bench.answers import measure_answers
 from bench.comparing import measure_comparing
 from bench.dotnet import measure_dotnet
 from bench.engines import measure_depth, measure_slowdown
 from bench.gui import measure_gui
 from bench.hotspots import measure_hotspots
 from bench.importing import measure_importing
+from bench.interruptions import measure_interruptions
 from bench.java import measure_java
 from bench.offload import measure_offload
 from bench.profilers import Attune
 from bench.ranks import measure_ranks
+from bench.reports import measure_reports
 from bench.scripts import measure_scripts
+from bench.steady import measure_steady
 from bench.switches import measure_switches
 from bench.system import measure_system
 from bench.waits import measure_waits
@@ -30,6 +34,10 @@ PARTS = {
     "hotspots": measure_hotspots,
     "depth": measure_depth,
     "slowdown": measure_slowdown,
+    "interruptions": measure_interruptions,
+    "steady": measure_steady,
+    "answers": measure_answers,
+    "reports": measure_reports,
     "analyses": measure_analyses,
     "system": measure_system,
     "switches": measure_switches,
@@ -46,7 +54,7 @@ PARTS = {
     "ranks": measure_ranks,
     "offload": measure_offload,
 }
-NEED_ROOT = set(PARTS) - {"hotspots", "gui", "calls", "heap", "tasks", "comparing"}
+NEED_ROOT = set(PARTS) - {"hotspots", "gui", "reports", "calls", "heap", "tasks", "comparing"}
 
 
 def describe_machine() -> str:

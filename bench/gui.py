@@ -1,7 +1,5 @@
 """How quickly the web interface answers on a large result, as a browser sees it."""
 
-import shutil
-import subprocess
 import time
 from pathlib import Path
 from statistics import median
@@ -9,12 +7,10 @@ from statistics import median
 from selenium.webdriver import Chrome
 
 from bench.chromium import SETTLE, UNTIL_SETTLED, chromium, serving
+from bench.crowd import SAMPLES, make_result
 from bench.profilers import Attune
 from bench.scorecard import markdown_table, spread
-from bench.shell import Shell
-from bench.workloads import INPUTS
 
-SAMPLES = 10_000_000
 FEW_SAMPLES = 10_000  # leaves what the browser takes by itself
 FIRST_VIEW, FIRST_VIEW_GOAL_MS, STEP_GOAL_MS = "First view, from starting attune gui", 1000, 200
 # Each is a view, and what is then added to its address.
@@ -44,19 +40,6 @@ TAKE_STEP = f"""
 LARGEST_ANSWER = """
     return Math.max(...performance.getEntriesByType("resource").map((r) => r.decodedBodySize));
 """
-
-
-def make_result(attune: Attune, folder: Path, samples: int, waits: int) -> Path:
-    program = folder / "attune"
-    if not program.exists():
-        shutil.copy(attune.program, program)
-        collector = folder / "attune-collect"
-        subprocess.run(["gcc", "-O2", "-o", collector, INPUTS / "crowd.c", "-lm"], check=True)
-    result = folder / f"{samples}-{waits}"
-    settings = ["env", f"SAMPLES={samples}", f"WAITS={waits}"]
-    analysis = "threading" if waits else "hotspots"
-    Shell(folder).run([*settings, str(program), "collect", analysis, "-qr", str(result), "service"])
-    return result
 
 
 def take_steps(browser: Chrome, attune: Attune, result: Path) -> dict[str, tuple[float, float]]:

@@ -6,11 +6,25 @@
 #include "run/intake.h"
 #include "run/result.h"
 
+/* Reading the symbols of this machine's kernel and C library would take most of the time. */
+static struct error *accept_as_foreign(void *intake, const struct record *record, int fd)
+{
+	struct record foreign = *record;
+	struct code_object *object = &foreign.object.object;
+	if (record->type == RECORD_OBJECT &&
+	    (object->kind == OBJECT_NATIVE || object->kind == OBJECT_KERNEL)) {
+		object->build_id = BYTES_LITERAL("of another machine");
+		close_descriptor(&fd);
+	}
+	return intake_sink(intake).accept(intake, &foreign, fd);
+}
+
 static struct error *import(void)
 {
 	const struct symbol_search search = {.offline = true, .omit_sources = true};
 	AUTO(intake) struct intake intake = {"result", "input", &search};
-	TRY(import_file(&(struct import_request){"input", &search}, intake_sink(&intake)));
+	TRY(import_file(&(struct import_request){"input", &search},
+			(struct record_sink){&intake, accept_as_foreign}));
 	return intake_finish(&intake);
 }
 

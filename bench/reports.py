@@ -1,0 +1,38 @@
+"""The time and memory of each report on a large result."""
+
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from bench.crowd import SAMPLES, make_result
+from bench.profilers import Attune
+from bench.scorecard import markdown_table, spread
+from bench.usage import seconds_and_megabytes
+
+REPORTS = (
+    "summary",
+    "hotspots",
+    "hotspots --group-by thread,function",
+    "hotspots --time-filter 0.1:45",
+    "bottom-up",
+    "top-down",
+    "caller-callee",
+    "timeline",
+)
+
+
+def measure_reports(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    results = [make_result(attune, folder, samples, 0) for samples in (SAMPLES, SAMPLES // 10)]
+    rows, goals = [["10 million samples", "s", "MB", "Times as long as on a tenth"]], {}
+    for report in REPORTS:
+        commands = [[attune.program, "report", *report.split(), "-r", str(x)] for x in results]
+        rounds = [list(map(seconds_and_megabytes, commands)) for _ in range(repeats)]
+        seconds, megabytes = ([large[i] for large, _ in rounds] for i in range(2))
+        growth = [large[0] / small[0] for large, small in rounds]
+        rows.append([f"`{report}`", spread(seconds, 2), spread(megabytes, 0), spread(growth, 1)])
+        goals[f"{report} takes under 1 s and 500 MB, and grows no faster than the samples"] = (
+            median(seconds) < 1 and median(megabytes) < 500 and median(growth) <= 10
+        )
+    print(f"\n{markdown_table(rows)}\n")
+    return goals
