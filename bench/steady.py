@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
@@ -33,7 +35,7 @@ def programs(shell: Shell) -> dict[str, tuple[list[str], float]]:
     }
 
 
-def watch(attune: Attune, shell: Shell, command: list[str]) -> tuple[float, float, float]:
+def watch(attune: Attune, shell: Shell, command: list[str]) -> tuple[float, float, float, float]:
     """Percentages of the target's CPU time for the collector and the host, and bytes a sample."""
     host, result = Path(attune.program), shell.folder / RESULT
     end = WARMING_SECONDS + MEASURED_SECONDS
@@ -53,23 +55,34 @@ def watch(attune: Attune, shell: Shell, command: list[str]) -> tuple[float, floa
         collector, ingest, size = (late - early for early, late in zip(before, read()))
     report = ["report", "summary", "--format", "json", "--time-filter", f"{WARMING_SECONDS}:{end}"]
     summary = json.loads(shell.run([attune.program, *report, "-r", RESULT]))
+    with closing(sqlite3.connect(result / "result.db")) as database:
+        query = "SELECT 1.0 * sum(length(data)) / sum(count) FROM event_chunk"
+        (event_size,) = database.execute(query).fetchone()
     shutil.rmtree(result)
     return (
         100 * collector / summary["cpu_time"],
         100 * ingest / summary["cpu_time"],
         size / summary["samples"],
+        event_size,
     )
 
 
 def measure_steady(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
     shell = Shell(scratch)
-    rows = [["", "attune-collect, %", "attune, %", "Both, %", "Bytes a sample"]]
+    rows = [["", "attune-collect, %", "attune, %", "Both, %", "Bytes a sample", "... in its event"]]
     goals = {}
     for name, (command, most) in programs(shell).items():
         runs = [watch(attune, shell, command) for _ in range(repeats)]
-        collector, host, sizes = ([run[i] for run in runs] for i in range(3))
+        collector, host, sizes, events = ([run[i] for run in runs] for i in range(4))
         both = [a + b for a, b in zip(collector, host)]
-        rows.append([name, *(spread(xs, 2) for xs in (collector, host, both)), spread(sizes, 1)])
+        rows.append(
+            [
+                name,
+                *(spread(xs, 2) for xs in (collector, host, both)),
+                spread(sizes, 1),
+                spread(events, 1),
+            ]
+        )
         goals[f"{name}: attune takes {median(both):.2f}% of a busy core; the goal is {most}%"] = (
             median(both) < most
         )

@@ -13,6 +13,7 @@ unit_tests = [
   'dotnet_catalogue',
   'engines_perf',
   'engines_pmu',
+  'ingest_worklist',
   'store_chunk',
   'symbols_damaged',
   'symbols_demangle',

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.capture import MILLISECOND, START, Capture
+from support.capture import MILLISECOND, STACK, START, Capture
 
 LIBC = "@/usr/lib/libc.so.6"
 WORKER = {"thread": ("worker", 11), "cpu": 1}
@@ -328,3 +328,16 @@ def test_a_result_of_several_chunks_loses_nothing_between_them(replay):
 def test_module_of_a_truncation_can_be_filtered_by_the_name_that_it_shows(replay):
     result = replay(Capture().run("main", 3).run(["[truncated: ran between samples]"], 2))
     assert result.times("module", "--filter", "module=[unknown]") == {"[unknown]": 0.002}
+
+
+def test_stack_with_two_ids_is_one_in_every_view(replay):
+    def run(forgets):
+        capture = Capture().run("main work", 3)
+        if forgets:
+            capture._ids[STACK] = dict.fromkeys(range(2))
+        return replay(capture.run("main work", 4))
+
+    once, twice = run(False), run(True)
+    for report in ("hotspots", "top-down", "bottom-up", "caller-callee"):
+        assert twice.rows(report=report) == once.rows(report=report)
+    assert twice.attune.run("export", "folded").stdout == "main;work 7000\n"

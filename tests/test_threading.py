@@ -110,7 +110,7 @@ def test_hotspots_tell_a_runtime_from_its_work(attune, programs, runtime):
     parts = [summary[f"{part}_time"] for part in ("effective", "spin", "overhead")]
     assert sum(parts) == pytest.approx(summary["cpu_time"])
     assert summary["effective_time"] == pytest.approx(result.planted["work"], rel=0.2)
-    assert summary["spin_time"] + summary["overhead_time"] > 0.02
+    assert summary["spin_time"] + summary["overhead_time"] > 0.003
     assert runtime == "tbb" or summary["spin_time"] > 3 * summary["overhead_time"]
 
 

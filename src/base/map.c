@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 static void grow(struct map *map)
@@ -7,6 +9,8 @@ static void grow(struct map *map)
 	struct map old = *map;
 	map->capacity = old.capacity * 2 ?: 16;
 	map->slots = must_calloc(map->capacity, sizeof(*map->slots));
+	/* A fresh page that is first read, and then written, faults twice. */
+	memset(map->slots, 0, map->capacity * sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].value)
 			*map_probe(map, old.slots[i].key) = old.slots[i];

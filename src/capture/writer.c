@@ -71,13 +71,16 @@ void capture_write_listing(struct capture_writer *writer, object_id object,
 		capture_write(writer, &(struct record){RECORD_CODE, .code = record});
 }
 
-stack_id capture_intern_stack(struct capture_writer *writer, struct map *ids, struct stack stack)
+stack_id capture_intern_stack(struct capture_writer *writer, struct stack_ids *ids,
+			      struct stack stack)
 {
 	uint64_t link = pack_pair(stack.callers, stack.frame);
-	stack_id id = map_get(ids, link);
+	stack_id id = map_get(&ids->by_link, link);
 	if (!id) {
-		id = ids->count + 1;
-		map_put(ids, link, id);
+		if (ids->most_remembered && ids->by_link.count >= ids->most_remembered)
+			map_deinit(&ids->by_link);
+		id = ++ids->count;
+		map_put(&ids->by_link, link, id);
 		capture_write(writer, &(struct record){RECORD_STACK, .stack = stack});
 	}
 	return id;

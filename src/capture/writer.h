@@ -27,8 +27,17 @@ void put_method_line(struct buffer *lines, struct method_line place);
 /* One that is too large for a record is left out. */
 void capture_write_listing(struct capture_writer *writer, object_id object,
 			   const struct code_listing *listing);
+
+/* Zeroed, it is empty and forgets nothing. */
+struct stack_ids {
+	struct map by_link;
+	stack_id count;
+	size_t most_remembered; /* past them it starts over, and a stack may get a second id */
+};
+
 /* Gives its id, and writes it if it is new to `ids`. */
-stack_id capture_intern_stack(struct capture_writer *writer, struct map *ids, struct stack stack);
+stack_id capture_intern_stack(struct capture_writer *writer, struct stack_ids *ids,
+			      struct stack stack);
 
 /* Sends what it can, and waits for the peer only while more than `backlog` bytes are left. */
 MUST_CHECK struct error *capture_flush(struct capture_writer *writer, size_t backlog);

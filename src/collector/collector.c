@@ -56,7 +56,6 @@ struct collection {
 	const char *end_reason;
 	bool ends_program;
 	bool is_paused_for_good;
-	bool has_heard_agent; /* since the rings were read; one may be filling up */
 };
 
 static void collection_deinit(struct collection *collection)
@@ -331,9 +330,7 @@ static struct error *start(struct collection *collection, const struct inherited
 static struct error *wait_for_work(struct collection *collection, uint64_t deadline)
 {
 	TRY(obey_requests(collection));
-	uint64_t left = collection->progress_time && !collection->has_heard_agent
-				? deadline - MIN(deadline, clock_now())
-				: 0;
+	uint64_t left = collection->progress_time ? deadline - MIN(deadline, clock_now()) : 0;
 	struct timespec timeout = timespec_of(MIN(left, (uint64_t)DRAIN_PERIOD));
 	if (ppoll(collection->wakeups.items, collection->wakeups.count, &timeout, NULL) < 0)
 		return errno == EINTR ? NULL : error_os(errno, "cannot wait for samples");
@@ -355,10 +352,8 @@ static void let_news_gather(struct collection *collection, uint64_t last_drain)
 	for (uint64_t now; (now = clock_now()) < due;) {
 		struct timespec left = timespec_of(due - now);
 		if (ppoll(&(struct pollfd){hub_wakeup(&collection->hub), POLLIN}, 1, &left, NULL) >
-		    0) {
+		    0)
 			hub_serve(&collection->hub);
-			collection->has_heard_agent = true;
-		}
 	}
 }
 
@@ -372,7 +367,6 @@ static struct error *sample_until_the_end(struct collection *collection,
 		collection->engine->ops->drain(collection->engine, sink);
 		if (collection->recorder.managed.unread_language && !collection->has_tried_handover)
 			hand_over(collection, sink);
-		collection->has_heard_agent = false;
 		uint64_t next_round = hub_update(&collection->hub);
 		uint64_t now = clock_now();
 		uint64_t next_look = recorder_look_around(&collection->recorder);
@@ -382,9 +376,9 @@ static struct error *sample_until_the_end(struct collection *collection,
 		next_look = MIN(next_look, next_round);
 		if (now - collection->progress_time >= SEND_PERIOD)
 			TRY(send_progress(collection, now));
-		let_news_gather(collection, now);
 		uint64_t next_change = MIN(deadline, collection->resume_time);
 		TRY(wait_for_work(collection, MIN(next_look, next_change)));
+		let_news_gather(collection, now);
 		if (clock_now() >= collection->resume_time)
 			set_paused(collection, false);
 		if (root_has_ended(&collection->root)) {
@@ -404,7 +398,6 @@ static struct error *end_program(struct collection *collection)
 	uint64_t deadline = clock_now() + TERMINATION_GRACE;
 	collection->wakeups.count = FIRST_ENGINE_WAKEUP;
 	collection->wakeups.items[WAKEUP_AGENTS].fd = -1;
-	collection->has_heard_agent = false;
 	while (!root_has_ended(&collection->root) && clock_now() < deadline) {
 		collection->progress_time = clock_now();
 		TRY(wait_for_work(collection, deadline));

@@ -7,6 +7,11 @@ enum {
 	FLUSH_PERIOD = 400 * NS_PER_MS
 };
 
+/* 32 MB of them. A compiler never runs out of new ones. */
+enum {
+	MOST_REMEMBERED_STACKS = 1 << 20
+};
+
 static void record_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct recorder *recorder = context;
@@ -99,6 +104,9 @@ void recorder_follow(struct recorder *recorder, struct engine *engine, const str
 	recorder->managed.engine = engine;
 	recorder->managed.may_write = plan->wants_precise_lines;
 	recorder->records_waits = recorder->managed.records_waits = plan->records_waits;
+	/* Waits and sums are told apart by the ids of their stacks. */
+	if (!plan->records_waits && plan->agent_job <= JOB_OF_ANNOTATIONS)
+		recorder->unwinder.stacks.ids.most_remembered = MOST_REMEMBERED_STACKS;
 	if (!engine->events)
 		event_log_give_up(&recorder->events, engine->ops->name);
 	if (plan->records_io && !recorder->io.journal)

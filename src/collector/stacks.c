@@ -28,7 +28,7 @@ frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object
 
 stack_id stacks_intern_call(struct stacks *stacks, struct stack stack)
 {
-	return capture_intern_stack(stacks->writer, &stacks->stack_by_link, stack);
+	return capture_intern_stack(stacks->writer, &stacks->ids, stack);
 }
 
 static bool is_same_frame(struct frame a, struct frame b)
@@ -56,5 +56,5 @@ stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
 
 void stacks_deinit(struct stacks *stacks)
 {
-	map_deinit(&stacks->stack_by_link);
+	map_deinit(&stacks->ids.by_link);
 }

@@ -6,7 +6,7 @@
 
 struct stacks {
 	struct capture_writer *writer;
-	struct map stack_by_link;
+	struct stack_ids ids;
 	object_id objects_announced;
 	frame_id frames_announced;
 };

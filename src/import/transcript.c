@@ -49,7 +49,7 @@ static struct error *hand_on(struct transcript *transcript)
 
 struct error *transcript_go_on(struct transcript *transcript)
 {
-	if (transcript->unwinder.stacks.stack_by_link.count > MOST_STACK_NODES ||
+	if (transcript->unwinder.stacks.ids.count > MOST_STACK_NODES ||
 	    transcript->unwinder.objects.all.count > MOST_OBJECTS)
 		return error_remedy(
 			error_new("%s has over 16 million distinct calls in its stacks, "

@@ -4,10 +4,16 @@
 #include "capture/reader.h"
 #include "store/write.h"
 
+/* Twice what a collector remembers. */
+enum {
+	MOST_LIVE_STACKS = 1 << 21
+};
+
 struct error *ingest_init(struct ingest *ingest, struct store *store,
 			  const struct symbol_search *search, bool has_target)
 {
-	*ingest = (struct ingest){.store = store};
+	*ingest = (struct ingest){.store = store,
+				  .worklist.most_stacks = has_target ? MOST_LIVE_STACKS : 0};
 	return namer_start(search, has_target, &ingest->namer);
 }
 

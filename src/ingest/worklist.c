@@ -27,14 +27,20 @@ void worklist_add_frame(struct worklist *list, struct frame frame, bool is_wante
 
 void worklist_add_stack(struct worklist *list, struct stack stack)
 {
-	vector_push(&list->stacks, stack);
+	if (list->most_stacks && list->stack_count >= list->most_stacks)
+		list->stacks.items[list->stack_count % list->most_stacks] = stack;
+	else
+		vector_push(&list->stacks, stack);
+	list->stack_count++;
 }
 
 void worklist_add_event(struct worklist *list, const struct event *event)
 {
 	stack_id id = event->stack;
-	for (size_t depth = 0; id && depth <= CALLERS_REWARDED; depth++) {
-		struct stack stack = list->stacks.items[id - 1];
+	stack_id forgotten = list->stack_count - list->stacks.count;
+	for (size_t depth = 0; id > forgotten && depth <= CALLERS_REWARDED; depth++) {
+		struct stack stack =
+			list->stacks.items[forgotten ? (id - 1) % list->most_stacks : id - 1];
 		enlist(list, stack.frame, depth ? CALLER_ALLOWANCE : LEAF_ALLOWANCE);
 		id = stack.callers;
 	}

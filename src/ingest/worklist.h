@@ -12,7 +12,8 @@ struct listed_frame {
 /* A zeroed list is empty. Frames and stacks are added in the order of their ids. */
 struct worklist {
 	VECTOR(struct listed_frame) frames;
-	VECTOR(struct stack) stacks;
+	VECTOR(struct stack) stacks;	   /* a ring, once it has `most_stacks` */
+	stack_id stack_count, most_stacks; /* 0 keeps all; older ones earn no more code */
 	VECTOR(frame_id) waiting;
 };
 

@@ -54,6 +54,21 @@ static enum standing standing_of(const struct groups *groups, uint32_t place)
 	return groups_show_place(groups, place) ? STANDING_SHOWN : STANDING_ONLY_AS_LEAF;
 }
 
+/* Within a context, neighbours then share most of their path, and their rows lie together. */
+static uint32_t *order_by_context(const struct selection *selection, bool tells_contexts_apart)
+{
+	uint32_t *order = must_calloc(selection->buckets.count, sizeof(*order));
+	AUTO_FREE uint32_t *starts = must_calloc(selection->contexts.count + 2, sizeof(*starts));
+	vector_each(bucket, &selection->buckets)
+		starts[(tells_contexts_apart ? bucket->context : 0) + 1]++;
+	for (size_t context = 1; context <= selection->contexts.count; context++)
+		starts[context] += starts[context - 1];
+	vector_each(bucket, &selection->buckets)
+		order[starts[tells_contexts_apart ? bucket->context : 0]++] =
+			bucket - selection->buckets.items;
+	return order;
+}
+
 struct error *view_flat(const struct selection *selection, struct table *table)
 {
 	const struct query *query = selection->query;
@@ -67,7 +82,9 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 	AUTO(map) struct map amount_by_tier = {0};
 	AUTO_FREE uint8_t *standings = must_calloc(profile->places.count, sizeof(*standings));
 	AUTO_VECTOR step_list path = {0};
-	vector_each(bucket, &selection->buckets) {
+	AUTO_FREE uint32_t *order = order_by_context(selection, groups.has_context_key);
+	for (size_t turn = 0; turn < selection->buckets.count; turn++) {
+		const struct bucket *bucket = &selection->buckets.items[order[turn]];
 		selection_path(selection, bucket, &path);
 		uint32_t leaf = vector_last(&path)->place;
 		if (shows_tiers && bucket_lead(selection, bucket) &&
@@ -78,9 +95,11 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 			map_put(&amount_by_tier, key,
 				map_get(&amount_by_tier, key) + bucket_lead(selection, bucket));
 		}
-		if (groups.has_context_key && bucket > selection->buckets.items &&
-		    bucket->context != bucket[-1].context)
+		if (groups.has_context_key && turn &&
+		    bucket->context != selection->buckets.items[order[turn - 1]].context) {
 			tally_follow(&tally, &(step_list){0});
+			map_deinit(&groups.group_by_pair);
+		}
 		for (size_t i = tally_follow(&tally, &path); i < path.count; i++) {
 			uint32_t place = path.items[i].place;
 			if (!standings[place])

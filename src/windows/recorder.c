@@ -51,7 +51,7 @@ frame_id recorder_intern_frame(struct recorder *recorder, struct frame frame)
 
 stack_id recorder_intern_call(struct recorder *recorder, struct stack stack)
 {
-	return capture_intern_stack(recorder->journal.writer, &recorder->stack_by_link, stack);
+	return capture_intern_stack(recorder->journal.writer, &recorder->stack_ids, stack);
 }
 
 stack_id recorder_truncation(struct recorder *recorder, enum walk_end end)

@@ -14,7 +14,8 @@ struct recorder {
 	thread_id threads;
 	frame_id frames;
 	VECTOR(struct map) frame_by_address; /* for each object, less 1 */
-	struct map stack_by_link, image_by_path, subject_by_name;
+	struct stack_ids stack_ids;
+	struct map image_by_path, subject_by_name;
 	struct interner names;
 	stack_id truncations[WALK_END_COUNT];
 	struct arena arena;

@@ -56,6 +56,22 @@ TEST(any_split_gives_the_same_records)
 	}
 }
 
+TEST(stack_that_was_forgotten_is_sent_again_with_a_new_id)
+{
+	AUTO(capture_writer) struct capture_writer writer;
+	capture_writer_init(&writer, -1);
+	struct stack_ids ids = {.most_remembered = 2};
+	const struct {
+		frame_id frame;
+		stack_id id;
+	} turns[] = {{1, 1}, {2, 2}, {1, 1}, {3, 3}, {1, 4}, {3, 3}};
+	array_each(turn, turns)
+		assert_int_equal(
+			capture_intern_stack(&writer, &ids, (struct stack){0, turn->frame}),
+			turn->id);
+	map_deinit(&ids.by_link);
+}
+
 #define HEADER CAPTURE_MAGIC "\x01"
 
 /* Streams that are already written must stay readable, so these bytes may never change. */
@@ -212,7 +228,8 @@ TEST(peer_that_has_gone)
 	assert_true(connection.reader.at_end);
 }
 
-RUN_TESTS(cmocka_unit_test(any_split_gives_the_same_records),
+RUN_TESTS(cmocka_unit_test(stack_that_was_forgotten_is_sent_again_with_a_new_id),
+	  cmocka_unit_test(any_split_gives_the_same_records),
 	  cmocka_unit_test(the_bytes_of_version_1),
 	  cmocka_unit_test(older_and_newer_writers_are_understood),
 	  cmocka_unit_test(damage_is_named), cmocka_unit_test(damage_spares_the_records_before_it),

@@ -17,6 +17,8 @@ enum {
 	LARGEST_RING = 256 << 20,
 	RING_PER_CPU = 4 << 20,
 	DEEPEST_STACKS_PER_RING = 4,
+	LOSS_PERIOD =
+		90 * NS_PER_MS, /* reading them at each drain would take a tenth of our time */
 };
 
 struct bpf_engine {
@@ -25,6 +27,7 @@ struct bpf_engine {
 	struct bpf_programs programs;
 	struct sample_ring ring;
 	int doorbell;
+	uint64_t losses_read_at;
 	struct engine_sink filter; /* during a drain */
 };
 
@@ -195,6 +198,9 @@ static void drain(struct bpf_engine *engine, const struct engine_sink *sink, boo
 		perf_feed_deliver(&engine->events.feed, horizon, &engine->filter);
 	perf_events_vary_pace(&engine->events);
 	perf_events_count_losses(&engine->events, is_final);
+	if (!is_final && horizon < engine->losses_read_at + LOSS_PERIOD)
+		return;
+	engine->losses_read_at = horizon;
 	engine->base.losses.lost_samples = program_losses(engine->programs.sampler);
 	engine->base.losses.lost_switches = program_losses(engine->programs.hooks);
 }
