@@ -9,7 +9,7 @@ from support.installation import BUILD
 from support.programs import run_tool
 
 FOUND = Path(__file__).parent / "fuzz/found"
-QUICK = ("capture", "text-and-pprof", "result-chunks", "http-queries", "jit-lists")
+QUICK = ("capture", "text-and-pprof", "result-chunks", "http-queries", "jit-lists", "remote-peer")
 
 
 @pytest.mark.parametrize("campaign", sorted({*QUICK, *(path.name for path in FOUND.glob("*"))}))

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import sqlite3
+import struct
 import subprocess
 import sys
 import tempfile
@@ -166,6 +167,17 @@ def jit_lists(tools, _given):
         file.unlink()
 
 
+def remote_peer(_tools, _given):
+    for size in (5, 65536):
+        data = [struct.pack("<HHI", 0, channel, size) + bytes(size) for channel in (0, 3)]
+        yield b"".join(data + [struct.pack("<HHI", kind, 0, 0) for kind in (4, 2, 3, 1)])
+    version, handle, done = (2, b""), (102, b"\0\0\0\1h"), (101, bytes(4))
+    yield b"".join(
+        struct.pack(">IBI", 5 + len(body), kind, 3) + body
+        for kind, body in (version, handle, done, done)
+    )
+
+
 def memory_of(command):
     def seeds(tools, given):
         (given / "start").write_text(f"exec {shlex.join(map(str, command(tools)))} >/dev/null\n")
@@ -195,6 +207,7 @@ CAMPAIGNS = {
     "pdb": ("assembly", pdb),
     "dotnet-events": ("dotnet_events", dotnet_events),
     "jit-lists": ("jit_lists", jit_lists),
+    "remote-peer": ("remote_peer", remote_peer),
     "java-memory": ("runtime_memory", memory_of(lambda tools: java.install(tools, 17).split(9999))),
     "node-memory": ("runtime_memory", memory_of(node)),
     "python-memory": ("runtime_memory", memory_of(python)),

@@ -16,6 +16,7 @@ foreach name : [
   'http_queries',
   'import',
   'jit_lists',
+  'remote_peer',
   'result_chunks',
   'runtime_memory',
   'unwind_tables',
