@@ -210,7 +210,8 @@ static bool step_from_function(struct climb *climb)
 	if (is_foreign && own && callee.function)
 		at->compilation =
 			v8_compilation_at(climb->isolate, address_of_call(at->pc, !at->is_exact),
-					  climb->snapshot->time, true);
+					  climb->snapshot->time, true)
+				?: at->compilation;
 	own = at->compilation->function;
 	if (is_unfinished || (own && (callee.is_unknown || own == callee.function)))
 		add_spot(climb, false);
