@@ -198,12 +198,12 @@ static struct method_line *lines_at(const struct compilation *compilation,
 				    struct source_position position, struct method_line *end)
 {
 	struct method_line *first = end;
-	while (position.inlining >= 0) {
+	for (int depth = 0; position.inlining >= 0; depth++) {
 		const struct inlining *inlining =
 			(size_t)position.inlining < compilation->inlinings.count
 				? &compilation->inlinings.items[position.inlining]
 				: NULL;
-		if (!inlining || end - first == DEEPEST_INLINING - 1) {
+		if (!inlining || depth == DEEPEST_INLINING - 1) {
 			*--end = (struct method_line){compilation->function->object};
 			return end;
 		}
