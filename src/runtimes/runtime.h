@@ -157,6 +157,12 @@ const struct runtime_ops *runtime_of_generated_code(void);
 /* The frame of an interpreted function, whose address is its line. */
 struct frame runtime_frame_of_line(const struct runtime *runtime, struct method_line place);
 
+/* In bytes. A compilation's instructions are sent once its frames have earned their size. */
+static inline uint64_t code_earned_by_frame(bool is_innermost)
+{
+	return is_innermost ? 1024 : 16;
+}
+
 static inline bool runtime_has_code_at(const struct runtime *runtime, struct run_addr pc)
 {
 	return runtime && pc.v >= runtime->code_start.v && pc.v < runtime->code_end.v;

@@ -9,9 +9,6 @@
 #include "unwind/lookahead.h"
 
 enum {
-	/* Bytes of code that a sample earns. */
-	LEAF_ALLOWANCE = 1024,
-	CALLER_ALLOWANCE = 16,
 	DESCRIPTOR_SIZE = 64,
 	LONGEST_STUB = 512,
 };
@@ -206,7 +203,7 @@ struct code_site bodies_locate(struct bodies *bodies, const struct snapshot *sna
 			       struct run_addr pc, bool is_exact, struct run_addr floor)
 {
 	struct body *body = find_body(bodies, pc.v, floor.v, snapshot->time);
-	body->allowance += is_exact ? LEAF_ALLOWANCE : CALLER_ALLOWANCE;
+	body->allowance += code_earned_by_frame(is_exact);
 	if (body->is_method && !body->is_listed && body->allowance >= body->header.size) {
 		body->is_listed = true;
 		vector_push(&bodies->to_list, body);

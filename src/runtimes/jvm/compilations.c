@@ -6,9 +6,6 @@ enum {
 	TOP_LEVEL = 4,
 	DEEPEST_INLINING = 256,
 	SCOPE_HEAD_SIZE = 15,
-	/* Bytes of code that a sample earns. */
-	LEAF_ALLOWANCE = 1024,
-	CALLER_ALLOWANCE = 16,
 };
 
 /* Moves `scope` on to that of the caller, which is 0 after the outermost. */
@@ -121,7 +118,7 @@ void compilations_reward(struct compilations *compilations, struct blob *blob, b
 {
 	struct vm *vm = compilations->blobs->vm;
 	uint64_t size = blob->code_end - blob->code_start;
-	blob->allowance += is_innermost ? LEAF_ALLOWANCE : CALLER_ALLOWANCE;
+	blob->allowance += code_earned_by_frame(is_innermost);
 	if (blob->is_listed || blob->allowance < size)
 		return;
 	blob->is_listed = true;

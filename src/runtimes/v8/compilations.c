@@ -20,9 +20,6 @@ enum {
 	/* Only a full collection frees code, and what takes its place must then grow hot again. */
 	CHECK_PERIOD = 20 * NS_PER_MS,
 	BARREN_PERIOD = NS_PER_SECOND,
-	/* Bytes of code that a sample earns. */
-	LEAF_ALLOWANCE = 1024,
-	CALLER_ALLOWANCE = 16,
 };
 
 void compilation_destroy(struct compilation *compilation)
@@ -281,7 +278,7 @@ struct frame compilation_frame(struct isolate *isolate, struct compilation *comp
 	struct frame frame = {compilation->object, {address_of_call(pc, !is_exact)}};
 	if (!runtime->host.has_frame(runtime->host.context, frame))
 		announce_frame(runtime, compilation, frame, is_exact);
-	compilation->allowance += is_exact ? LEAF_ALLOWANCE : CALLER_ALLOWANCE;
+	compilation->allowance += code_earned_by_frame(is_exact);
 	if (!compilation->is_listed && compilation->allowance >= compilation->code.count) {
 		compilation->is_listed = true;
 		list(runtime, compilation);
