@@ -1,6 +1,8 @@
 /* The collector is static, so it cannot load the C library's converters. */
 #include "runtimes/unicode.h"
 
+#include <ctype.h>
+
 #include "base/cursor.h"
 
 static void put_character(struct buffer *out, uint32_t code)
@@ -37,5 +39,17 @@ void put_modified_utf8(struct buffer *out, struct bytes text)
 		} else {
 			put_u8(out, *at);
 		}
+	}
+}
+
+void put_percent_decoded(struct buffer *out, struct bytes text)
+{
+	for (size_t i = 0; i < text.size; i++) {
+		const uint8_t *at = text.data + i;
+		bool is_escape =
+			*at == '%' && text.size - i > 2 && isxdigit(at[1]) && isxdigit(at[2]);
+		put_u8(out,
+		       is_escape ? strtoul((char[]){(char)at[1], (char)at[2], 0}, NULL, 16) : *at);
+		i += is_escape ? 2 : 0;
 	}
 }

@@ -7,3 +7,5 @@
 void put_code_units(struct buffer *out, struct bytes units, size_t unit_size);
 /* That of Java's class files, which has each half of a surrogate pair as a character. */
 void put_modified_utf8(struct buffer *out, struct bytes text);
+/* Part of a URL, in which %XX stands for a byte. */
+void put_percent_decoded(struct buffer *out, struct bytes text);

@@ -1,7 +1,5 @@
 #include "runtimes/jvm/classes.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
 #include "runtimes/unicode.h"
 
@@ -44,13 +42,7 @@ static const char *source_file_of(struct vm *vm, const struct java_class *class)
 static void put_path_of_url(struct buffer *out, const char *path)
 {
 	path += text_starts_with(path, "file:") ? strlen("file:") : 0;
-	for (; *path; path++) {
-		bool is_escape =
-			*path == '%' && isxdigit((uint8_t)path[1]) && isxdigit((uint8_t)path[2]);
-		put_u8(out, is_escape ? strtoul((char[]){path[1], path[2], 0}, NULL, 16)
-				      : (uint8_t)*path);
-		path += is_escape ? 2 : 0;
-	}
+	put_percent_decoded(out, bytes_of_text(path));
 	while (out->count > 1 && strchr("/!", *vector_last(out)))
 		out->count--;
 }

@@ -1,8 +1,7 @@
 #include "runtimes/v8/scripts.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
+#include "runtimes/unicode.h"
 
 #define FILE_URL "file://"
 
@@ -35,12 +34,8 @@ static const char *path_of(struct arena *arena, const char *name)
 	if (!text_starts_with(name, FILE_URL "/"))
 		return arena_strdup(arena, *name ? name : "[eval]");
 	AUTO(buffer) struct buffer path = {0};
-	for (const char *at = name + strlen(FILE_URL); *at && *at != '?' && *at != '#'; at++) {
-		bool is_escape = *at == '%' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2]);
-		put_u8(&path,
-		       is_escape ? strtoul((char[]){at[1], at[2], 0}, NULL, 16) : (uint8_t)*at);
-		at += is_escape ? 2 : 0;
-	}
+	name += strlen(FILE_URL);
+	put_percent_decoded(&path, bytes_of(name, strcspn(name, "?#")));
 	return arena_strdup(arena, buffer_text(&path));
 }
 
