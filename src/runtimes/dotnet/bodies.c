@@ -73,16 +73,22 @@ static bool is_still_there(struct bodies *bodies, struct body *body)
 	return true;
 }
 
+struct code_object body_as_unnamed(const struct body *body, struct buffer *name)
+{
+	put_format(name, "[JIT code at 0x%" PRIx64 "]", body->header.start);
+	return (struct code_object){.kind = OBJECT_JIT_OF_IL,
+				    .path = UNNAMED_JIT_MODULE,
+				    .function = buffer_text(name),
+				    .tier = "JIT"};
+}
+
 static struct body *announce(struct bodies *bodies, struct body body, uint64_t sample_time)
 {
 	const struct runtime_host *host = &bodies->runtime->host;
-	AUTO_FREE char *name = must_format("[JIT code at 0x%" PRIx64 "]", body.header.start);
+	AUTO(buffer) struct buffer name = {0};
+	struct code_object code = body_as_unnamed(&body, &name);
 	body.first_sampled = sample_time;
-	body.object =
-		host->add_code(host->context, &(struct code_object){.kind = OBJECT_JIT_OF_IL,
-								    .path = UNNAMED_JIT_MODULE,
-								    .function = name,
-								    .tier = "JIT"});
+	body.object = host->add_code(host->context, &code);
 	return *vector_push(&bodies->undescribed, arena_copy(&bodies->arena, &body, sizeof(body)));
 }
 

@@ -42,6 +42,8 @@ struct bodies {
 
 struct code_site bodies_locate(struct bodies *bodies, const struct snapshot *snapshot,
 			       struct run_addr pc, bool is_exact, struct run_addr floor);
+/* What a body is called until the runtime tells of it. The name goes in `name`. */
+struct code_object body_as_unnamed(const struct body *body, struct buffer *name);
 /* Forgets what the compilation has replaced. */
 void bodies_hear_of(struct bodies *bodies, const struct compilation *compilation);
 void bodies_deinit(struct bodies *bodies);

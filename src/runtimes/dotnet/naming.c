@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/naming.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "binary/x86.h"
 
@@ -69,22 +67,17 @@ static bool is_write_barrier(const struct bodies *bodies, const struct body *bod
 
 static void describe_unknown(struct bodies *bodies, struct body *body)
 {
-	AUTO_FREE char *name = must_format("[JIT code at 0x%" PRIx64 "]", body->header.start);
+	AUTO(buffer) struct buffer name = {0};
+	struct code_object code = body_as_unnamed(body, &name);
 	if (!body->header.parts.count && body->code.size && bodies->headers_found)
-		describe(bodies, body,
-			 &(struct code_object){.kind = OBJECT_STUB,
-					       .path = "[dotnet stubs]",
-					       .function = is_write_barrier(bodies, body)
-								   ? "[write barrier]"
-								   : "[call stub]",
-					       .tier = "stub",
-					       .flags = OBJECT_IS_SYSTEM});
-	else
-		describe(bodies, body,
-			 &(struct code_object){.kind = OBJECT_JIT_OF_IL,
-					       .path = UNNAMED_JIT_MODULE,
-					       .function = name,
-					       .tier = "JIT"});
+		code = (struct code_object){.kind = OBJECT_STUB,
+					    .path = "[dotnet stubs]",
+					    .function = is_write_barrier(bodies, body)
+								? "[write barrier]"
+								: "[call stub]",
+					    .tier = "stub",
+					    .flags = OBJECT_IS_SYSTEM};
+	describe(bodies, body, &code);
 }
 
 /* Another thread may run a method just before its compiler tells of it. */
