@@ -8,7 +8,6 @@
 /* The words of runtime.moduledata. Its first seven fields repeat the table's header. */
 enum {
 	MODULE_HEADER = 0,
-	MODULE_NAMES = 1,
 	MODULE_FUNCTIONS = 13,
 	MODULE_FUNCTIONS_SIZE = 14,
 	MODULE_TEXT = 22,
@@ -26,12 +25,6 @@ enum {
 	DEEPEST_INLINING = 256,
 	LONGEST_PROGRAM = 1 << 20,
 };
-
-static struct bytes tail_of(struct bytes bytes, uint64_t offset)
-{
-	struct cursor cursor = cursor_at(bytes, offset);
-	return take_bytes(&cursor, cursor_left(&cursor));
-}
 
 static bool try_module(struct go_table *table, struct elf_file *file, struct bytes record)
 {
@@ -61,7 +54,7 @@ static bool try_module(struct go_table *table, struct elf_file *file, struct byt
 	take_bytes(&header, 2 * word);
 	array_each(part, ((struct bytes *[]){&table->names, &table->unit_files, &table->files,
 					     &table->programs, &table->functions}))
-		**part = tail_of(whole, take_unsigned(&header, word));
+		**part = bytes_after(whole, take_unsigned(&header, word));
 	if (table->function_count >= table->functions.size / 8)
 		table->function_count = 0;
 	return true;

@@ -59,12 +59,6 @@ bool v8_bytes(struct v8_heap *heap, uint64_t array, uint64_t header, struct buff
 	       remote_read_some(&heap->cached, array - 1 + header, size, bytes).size == size;
 }
 
-bool v8_is_string(struct v8_heap *heap, uint64_t object)
-{
-	int32_t type = v8_type(heap, object);
-	return type >= 0 && type < FIRST_OTHER_TYPE;
-}
-
 struct piece {
 	uint64_t string;
 	uint32_t start, length;
@@ -115,9 +109,9 @@ bool v8_read_string(struct v8_heap *heap, uint64_t string, uint32_t limit,
 		    (struct piece){string, 0, MIN(v8_int(heap, string, STRING_LENGTH), limit)});
 	for (size_t count = 0; pieces.count; count++) {
 		struct piece piece = pieces.items[--pieces.count];
-		if (count == MOST_PIECES || !v8_is_string(heap, piece.string))
-			return false;
 		int32_t type = v8_type(heap, piece.string);
+		if (count == MOST_PIECES || type < 0 || type >= FIRST_OTHER_TYPE)
+			return false;
 		uint64_t start = piece.length ? characters_of(heap, piece, type, &pieces) : 0;
 		uint64_t unit = type & IS_ONE_BYTE ? 1 : 2;
 		uint64_t end = start + unit * piece.start + unit * piece.length;

@@ -37,8 +37,7 @@ uint64_t v8_element(struct v8_heap *heap, uint64_t array, uint64_t index);
 /* Of an array of bytes, which start at `header`. */
 bool v8_bytes(struct v8_heap *heap, uint64_t array, uint64_t header, struct buffer *bytes);
 
-bool v8_is_string(struct v8_heap *heap, uint64_t object);
-/* Hands on its characters piece by piece, as Latin-1 or UTF-16, up to `limit` of them. */
+/* Hands on a string's characters piece by piece, as Latin-1 or UTF-16, up to `limit` of them. */
 bool v8_read_string(struct v8_heap *heap, uint64_t string, uint32_t limit,
 		    void (*accept)(void *context, struct bytes units, size_t unit_size),
 		    void *context);
