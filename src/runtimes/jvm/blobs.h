@@ -24,7 +24,7 @@ struct blob {
 	uint64_t checked_at;
 	uint64_t sure_from; /* a sample before this may be of the blob that had its place */
 	bool is_gone;
-	struct map shape_by_pc;
+	struct map shape_by_pc; /* frame shapes on x86-64, and rules on ARM64 */
 	struct map other_calls; /* return addresses that it does not describe */
 
 	/* Of a method's. */
@@ -48,7 +48,7 @@ struct blobs {
 	struct vm *vm;
 	VECTOR(struct code_heap) heaps;
 	struct map by_segment, by_address;
-	uint32_t newest_compile_id; /* the same */
+	uint32_t newest_compile_id; /* that a fresh sample has met */
 };
 
 /* Sets the runtime's range of code. */

@@ -12,12 +12,12 @@ struct branch {
 struct jvm_cpu {
 	uint16_t elf_machine;
 	enum dwarf_register method, bytecode_pointer, thread;
-	int bytecode_pointer_slot; /* in words from an interpreted frame's pointer; in Java 8 it is
-				      -7 */
-	bool callers_lend_stack; /* an interpreted method's callee may use the room for its operands
-				  */
-	const char
-		*frame_start; /* the instructions by which the interpreter makes a frame its own */
+	/* In words from an interpreted frame's pointer; in Java 8 it is -7. */
+	int bytecode_pointer_slot;
+	/* An interpreted method's callee may use the room for its operands. */
+	bool callers_lend_stack;
+	/* The instructions by which the interpreter makes a frame its own. */
+	const char *frame_start;
 	bool (*ends_with_call)(struct bytes code);
 	struct branch (*read_branch)(struct bytes code);
 

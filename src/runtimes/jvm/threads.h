@@ -31,7 +31,7 @@ struct threads {
 	struct interner type_names;
 };
 
-/* `state` is at the thread's innermost frame of generated code, which keeps the thread in r15. */
+/* `state` is at the thread's innermost frame of generated code, where a register has it. */
 void threads_notice(struct threads *threads, uint32_t tid, const struct frame_state *state);
 void threads_forget(struct threads *threads, uint32_t tid);
 void threads_deinit(struct threads *threads);

@@ -15,9 +15,9 @@ enum v8_stub {
 
 struct v8_walker {
 	struct v8_heap *heap;
-	struct map
-		return_slots; /* by a built-in's address: the offset from sp + 2, or 1 if framed */
-	struct map builtin_returns;
+	/* By an address in the built-ins. */
+	struct map return_slots;    /* the offset from sp + 2, or 1 if it has a frame */
+	struct map builtin_returns; /* 2 if a call ends there, else 1 */
 	object_id stubs[STUB_COUNT];
 };
 
