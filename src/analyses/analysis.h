@@ -37,6 +37,8 @@ struct findings {
 	struct arena arena;
 };
 
+struct study;
+
 struct analysis {
 	const char *name;
 	const char *suffix; /* of its result folders */
@@ -45,7 +47,7 @@ struct analysis {
 	/* What a browser starts with: a metric, and nested keys, each list joined by commas. */
 	const char *metric;
 	const char *const *groupings; /* ends in NULL */
-	void (*find)(const struct selection *selection, struct findings *findings);
+	void (*find)(const struct study *study);
 	/* The metric that all its reports are led by, or NULL. May be NULL. */
 	const char *(*lead)(const struct profile *profile);
 	bool blames_callers; /* or its top functions would be read and write, or operator new */

@@ -308,16 +308,15 @@ static void find_busiest_program(const struct study *study)
 	study_cite(study, (struct evidence){"bottom-up", .group_by = "process,function"});
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	find_idleness(&study);
-	find_scarcity(&study);
-	find_busiest_program(&study);
-	find_hottest(&study);
-	study_runtime(&study);
-	find_costly_calls(&study);
-	study_spin(&study);
+	find_idleness(study);
+	find_scarcity(study);
+	find_busiest_program(study);
+	find_hottest(study);
+	study_runtime(study);
+	find_costly_calls(study);
+	study_spin(study);
 }
 
 const struct analysis hotspots_analysis = {

@@ -97,26 +97,25 @@ static void find_serial_time(const struct study *study, const struct region_time
 	study_point_to(study, source);
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	if (!study.profile->timeline)
+	if (!study->profile->timeline)
 		return;
 	AUTO(job_times) struct job_times job;
 	AUTO(region_times) struct region_times regions;
-	job_times_init(&job, selection);
-	region_times_init(&regions, selection);
-	find_uneven_ranks(&study, &job);
-	find_communication(&study, &job);
-	find_weak_regions(&study, &regions);
-	find_serial_time(&study, &regions);
-	if (!query_is_filtered(selection->query))
-		find_oversubscription(&study);
+	job_times_init(&job, study->selection);
+	region_times_init(&regions, study->selection);
+	find_uneven_ranks(study, &job);
+	find_communication(study, &job);
+	find_weak_regions(study, &regions);
+	find_serial_time(study, &regions);
+	if (!query_is_filtered(study->selection->query))
+		find_oversubscription(study);
 	if (!job.ranks.count && !regions.regions.count)
-		findings_add(findings, "Neither MPI nor OpenMP was seen",
+		findings_add(study->findings, "Neither MPI nor OpenMP was seen",
 			     "For threads of other kinds, 'attune collect threading' finds "
 			     "imbalance and serial phases.");
-	study_suggest(&study, (struct evidence){"hotspots"});
+	study_suggest(study, (struct evidence){"hotspots"});
 }
 
 const struct analysis hpc_analysis = {

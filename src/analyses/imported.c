@@ -3,6 +3,7 @@
 #include "analyses/hardware/hardware.h"
 #include "analyses/hotspots.h"
 #include "analyses/offload/offload.h"
+#include "analyses/study.h"
 #include "query/devices/use.h"
 
 static const char *lead(const struct profile *profile)
@@ -16,15 +17,14 @@ static const char *lead(const struct profile *profile)
 	return NULL;
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	if (profile_uses_devices(selection->profile))
-		offload_analysis.find(selection, findings);
-	if (selection->profile->has_cpu_time)
-		hotspots_analysis.find(selection, findings);
-	events_analysis.find(selection, findings);
-	if (!findings->next_step.report)
-		findings->next_step = (struct evidence){"top-down"};
+	if (profile_uses_devices(study->profile))
+		offload_analysis.find(study);
+	if (study->profile->has_cpu_time)
+		hotspots_analysis.find(study);
+	events_analysis.find(study);
+	study_suggest(study, (struct evidence){"top-down"});
 }
 
 const struct analysis imported_analysis = {

@@ -85,11 +85,10 @@ static void find_small_calls(const struct study *study)
 	cite(study, METRIC_IO_CALLS, name);
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	find_slowest_file(&study);
-	find_small_calls(&study);
+	find_slowest_file(study);
+	find_small_calls(study);
 }
 
 static const char *lead(const struct profile *profile)

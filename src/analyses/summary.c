@@ -314,8 +314,9 @@ static struct selection for_short_list(const struct selection *selection, struct
 	return limited;
 }
 
-static struct error *add_top_tasks(struct summary *summary, const struct selection *selection)
+static struct error *add_top_tasks(struct summary *summary, const struct study *study)
 {
+	const struct selection *selection = study->selection;
 	struct error *refusal = check_for_tasks(selection);
 	if (refusal) {
 		error_free(refusal);
@@ -323,7 +324,7 @@ static struct error *add_top_tasks(struct summary *summary, const struct selecti
 	}
 	AUTO(durations_list) struct durations_list list;
 	durations_list_init(&list, selection);
-	find_uneven_tasks(selection, &list, &summary->findings);
+	find_uneven_tasks(study, &list);
 	struct query query;
 	struct selection limited = for_short_list(selection, &query);
 	return durations_list_tabulate(&list, &limited, &summary->top_tasks);
@@ -393,9 +394,11 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	const struct analysis *analysis = analysis_of(selection->profile);
 	if (analysis && analysis->shows_parallel_runtimes)
 		TRY(add_parallel_runtimes(summary, selection));
+	struct study study = {selection, selection->profile, &summary->findings,
+			      &summary->findings.arena};
 	if (analysis)
-		analysis->find(selection, &summary->findings);
-	TRY(add_top_tasks(summary, selection));
+		analysis->find(&study);
+	TRY(add_top_tasks(summary, &study));
 	summary->next_command = next_command(summary, quoted,
 					     !query_is_filtered(selection->query) &&
 						     !analysis_lead(selection->profile));

@@ -1,7 +1,5 @@
 #include "analyses/task_findings.h"
 
-#include "analyses/study.h"
-
 enum {
 	ENOUGH_INSTANCES = 20,
 	OUTLIER_FACTOR = 4, /* times the median */
@@ -28,36 +26,32 @@ static struct outliers outliers_of(const struct durations *durations)
 	return are_few && durations->kind != INSTANCE_OF_WAIT ? found : (struct outliers){0};
 }
 
-void find_uneven_tasks(const struct selection *selection, const struct durations_list *list,
-		       struct findings *findings)
+void find_uneven_tasks(const struct study *study, const struct durations_list *list)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
 	struct outliers worst = {0};
 	vector_each(durations, list) {
 		struct outliers outliers = outliers_of(durations);
 		worst = outliers.time > worst.time ? outliers : worst;
 	}
-	if (!worst.of ||
-	    percent_of(worst.time, selection_elapsed_time(selection)) < NOTABLE_PERCENT)
+	if (!worst.of || share_of_run(study, worst.time) < NOTABLE_PERCENT)
 		return;
 	const char *kind = instance_kind_name(worst.of->kind),
-		   *name = study.profile->subjects.items[worst.of->name].name;
+		   *name = study->profile->subjects.items[worst.of->name].name;
 	findings_add(
-		findings,
-		STUDY_TEXT(&study, "The %s '%s' is far slower %s of %s times", kind, name,
-			   text_of_count(study.arena, worst.count),
-			   text_of_count(study.arena, worst.of->finished.count)),
+		study->findings,
+		STUDY_TEXT(study, "The %s '%s' is far slower %s of %s times", kind, name,
+			   text_of_count(study->arena, worst.count),
+			   text_of_count(study->arena, worst.of->finished.count)),
 		STUDY_TEXT(
-			&study,
+			study,
 			"It takes %s as a rule, and then up to %s. Those instances come to %s.",
-			text_of_duration(study.arena, (double)durations_percentile(worst.of, 50)),
-			text_of_duration(study.arena, (double)durations_percentile(worst.of, 100)),
-			text_of_duration(study.arena, (double)worst.time)));
-	struct evidence evidence = {study.profile->is_sampled ? "bottom-up" : "task-instances",
-				    .filter = STUDY_TEXT(&study, "%s=%s", kind, name),
-				    .slowest = study.profile->is_sampled
-						       ? STUDY_TEXT(&study, "%zu", worst.count)
+			text_of_duration(study->arena, (double)durations_percentile(worst.of, 50)),
+			text_of_duration(study->arena, (double)durations_percentile(worst.of, 100)),
+			text_of_duration(study->arena, (double)worst.time)));
+	struct evidence evidence = {study->profile->is_sampled ? "bottom-up" : "task-instances",
+				    .filter = STUDY_TEXT(study, "%s=%s", kind, name),
+				    .slowest = study->profile->is_sampled
+						       ? STUDY_TEXT(study, "%zu", worst.count)
 						       : NULL};
-	study_cite(&study, evidence);
-	study_suggest(&study, evidence);
+	study_point_to(study, evidence);
 }

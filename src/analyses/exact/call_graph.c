@@ -5,7 +5,7 @@ enum {
 	MANY_CALLS = 100000
 };
 
-static void find_longest(const struct study *study)
+static void find(const struct study *study)
 {
 	AUTO(ranking) struct ranking times = {0}, calls = {0};
 	AUTO_VECTOR step_list path = {0};
@@ -48,11 +48,6 @@ static void find_longest(const struct study *study)
 	study_cite(study, (struct evidence){"caller-callee",
 					    study->profile->functions.items[calls.best].name,
 					    METRIC_CALLS});
-}
-
-static void find(const struct selection *selection, struct findings *findings)
-{
-	find_longest(&(struct study){selection, selection->profile, findings, &findings->arena});
 }
 
 const struct analysis call_graph_analysis = {

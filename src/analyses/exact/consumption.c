@@ -58,12 +58,11 @@ static void find_churn(const struct study *study)
 	culprit_cite(study, &culprit);
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	find_peak(&study);
-	find_retained(&study);
-	find_churn(&study);
+	find_peak(study);
+	find_retained(study);
+	find_churn(study);
 }
 
 const struct analysis consumption_analysis = {

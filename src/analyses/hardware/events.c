@@ -13,31 +13,31 @@ static const char *lead(const struct profile *profile)
 	return NULL;
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	const struct metrics *metrics = &study.profile->metrics;
+	const struct metrics *metrics = &study->profile->metrics;
 	metrics_each_named(metric, metrics) {
-		if (!metric->samples || findings->list.count == MOST_FINDINGS)
+		if (!metric->samples || study->findings->list.count == MOST_FINDINGS)
 			continue;
-		struct culprit culprit = culprit_of(&study, metric->key, NULL);
+		struct culprit culprit = culprit_of(study, metric->key, NULL);
 		if (!culprit.function)
 			continue;
 		bool is_rough =
-			amount_is_rough(metrics, selection->totals, metric - metrics->items);
+			amount_is_rough(metrics, study->selection->totals, metric - metrics->items);
 		findings_add(
-			findings,
-			STUDY_TEXT(&study, "%s has %.0f%% of '%s'",
-				   study_function_name(&study, culprit.function),
+			study->findings,
+			STUDY_TEXT(study, "%s has %.0f%% of '%s'",
+				   study_function_name(study, culprit.function),
 				   percent_of(culprit.amount, culprit.total), metric->title),
-			STUDY_TEXT(&study,
+			STUDY_TEXT(study,
 				   "The most is at %s, with the system code that it calls. That "
 				   "rests on %s samples%s.",
-				   culprit_place(&study, &culprit),
-				   text_of_count(study.arena, selection->totals[metric->samples]),
+				   culprit_place(study, &culprit),
+				   text_of_count(study->arena,
+						 study->selection->totals[metric->samples]),
 				   is_rough ? ", which is few: give the event a shorter period"
 					    : ""));
-		culprit_cite(&study, &culprit);
+		culprit_cite(study, &culprit);
 	}
 }
 

@@ -123,13 +123,12 @@ static void find_misses(const struct study *study)
 	}
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	find_contended_line(&study);
-	find_misses(&study);
-	if (!findings->list.count)
-		findings_add(findings, "Nothing that was measured of memory stands out",
+	find_contended_line(study);
+	find_misses(study);
+	if (!study->findings->list.count)
+		findings_add(study->findings, "Nothing that was measured of memory stands out",
 			     "'attune collect hotspots' shows where the time goes.");
 }
 

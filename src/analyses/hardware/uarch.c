@@ -64,26 +64,25 @@ static void explain(const struct study *study, uint32_t function, double percent
 	study_point_to(study, (struct evidence){"source", name});
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	const struct metrics *metrics = &study.profile->metrics;
+	const struct metrics *metrics = &study->profile->metrics;
 	const struct metric *cycles = metrics_find(metrics, METRIC_CYCLES);
 	AUTO(map) struct map told = {0};
 	AUTO_VECTOR step_list path = {0};
 	while (cycles && told.count < MOST_FUNCTIONS) {
 		AUTO(ranking) struct ranking functions = {0};
-		vector_each(bucket, &selection->buckets) {
-			uint32_t function = function_of(&study, bucket, &path);
+		vector_each(bucket, &study->selection->buckets) {
+			uint32_t function = function_of(study, bucket, &path);
 			bool is_open = !map_get(&told, function) &&
-				       study.profile->functions.items[function].module;
+				       study->profile->functions.items[function].module;
 			ranking_add(&functions, is_open ? function : 0,
 				    bucket->values[cycles - metrics->items]);
 		}
 		double percent = percent_of(functions.best_weight, functions.total);
 		if (!functions.best || (told.count && percent < LEAST_PERCENT))
 			return;
-		explain(&study, functions.best, percent);
+		explain(study, functions.best, percent);
 		map_put(&told, functions.best, true);
 	}
 }

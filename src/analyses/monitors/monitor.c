@@ -34,13 +34,12 @@ void study_shortages(const struct study *study, const struct counter_totals *tot
 	}
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
 	AUTO(counter_totals) struct counter_totals totals;
-	counter_totals_init(&totals, selection);
-	study_shortages(&study, &totals);
-	study_suggest(&study, (struct evidence){"timeline"});
+	counter_totals_init(&totals, study->selection);
+	study_shortages(study, &totals);
+	study_suggest(study, (struct evidence){"timeline"});
 }
 
 const struct analysis monitor_analysis = {

@@ -133,19 +133,19 @@ static struct verdict judge(const struct study *study, const struct counter_tota
 	return verdict.analysis ? verdict : judge_pipeline(study, totals);
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
 	AUTO(counter_totals) struct counter_totals totals;
-	counter_totals_init(&totals, selection);
-	struct verdict verdict = judge(&study, &totals);
-	findings->next_collection = command_for(&study, verdict.analysis);
-	findings_add(findings,
-		     STUDY_TEXT(&study, "%s: run %s next", verdict.title, verdict.analysis),
-		     STUDY_TEXT(&study, "%s Run: %s", verdict.reason, findings->next_collection));
-	study_shortages(&study, &totals);
-	study_runtime(&study);
-	study_spin(&study);
+	counter_totals_init(&totals, study->selection);
+	struct verdict verdict = judge(study, &totals);
+	study->findings->next_collection = command_for(study, verdict.analysis);
+	findings_add(
+		study->findings,
+		STUDY_TEXT(study, "%s: run %s next", verdict.title, verdict.analysis),
+		STUDY_TEXT(study, "%s Run: %s", verdict.reason, study->findings->next_collection));
+	study_shortages(study, &totals);
+	study_runtime(study);
+	study_spin(study);
 }
 
 const struct analysis snapshot_analysis = {

@@ -75,27 +75,26 @@ static void find_deciding_kernel(const struct study *study)
 	study_cite(study, (struct evidence){"critical-path"});
 }
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	if (!profile_uses_devices(study.profile)) {
-		findings_add(findings,
+	if (!profile_uses_devices(study->profile)) {
+		findings_add(study->findings,
 			     "No work on a device was seen, so this is a profile of the CPU",
 			     "The program gave none to OpenCL or CUDA, or there is no driver. "
 			     "OpenCL is seen only through a "
 			     "loader that takes layers, such as the system's libOpenCL.so.1.");
-		hotspots_analysis.find(selection, findings);
+		hotspots_analysis.find(study);
 		return;
 	}
-	if (!query_is_filtered(selection->query)) {
-		find_needless_waits(&study);
-		find_tiny_launches(&study);
-		find_idle_device(&study);
+	if (!query_is_filtered(study->selection->query)) {
+		find_needless_waits(study);
+		find_tiny_launches(study);
+		find_idle_device(study);
 	}
-	find_heavy_transfers(&study);
-	find_slow_builds(&study);
-	find_deciding_kernel(&study);
-	study_suggest(&study, (struct evidence){"hotspots", .group_by = "kernel"});
+	find_heavy_transfers(study);
+	find_slow_builds(study);
+	find_deciding_kernel(study);
+	study_suggest(study, (struct evidence){"hotspots", .group_by = "kernel"});
 }
 
 const struct analysis offload_analysis = {

@@ -3,23 +3,22 @@
 #include "analyses/managed.h"
 #include "analyses/threading/rules.h"
 
-static void find(const struct selection *selection, struct findings *findings)
+static void find(const struct study *study)
 {
-	struct study study = {selection, selection->profile, findings, &findings->arena};
-	if (!study.profile->timeline)
+	if (!study->profile->timeline)
 		return;
-	bool is_whole = !query_is_filtered(selection->query);
-	if (is_whole && find_deadlocks_and_hangs(&study))
+	bool is_whole = !query_is_filtered(study->selection->query);
+	if (is_whole && find_deadlocks_and_hangs(study))
 		return;
-	find_contention(&study);
+	find_contention(study);
 	if (is_whole) {
-		find_oversubscription(&study);
-		find_imbalance_and_serial_phases(&study);
-		find_critical_work(&study);
+		find_oversubscription(study);
+		find_imbalance_and_serial_phases(study);
+		find_critical_work(study);
 	}
-	study_runtime(&study);
-	study_spin(&study);
-	study_suggest(&study, (struct evidence){"critical-path"});
+	study_runtime(study);
+	study_spin(study);
+	study_suggest(study, (struct evidence){"critical-path"});
 }
 
 const struct analysis threading_analysis = {
