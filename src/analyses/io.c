@@ -5,7 +5,6 @@
 enum {
 	MANY_CALLS = 1000,
 	SMALL_CALL_BYTES = 512,
-	NOTABLE_PERCENT = 5 /* of the elapsed time */
 };
 
 static uint64_t amount_of_file(const struct study *study, const char *metric, uint64_t file)

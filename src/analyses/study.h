@@ -6,6 +6,11 @@
 #include "base/text.h"
 #include "query/ranking.h"
 
+/* What takes less of the elapsed time is not worth a finding. */
+enum {
+	NOTABLE_PERCENT = 5
+};
+
 struct study {
 	const struct selection *selection;
 	const struct profile *profile;

@@ -4,7 +4,6 @@ enum {
 	ENOUGH_INSTANCES = 20,
 	OUTLIER_FACTOR = 4, /* times the median */
 	MOST_OUTLIERS_PERCENT = 20,
-	NOTABLE_PERCENT = 5, /* of the elapsed time */
 };
 
 struct outliers {

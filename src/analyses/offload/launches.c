@@ -9,7 +9,6 @@ enum {
 	/* After a longer gap, the host was doing something else than launching. */
 	LONGEST_LAUNCH = 100000,
 	FEW_WAITS = 10,
-	NOTABLE_PERCENT = 5,
 	HEAVY_PERCENT = 10,
 };
 

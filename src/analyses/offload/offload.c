@@ -5,7 +5,6 @@
 #include "query/devices/use.h"
 
 enum {
-	NOTABLE_PERCENT = 5,
 	HEAVY_PERCENT = 20,
 };
 

@@ -5,11 +5,6 @@
 #include "query/stack_traits.h"
 #include "query/timeline.h"
 
-/* What takes less of the elapsed time is not worth a finding. */
-enum {
-	NOTABLE_PERCENT = 5
-};
-
 /* Returns whether the program is stuck. */
 bool find_deadlocks_and_hangs(const struct study *study);
 void find_contention(const struct study *study);
