@@ -1,28 +1,5 @@
 #include "analyses/culprit.h"
 
-#include <inttypes.h>
-
-uint64_t bucket_amount(const struct study *study, const struct bucket *bucket, const char *metric)
-{
-	const struct metrics *metrics = &study->profile->metrics;
-	const struct metric *found = metrics_find(metrics, metric);
-	return found ? bucket->values[found - metrics->items] : 0;
-}
-
-uint64_t bucket_value(const struct study *study, const struct bucket *bucket, enum query_key key)
-{
-	return key_value(study->profile, key, 0,
-			 &study->selection->contexts.items[bucket->context]);
-}
-
-void rank_values(const struct study *study, const char *metric, enum query_key key,
-		 struct ranking *values)
-{
-	vector_each(bucket, &study->selection->buckets)
-		ranking_add(values, bucket_value(study, bucket, key),
-			    bucket_amount(study, bucket, metric));
-}
-
 /* The innermost of the user's own, or else the innermost. */
 static uint32_t charged_place(const struct profile *profile, const step_list *path)
 {
@@ -65,12 +42,8 @@ struct culprit culprit_of(const struct study *study, const char *metric, const s
 
 const char *culprit_place(const struct study *study, const struct culprit *culprit)
 {
-	const char *name = study_function_name(study, culprit->function);
-	return culprit->line
-		       ? STUDY_TEXT(study, "%s (%s:%" PRIu32 ")", name,
-				    path_base_name(study->profile->files.items[culprit->file].path),
-				    culprit->line)
-		       : name;
+	return study_place_name(study,
+				(struct place){culprit->function, culprit->file, culprit->line});
 }
 
 void culprit_cite(const struct study *study, const struct culprit *culprit)

@@ -1,5 +1,7 @@
 #include "analyses/study.h"
 
+#include <inttypes.h>
+
 #include "query/stack_traits.h"
 
 enum {
@@ -11,6 +13,15 @@ const char *study_function_name(const struct study *study, uint64_t function)
 	AUTO(buffer) struct buffer name = {0};
 	put_name_without_arguments(&name, study->profile->functions.items[function].name, 0, "<…>");
 	return arena_strdup(study->arena, buffer_text(&name));
+}
+
+const char *study_place_name(const struct study *study, struct place place)
+{
+	const char *name = study_function_name(study, place.function);
+	return place.line ? STUDY_TEXT(study, "%s (%s:%" PRIu32 ")", name,
+				       path_base_name(study->profile->files.items[place.file].path),
+				       place.line)
+			  : name;
 }
 
 void study_add_finding(const struct study *study, const char *title, struct buffer *detail)
@@ -28,6 +39,33 @@ void study_suggest(const struct study *study, struct evidence step)
 {
 	if (!study->findings->next_step.report)
 		study->findings->next_step = step;
+}
+
+uint64_t bucket_amount(const struct study *study, const struct bucket *bucket, const char *metric)
+{
+	const struct metrics *metrics = &study->profile->metrics;
+	const struct metric *found = metrics_find(metrics, metric);
+	return found ? bucket->values[found - metrics->items] : 0;
+}
+
+uint64_t bucket_value(const struct study *study, const struct bucket *bucket, enum query_key key)
+{
+	return key_value(study->profile, key, 0,
+			 &study->selection->contexts.items[bucket->context]);
+}
+
+void rank_values(const struct study *study, const char *metric, enum query_key key,
+		 struct ranking *values)
+{
+	vector_each(bucket, &study->selection->buckets)
+		ranking_add(values, bucket_value(study, bucket, key),
+			    bucket_amount(study, bucket, metric));
+}
+
+uint32_t bucket_function(const struct study *study, const struct bucket *bucket, step_list *scratch)
+{
+	return study->profile->places.items[selection_leaf(study->selection, bucket, scratch)]
+		.function;
 }
 
 void study_spin(const struct study *study)

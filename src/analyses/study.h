@@ -21,12 +21,24 @@ struct study {
 #define STUDY_TEXT(study, ...) arena_format((study)->arena, __VA_ARGS__)
 
 const char *study_function_name(const struct study *study, uint64_t function);
+/* Such as "parse (main.c:12)". */
+const char *study_place_name(const struct study *study, struct place place);
 /* It copies `detail`, and empties it. */
 void study_add_finding(const struct study *study, const char *title, struct buffer *detail);
 /* For the last finding. */
 void study_cite(const struct study *study, struct evidence evidence);
 /* As the next step, unless an earlier finding has suggested one. */
 void study_suggest(const struct study *study, struct evidence step);
+
+/* 0 if the result does not have it. */
+uint64_t bucket_amount(const struct study *study, const struct bucket *bucket, const char *metric);
+uint64_t bucket_value(const struct study *study, const struct bucket *bucket, enum query_key key);
+/* Ranks the values of a key that is not of code. */
+void rank_values(const struct study *study, const char *metric, enum query_key key,
+		 struct ranking *values);
+/* That of its innermost frame. */
+uint32_t bucket_function(const struct study *study, const struct bucket *bucket,
+			 step_list *scratch);
 
 static inline uint64_t bucket_cpu_time(const struct bucket *bucket)
 {

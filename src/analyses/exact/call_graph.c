@@ -1,5 +1,5 @@
-#include "analyses/culprit.h"
 #include "analyses/exact/exact.h"
+#include "analyses/study.h"
 
 enum {
 	MANY_CALLS = 100000
@@ -10,9 +10,7 @@ static void find(const struct study *study)
 	AUTO(ranking) struct ranking times = {0}, calls = {0};
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &study->selection->buckets) {
-		uint32_t function = study->profile->places
-					    .items[selection_leaf(study->selection, bucket, &path)]
-					    .function;
+		uint32_t function = bucket_function(study, bucket, &path);
 		ranking_add(&times, function, bucket_amount(study, bucket, METRIC_WALL_TIME));
 		ranking_add(&calls, function, bucket_amount(study, bucket, METRIC_CALLS));
 	}

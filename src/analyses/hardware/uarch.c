@@ -7,20 +7,13 @@ enum {
 	LEAST_PERCENT = 5
 };
 
-static uint32_t function_of(const struct study *study, const struct bucket *bucket,
-			    step_list *scratch)
-{
-	return study->profile->places.items[selection_leaf(study->selection, bucket, scratch)]
-		.function;
-}
-
 static const struct estimate *estimate_for(const struct study *study, uint32_t function)
 {
 	const struct profile *profile = study->profile;
 	uint64_t *amounts = ARENA_NEW(study->arena, uint64_t, profile->metrics.count);
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &study->selection->buckets)
-		if (function_of(study, bucket, &path) == function)
+		if (bucket_function(study, bucket, &path) == function)
 			metrics_combine_all(&profile->metrics, amounts, bucket->values);
 	struct estimate *estimates =
 		ARENA_NEW(study->arena, struct estimate, profile->ratios.count);
@@ -73,7 +66,7 @@ static void find(const struct study *study)
 	while (cycles && told.count < MOST_FUNCTIONS) {
 		AUTO(ranking) struct ranking functions = {0};
 		vector_each(bucket, &study->selection->buckets) {
-			uint32_t function = function_of(study, bucket, &path);
+			uint32_t function = bucket_function(study, bucket, &path);
 			bool is_open = !map_get(&told, function) &&
 				       study->profile->functions.items[function].module;
 			ranking_add(&functions, is_open ? function : 0,

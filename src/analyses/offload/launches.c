@@ -49,7 +49,7 @@ void find_tiny_launches(const struct study *study)
 								       (double)counts.total),
 				text_of_count(study->arena, map_get(&counts.weights, costs.best)),
 				name, issuer.function ? ", from " : "",
-				issuer.function ? place_label(study, issuer) : ""));
+				issuer.function ? study_place_name(study, issuer) : ""));
 	study_point_to(study, (struct evidence){"bottom-up", .metric = METRIC_CALLS,
 						.filter = STUDY_TEXT(study, "kernel=%s", name)});
 }
@@ -113,7 +113,7 @@ void find_needless_waits(const struct study *study)
 				"idle for %.3f s. A queue keeps its kernels in order, so unless "
 				"the host reads shared memory in between, "
 				"wait only after the last.",
-				place_label(study, place), text_of_count(study->arena, count),
+				study_place_name(study, place), text_of_count(study->arena, count),
 				ns_to_seconds(gains.best_weight)));
 	study_point_to(study, (struct evidence){place.line ? "source" : "caller-callee",
 						profile->functions.items[place.function].name,

@@ -8,13 +8,6 @@ enum {
 	HEAVY_PERCENT = 20,
 };
 
-const char *place_label(const struct study *study, struct place place)
-{
-	return culprit_place(study, &(struct culprit){.function = place.function,
-						      .file = place.file,
-						      .line = place.line});
-}
-
 static void find_heavy_transfers(const struct study *study)
 {
 	AUTO(device_totals) struct device_totals totals;

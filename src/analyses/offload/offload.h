@@ -9,6 +9,3 @@ extern const struct analysis offload_analysis;
 void find_idle_device(const struct study *study);
 void find_tiny_launches(const struct study *study);
 void find_needless_waits(const struct study *study);
-
-/* Such as "step (solver.c:12)". */
-const char *place_label(const struct study *study, struct place place);
