@@ -127,11 +127,11 @@ static void explain_hottest(const struct study *study, uint32_t hottest, uint64_
 			" %.0f%% of its time is in the runtime's own code, which tables list apart "
 			"unless given --managed-mode managed.",
 			percent_of(in_runtime, weight));
-	findings_add(study->findings,
-		     arena_format(study->arena, "%s takes %.0f%% of the CPU time",
-				  study_function_name(study, hottest),
-				  share_of_cpu_time(study, weight)),
-		     arena_strdup(study->arena, buffer_text(&detail)));
+	study_add_finding(study,
+			  STUDY_TEXT(study, "%s takes %.0f%% of the CPU time",
+				     study_function_name(study, hottest),
+				     share_of_cpu_time(study, weight)),
+			  &detail);
 
 	bool is_worth_reading = !function->is_system && (module->kind == OBJECT_NATIVE ||
 							 function->is_managed || lines.best);
@@ -158,11 +158,11 @@ static void find_hottest(const struct study *study)
 		explain_hottest(study, functions.best, functions.best_weight);
 	} else if (functions.best) {
 		findings_add(study->findings, "No single function dominates",
-			     arena_format(study->arena,
-					  "The hottest, %s, takes %.1f%% of the CPU time. Look for "
-					  "a costly branch of the call tree instead.",
-					  study_function_name(study, functions.best),
-					  share_of_cpu_time(study, functions.best_weight)));
+			     STUDY_TEXT(study,
+					"The hottest, %s, takes %.1f%% of the CPU time. Look for "
+					"a costly branch of the call tree instead.",
+					study_function_name(study, functions.best),
+					share_of_cpu_time(study, functions.best_weight)));
 		study->findings->next_step = (struct evidence){"top-down"};
 		study_cite(study, study->findings->next_step);
 	}
@@ -231,10 +231,11 @@ static void find_costly_calls(const struct study *study)
 		AUTO(buffer) struct buffer detail = {0};
 		put_main_caller(study, &callers, &detail);
 		put_format(&detail, "%s%s", detail.count ? " " : "", kind->advice);
-		findings_add(study->findings,
-			     arena_format(study->arena, "%s takes %.0f%% of the CPU time",
-					  kind->subject, share_of_cpu_time(study, callers.total)),
-			     arena_strdup(study->arena, buffer_text(&detail)));
+		study_add_finding(study,
+				  STUDY_TEXT(study, "%s takes %.0f%% of the CPU time",
+					     kind->subject,
+					     share_of_cpu_time(study, callers.total)),
+				  &detail);
 		study_cite(study, (struct evidence){"bottom-up", .group_by = "module,function"});
 	}
 }
@@ -250,11 +251,11 @@ static void find_idleness(const struct study *study)
 		return;
 	findings_add(
 		study->findings, "The program was mostly not running",
-		arena_format(study->arena,
-			     "It used %.3f s of CPU time in %.3f s. For the rest it slept, or "
-			     "waited for I/O, a lock or a CPU, so faster code would gain little. "
-			     "'attune collect threading' shows what it waits for.",
-			     ns_to_seconds(cpu_time), ns_to_seconds(elapsed)));
+		STUDY_TEXT(study,
+			   "It used %.3f s of CPU time in %.3f s. For the rest it slept, or "
+			   "waited for I/O, a lock or a CPU, so faster code would gain little. "
+			   "'attune collect threading' shows what it waits for.",
+			   ns_to_seconds(cpu_time), ns_to_seconds(elapsed)));
 	study_cite(study, (struct evidence){"timeline"});
 }
 
@@ -264,16 +265,15 @@ static void find_scarcity(const struct study *study)
 	if (samples >= FEW_SAMPLES || !study->profile->is_sampled)
 		return;
 	/* Two standard deviations of a share of one half. */
-	const char *doubt = samples ? arena_format(study->arena,
-						   "A share may be off by %.0f percentage points. ",
-						   100 / sqrt((double)samples))
-				    : "";
+	const char *doubt =
+		samples ? STUDY_TEXT(study, "A share may be off by %.0f percentage points. ",
+				     100 / sqrt((double)samples))
+			: "";
 	findings_add(
 		study->findings,
 		samples ? "There are too few samples to rely on" : "No samples were taken",
-		arena_format(study->arena, "%sProfile a longer run, or sample more often%s.", doubt,
-			     profile_is_imported(study->profile) ? ""
-								 : ", as with --interval 0.1"));
+		STUDY_TEXT(study, "%sProfile a longer run, or sample more often%s.", doubt,
+			   profile_is_imported(study->profile) ? "" : ", as with --interval 0.1"));
 }
 
 /* By name, since a build or a script starts the same program again and again. */
@@ -297,14 +297,14 @@ static void find_busiest_program(const struct study *study)
 		return;
 	const char *name = (const char *)interner_key(&names, programs.best).data;
 	AUTO(buffer) struct buffer filter = {0};
-	put_shell_word(&filter, arena_format(study->arena, "process=%s", name));
+	put_shell_word(&filter, STUDY_TEXT(study, "process=%s", name));
 	findings_add(study->findings,
-		     arena_format(study->arena, "The program %s takes %.0f%% of the CPU time", name,
-				  share_of_cpu_time(study, programs.best_weight)),
-		     arena_format(study->arena,
-				  "To see it alone, give any report --filter %s. --group-by "
-				  "process lists the others.",
-				  buffer_text(&filter)));
+		     STUDY_TEXT(study, "The program %s takes %.0f%% of the CPU time", name,
+				share_of_cpu_time(study, programs.best_weight)),
+		     STUDY_TEXT(study,
+				"To see it alone, give any report --filter %s. --group-by "
+				"process lists the others.",
+				buffer_text(&filter)));
 	study_cite(study, (struct evidence){"bottom-up", .group_by = "process,function"});
 }
 

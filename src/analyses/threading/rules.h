@@ -12,15 +12,11 @@ void find_critical_work(const struct study *study);
 void find_imbalance_and_serial_phases(const struct study *study);
 void find_oversubscription(const struct study *study);
 
-static inline uint64_t elapsed_time_of(const struct study *study)
-{
-	const struct timeline *timeline = study->profile->timeline;
-	return timeline->end - timeline->start;
-}
-
+/* Of the whole timeline, where share_of_run() is of the query's range. */
 static inline double share_of_elapsed(const struct study *study, uint64_t time)
 {
-	return percent_of(time, elapsed_time_of(study));
+	const struct timeline *timeline = study->profile->timeline;
+	return percent_of(time, timeline->end - timeline->start);
 }
 
 static inline const char *thread_label(const struct study *study, uint64_t id)
@@ -29,12 +25,7 @@ static inline const char *thread_label(const struct study *study, uint64_t id)
 	return STUDY_TEXT(study, "%s (tid %u)", thread->name, thread->tid);
 }
 
-static inline const char *owner_name(const struct study *study, stack_id stack)
-{
-	return study_function_name(study, stack_owner(study->profile, stack));
-}
-
-/* The options that show a metric for one sync object. */
+/* The value of --filter for one sync object. */
 static inline const char *filter_for_object(const struct study *study, subject_id subject)
 {
 	return STUDY_TEXT(study, "sync_object=%s", study->profile->subjects.items[subject].name);

@@ -56,7 +56,8 @@ static void describe_wait(const struct study *study, thread_id id, const struct 
 	const struct profile *profile = study->profile;
 	put_format(detail, "%s%s has waited %.3f s in %s for %s", detail->count ? " " : "",
 		   thread_label(study, id), ns_to_seconds(length_with_retries(profile, id, wait)),
-		   owner_name(study, wait->stack), profile->subjects.items[wait->subject].name);
+		   study_function_name(study, stack_owner(profile, wait->stack)),
+		   profile->subjects.items[wait->subject].name);
 	AUTO_VECTOR text_list frames = {0};
 	const struct profile_module *previous = NULL;
 	for (struct stack_climb climb = {profile, wait->stack}; stack_climb_next(&climb);) {
@@ -84,8 +85,7 @@ static void add_finding(const struct study *study, const char *title, struct buf
 	finding->stacks =
 		arena_copy(study->arena, stacks->items, stacks->count * sizeof(*stacks->items));
 	finding->stack_count = stacks->count;
-	finding->evidence = (struct evidence){"top-down", .metric = METRIC_WAIT_TIME};
-	study_suggest(study, finding->evidence);
+	study_point_to(study, (struct evidence){"top-down", .metric = METRIC_WAIT_TIME});
 }
 
 /* A cycle counts only if none of its threads went on. */
