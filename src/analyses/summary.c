@@ -54,7 +54,7 @@ static void add_fact(struct summary *summary, const struct profile *profile, enu
 		add_number(summary, fact_name(key), type, fact->number);
 }
 
-static void count_tasks(struct summary *summary, const struct selection *selection)
+static void add_thread_counts(struct summary *summary, const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
 	AUTO(map) struct map threads = {0}, processes = {0};
@@ -124,7 +124,7 @@ static void add_figures(struct summary *summary, const struct selection *selecti
 		add_number(summary, fact_name(FACT_accounted_cpu_time), COLUMN_TIME,
 			   profile_sum(profile, FACT_accounted_cpu_time));
 	if (profile->has_times || profile->threads.count > 1)
-		count_tasks(summary, selection);
+		add_thread_counts(summary, selection);
 	add_text(summary, "engine",
 		 profile_text(profile, FACT_engine, &summary->arena) ?: UNKNOWN_NAME);
 	add_fact(summary, profile, FACT_engine_refusals, COLUMN_TEXT);
@@ -270,6 +270,14 @@ static void add_ratios(struct summary *summary, const struct ratios *ratios,
 	}
 }
 
+static struct error *add_top_subjects(struct summary *summary, const struct selection *selection)
+{
+	array_each(key, ((const enum query_key[]){KEY_kernel, KEY_file, KEY_data_object}))
+		if (key_is_telling(selection->profile, *key))
+			return add_top_values(selection, *key, &summary->top_subjects);
+	return NULL;
+}
+
 static struct error *add_events(struct summary *summary, const struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
@@ -293,9 +301,7 @@ static struct error *add_events(struct summary *summary, const struct selection 
 	add_fact(summary, profile, FACT_pipeline_model, COLUMN_TEXT);
 	add_fact(summary, profile, FACT_estimated_io_calls, COLUMN_COUNT);
 	add_fact(summary, profile, FACT_lost_io_calls, COLUMN_COUNT);
-	array_each(key, ((const enum query_key[]){KEY_kernel, KEY_file, KEY_data_object}))
-		if (key_is_telling(profile, *key) && !summary->top_subjects.columns.count)
-			TRY(add_top_values(selection, *key, &summary->top_subjects));
+	TRY(add_top_subjects(summary, selection));
 	/* Counters know of no filter. */
 	if (profile_fact(profile, FACT_formulas) &&
 	    (!totals.ratios.count || !(selection->query->filters.count || selection->query->focus)))
