@@ -71,8 +71,7 @@ struct error *collect_with(const struct arguments *arguments, struct collect_hoo
 {
 	size_t index;
 	TRY(operand_choice(arguments, "analysis", analysis_choice, &index));
-	AUTO(symbol_search)
-	struct symbol_search search = {.omit_sources = option_given(arguments, "no-source")};
+	AUTO(symbol_search) struct symbol_search search = {0};
 	TRY(read_search_options(arguments, &search));
 	struct watcher watcher = {.is_quiet = option_given(arguments, "quiet"), .hooks = hooks};
 	struct collection_request request = {

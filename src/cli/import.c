@@ -23,8 +23,7 @@ static struct error *run(const struct arguments *arguments, int *status)
 	TRY(operands_end_at(arguments, 1));
 	unsigned unit = FOLDED_SAMPLES;
 	TRY(option_choice(arguments, "unit", &unit));
-	AUTO(symbol_search)
-	struct symbol_search search = {.omit_sources = option_given(arguments, "no-source")};
+	AUTO(symbol_search) struct symbol_search search = {0};
 	TRY(read_search_options(arguments, &search));
 	struct import_request request = {arguments->operands.items[0], &search, unit};
 	file_raise_open_limit();

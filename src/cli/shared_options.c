@@ -38,6 +38,7 @@ static struct error *add_folder(void *folders, const char *folder)
 
 struct error *read_search_options(const struct arguments *arguments, struct symbol_search *search)
 {
+	search->omit_sources = option_given(arguments, "no-source");
 	TRY(option_each(arguments, "search-dir", add_folder, &search->binary_folders));
 	return option_each(arguments, "source-search-dir", add_folder, &search->source_folders);
 }

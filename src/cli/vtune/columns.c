@@ -9,8 +9,6 @@
 #include "cli/vtune/knobs.h"
 #include "query/code_cache.h"
 
-#define THEIR_UNKNOWN "[Unknown]"
-
 const char *vtune_metric_title(const struct metric *metric, bool is_of_events, struct arena *arena)
 {
 	static const char *const titles[][2] = {

@@ -106,7 +106,7 @@ static const char *our_value(struct vtune_report *report, enum query_key key, co
 				    strtoul(tid + strlen("(TID: "), NULL, 10));
 	if (key == KEY_cpu && text_starts_with(value, "cpu_"))
 		return value + strlen("cpu_");
-	return text_equal(value, "[Unknown]") ? UNKNOWN_NAME : value;
+	return text_equal(value, THEIR_UNKNOWN) ? UNKNOWN_NAME : value;
 }
 
 static struct error *add_filter(void *context, const char *typed)

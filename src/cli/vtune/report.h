@@ -5,6 +5,8 @@
 #include "query/views.h"
 #include "run/result.h"
 
+#define THEIR_UNKNOWN "[Unknown]"
+
 enum showing {
 	SHOW_VALUES,
 	SHOW_PERCENT,

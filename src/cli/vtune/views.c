@@ -127,7 +127,7 @@ static void add_total_row(struct projection *projection)
 		table_add_real(sheet, sum * source->scale);
 	}
 	vector_each(column, &projection->details)
-		table_add_text(sheet, text_equal(*column, "start_address") ? "0" : "[Unknown]");
+		table_add_text(sheet, text_equal(*column, "start_address") ? "0" : THEIR_UNKNOWN);
 }
 
 struct error *vtune_top_down(struct vtune_report *report)
