@@ -1,5 +1,3 @@
-
-
 #include "cli/shared_options.h"
 #include "cli/verb.h"
 #include "query/loop_frames.h"
@@ -22,7 +20,6 @@ static struct choice report_choice(size_t index)
 
 static struct error *read_request(const struct arguments *arguments, struct report_request *request)
 {
-
 	size_t index;
 	unsigned format = FORMAT_TEXT;
 	TRY(operand_choice(arguments, "report", report_choice, &index));

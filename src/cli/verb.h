@@ -8,7 +8,7 @@ struct verb {
 	const char *usage; /* what follows the name */
 	const char *purpose;
 	const char *choices_title;
-	struct choice (*choice_at)(size_t index); /* NULL if it takes no operand */
+	struct choice (*choice_at)(size_t index); /* NULL if no operand is a choice */
 	struct grammar grammar;
 	const char *examples;
 	/* An error decides the exit status. Without one, it is `status`, which starts as 0. */

@@ -1,6 +1,7 @@
 /*
  * server/ gives the web interface its page and its answers, over HTTP on the loopback address. One
- * thread does it all. It computes nothing, and opens no file by a name that a request gives.
+ * thread answers all requests; another only opens the first result ahead of them. It computes
+ * nothing, and opens no result but those that it lists.
  */
 #pragma once
 
