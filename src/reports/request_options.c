@@ -5,8 +5,8 @@ const struct option_spec selection_options[] = {
 	 "only samples with that value, or without it (KEY!=VALUE); repeatable. The keys are "
 	 "function, module, source_file, source_line, tier, thread, process, role, cpu, host and "
 	 "rank; with waits sync_object, sync_kind, waker and state; with I/O file; with "
-	 "annotations task and frame; and with "
-	 "memory accesses data_object, data_address and cache_line"},
+	 "annotations task and frame; with offload device, queue and kernel; and with memory "
+	 "accesses data_object, data_address and cache_line"},
 	{"time-filter", 0, "BEGIN:END", "only samples in that range, in seconds from the start"},
 	{"slowest", 0, "AMOUNT",
 	 "only the slowest instances of the task or frame that --filter names: so many, or a share "
