@@ -35,11 +35,9 @@ struct role_times managed_cpu_times(const struct selection *selection)
 
 static void study_garbage(const struct study *study, uint64_t cpu_time)
 {
-	const struct profile *profile = study->profile;
 	struct gc_totals pauses = gc_totals_of(study->selection);
 	double share = share_of_cpu_time(study, cpu_time);
-	if (share < COSTLY_GC_PERCENT &&
-	    percent_of(pauses.time, profile->end_time - profile->start_time) < LONG_PAUSES_PERCENT)
+	if (share < COSTLY_GC_PERCENT && share_of_run(study, pauses.time) < LONG_PAUSES_PERCENT)
 		return;
 	AUTO(buffer) struct buffer detail = {0};
 	if (pauses.count)
