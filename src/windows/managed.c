@@ -18,11 +18,8 @@ static object_id add_code(void *process, const struct code_object *code)
 static void describe_code(void *process, object_id id, const struct code_object *code)
 {
 	struct code_object record = *code;
-	char *path = arena_strdup(&recorder_of(process)->arena, code->path);
-	for (char *mark = path; (mark = strchr(mark, '\\'));)
-		*mark = '/';
 	record.id = id;
-	record.path = path;
+	record.path = with_forward_slashes(arena_strdup(&recorder_of(process)->arena, code->path));
 	record.il_map.size = code->il_map.size < CAPTURE_RECORD_LIMIT / 2 ? code->il_map.size : 0;
 	capture_write_object(recorder_of(process)->journal.writer, &record, -1);
 }

@@ -8,7 +8,6 @@
 
 enum {
 	MOST_MODULES = 4096,
-	LONGEST_PATH = 32768,
 	/* Listing takes a few reads for each module, and gets no more than a share of the time. */
 	LISTING_SHARE = 50,
 };

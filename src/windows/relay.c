@@ -9,7 +9,6 @@
 
 enum {
 	HASH_SIZE = 32,
-	LONGEST_PATH = 32768,
 	FAREWELL_MS = 5000,
 };
 

@@ -14,12 +14,16 @@ char *text_of_wide(struct arena *arena, const wchar_t *wide, int length)
 	return text;
 }
 
-char *path_of_wide(struct arena *arena, const wchar_t *wide)
+char *with_forward_slashes(char *path)
 {
-	char *path = text_of_wide(arena, wide, -1);
 	for (char *mark = path; (mark = strchr(mark, '\\'));)
 		*mark = '/';
 	return path;
+}
+
+char *path_of_wide(struct arena *arena, const wchar_t *wide)
+{
+	return with_forward_slashes(text_of_wide(arena, wide, -1));
 }
 
 wchar_t *wide_of_text(struct arena *arena, const char *text)

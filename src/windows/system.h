@@ -16,7 +16,8 @@
 #include "base/error.h"
 
 enum {
-	PAGE_SIZE = 4096
+	PAGE_SIZE = 4096,
+	LONGEST_PATH = 32768,
 };
 
 static inline HANDLE handle_of(int fd)
@@ -35,6 +36,8 @@ static inline void close_handle(HANDLE *handle)
 
 /* A `length` of -1 goes up to the NUL. */
 char *text_of_wide(struct arena *arena, const wchar_t *wide, int length);
+/* Changes `path` in place, and returns it. */
+char *with_forward_slashes(char *path);
 char *path_of_wide(struct arena *arena, const wchar_t *wide);
 wchar_t *wide_of_text(struct arena *arena, const char *text);
 /* With the system's words for its last error. */
