@@ -26,7 +26,8 @@ int recorder_open_file(struct recorder *recorder, object_id object)
 	return path ? file_open_regular(path) : -1;
 }
 
-frame_id recorder_find_frame(const struct recorder *recorder, struct frame frame)
+/* 0 if it is new. */
+static frame_id find_frame(const struct recorder *recorder, struct frame frame)
 {
 	return map_get(&recorder->frame_by_address.items[frame.object - 1], frame.address.v);
 }
@@ -46,7 +47,7 @@ frame_id recorder_add_frame(struct recorder *recorder, struct frame frame,
 
 frame_id recorder_intern_frame(struct recorder *recorder, struct frame frame)
 {
-	return recorder_find_frame(recorder, frame) ?: recorder_add_frame(recorder, frame, NULL, 0);
+	return find_frame(recorder, frame) ?: recorder_add_frame(recorder, frame, NULL, 0);
 }
 
 stack_id recorder_intern_call(struct recorder *recorder, struct stack stack)

@@ -27,8 +27,6 @@ struct recorder {
 
 void recorder_write(struct recorder *recorder, struct record record);
 object_id recorder_add_object(struct recorder *recorder, struct code_object object);
-/* 0 if it is new. */
-frame_id recorder_find_frame(const struct recorder *recorder, struct frame frame);
 /* The outermost place comes first. Code that the host names has none. */
 frame_id recorder_add_frame(struct recorder *recorder, struct frame frame,
 			    const struct method_line *places, size_t depth);
