@@ -17,8 +17,11 @@ enum {
 	NS_PER_TIMER_UNIT = 100,
 	/* Since Windows 10. Others fire only at the system's tick, which is not ours to change. */
 	TIMER_OF_HIGH_RESOLUTION = 2,
-	/* Of SIGTERM, as on Linux. */
-	STATUS_OF_ENDING = 128 + 15,
+	/* Requests number signals as Linux does, and a program ends with a shell's status. */
+	LINUX_SIGUSR1 = 10,
+	LINUX_SIGUSR2 = 12,
+	LINUX_SIGTERM = 15,
+	STATUS_OF_SIGNAL = 128,
 };
 
 struct run {
@@ -88,7 +91,7 @@ static struct error *send_progress(struct run *run)
 	return send_records(run->session);
 }
 
-/* The numbers of signals are Linux's, of which 10 and 12 are the program's own business. */
+/* Any signal ends the program, but for the two whose meaning is its own business. */
 static struct error *obey(void *context, const struct record *request, int fd)
 {
 	struct run *run = context;
@@ -96,9 +99,9 @@ static struct error *obey(void *context, const struct record *request, int fd)
 	if (request->type == REQUEST_STOP) {
 		run->end_reason = END_REASON_STOPPED;
 		run->ends_program = request->ends_program;
-	} else if (request->type == REQUEST_SIGNAL && request->signal != 10 &&
-		   request->signal != 12) {
-		launch_end(&run->session->launch, 128 + request->signal);
+	} else if (request->type == REQUEST_SIGNAL && request->signal != LINUX_SIGUSR1 &&
+		   request->signal != LINUX_SIGUSR2) {
+		launch_end(&run->session->launch, STATUS_OF_SIGNAL + request->signal);
 	} else if (request->type == REQUEST_PAUSE || request->type == REQUEST_RESUME) {
 		set_paused(run, request->type == REQUEST_PAUSE);
 		run->is_paused_for_good |= request->is_for_good;
@@ -240,7 +243,7 @@ static struct error *finish(struct run *run)
 		capture_write_number(&session->writer, FACT_exit_status, status);
 		capture_write_number(&session->writer, FACT_children_left, children);
 	} else if (run->ends_program) {
-		launch_end(launch, STATUS_OF_ENDING);
+		launch_end(launch, STATUS_OF_SIGNAL + LINUX_SIGTERM);
 	} else if (launch->started.hProcess) {
 		capture_write_number(&session->writer, FACT_running_pid,
 				     launch->started.dwProcessId);
