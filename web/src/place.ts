@@ -47,6 +47,21 @@ export function adjust(changes: Parameters): void {
   notify();
 }
 
+/** The column whose value a filter takes, where names may repeat. */
+export const FILTER_COLUMNS: Record<string, string> = {
+  thread: "tid",
+  process: "pid",
+  waker: "waker_tid",
+};
+
+export function toggleFilter(filter: string): void {
+  go({
+    filter: filters().includes(filter)
+      ? filters().filter((other) => other !== filter)
+      : [...filters(), filter],
+  });
+}
+
 const OF_ONE_VIEW = ["group-by", "sort", "search", "trail", "line"];
 
 export function toView(view: string, changes: Parameters = {}): Parameters {

@@ -42,8 +42,7 @@ export function labelsOf(table: Table): Column[] {
   );
 }
 
-/** The amount that the leading percentage is of. */
-/** A table without amounts leads with its first column. */
+/** The amount that the leading percentage is of. Without amounts, it is the first column. */
 export function leadOf(table: Table): Column {
   const percent = table.columns.findIndex((column) => column.key === table.lead);
   return table.columns[Math.max(0, percent - 1)]!;

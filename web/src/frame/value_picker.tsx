@@ -4,24 +4,9 @@ import { leadOf, numberAt, rowsOf, textAt } from "../api/table";
 import type { Result, Table } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { formatAmount, formatCount } from "../format";
-import { filters, go, question } from "../place";
+import { FILTER_COLUMNS, filters, question, toggleFilter } from "../place";
 import { Menu } from "../widgets/menu";
 import { Failure } from "../widgets/status";
-
-/** The column whose value a filter takes, where names may repeat. */
-export const FILTER_COLUMNS: Record<string, string> = {
-  thread: "tid",
-  process: "pid",
-  waker: "waker_tid",
-};
-
-export function toggleFilter(filter: string): void {
-  go({
-    filter: filters().includes(filter)
-      ? filters().filter((other) => other !== filter)
-      : [...filters(), filter],
-  });
-}
 
 interface Props {
   result: Result;

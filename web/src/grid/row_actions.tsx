@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import { embedded } from "../api/client";
 import { textAt, type Row } from "../api/table";
-import { FILTER_COLUMNS } from "../frame/value_picker";
-import { filters, go, toFunction } from "../place";
+import { FILTER_COLUMNS, filters, go, toFunction } from "../place";
 import type { KeyMap } from "../widgets/keys";
 
 /** What can be done with a row that is a value of `key`, by the keys that do it. */

@@ -3,7 +3,6 @@ import { useState } from "preact/hooks";
 import type { Result, ThreadRow, Timeline } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { formatReading } from "../format";
-import { toggleFilter } from "../frame/value_picker";
 import {
   adjust,
   filters,
@@ -13,6 +12,7 @@ import {
   setting,
   textOfRange,
   toFunction,
+  toggleFilter,
   type Range,
 } from "../place";
 import { Canvas, type Painter } from "../widgets/canvas";
