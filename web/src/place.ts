@@ -98,15 +98,8 @@ export function textOfRange({ begin, end }: Range): string {
 
 export const metricOf = (result: Result): string => setting("metric") || result.metric;
 
-export const SELECTION_SETTINGS = [
-  "time-filter",
-  "focus",
-  "slowest",
-  "inline-mode",
-  "call-stack-mode",
-  "managed-mode",
-  "fold-recursion",
-];
+export const STACK_SETTINGS = ["inline-mode", "call-stack-mode", "managed-mode", "fold-recursion"];
+const SELECTION_SETTINGS = ["time-filter", "focus", "slowest", ...STACK_SETTINGS];
 
 /** The parameters that choose samples. */
 export function selection(result: Result): Parameters {

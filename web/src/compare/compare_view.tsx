@@ -4,7 +4,7 @@ import type { Parameters } from "../api/client";
 import { rowsOf, textAt } from "../api/table";
 import type { Library, Result, Table } from "../api/types";
 import { useAnswer } from "../api/use_answer";
-import { FlameGraph } from "../flame/flame_graph";
+import { FlameGraph, ResetZoom } from "../flame/flame_graph";
 import { framesOf } from "../flame/layout";
 import { counted } from "../format";
 import { FlatGrid } from "../grid/flat_grid";
@@ -69,9 +69,7 @@ export function CompareView({ result }: { result: Result }): JSX.Element {
         {isFlame ? (
           <>
             <Search placeholder="Search by function" />
-            <button disabled={!setting("trail")} onClick={() => go({ trail: undefined })}>
-              Reset zoom
-            </button>
+            <ResetZoom />
             <span class="spacer" />
             <Legend names={["grew", "shrank", "noise"]} />
           </>

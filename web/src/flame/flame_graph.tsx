@@ -29,6 +29,14 @@ function Figures({ table, frame }: { table: Table; frame: Frame }): JSX.Element 
   );
 }
 
+export function ResetZoom(): JSX.Element {
+  return (
+    <button disabled={!setting("trail")} onClick={() => go({ trail: undefined })}>
+      Reset zoom
+    </button>
+  );
+}
+
 export function FlameGraph({ table, frames }: { table: Table; frames: Frame[] }): JSX.Element {
   const { ref, width, height, top } = useViewport();
   const [hover, setHover] = useState<{ frame: Frame; at: Pointer }>();

@@ -10,7 +10,7 @@ import { Search, Toggle } from "../widgets/controls";
 import { useKeys } from "../widgets/keys";
 import { Legend } from "../widgets/legend";
 import { Empty, Failure, NoSamples, Notes } from "../widgets/status";
-import { FlameGraph } from "./flame_graph";
+import { FlameGraph, ResetZoom } from "./flame_graph";
 import { framesOf } from "./layout";
 
 const KINDS = ["native", "system", "managed", "interpreted", "inlined", "kernel"];
@@ -42,9 +42,7 @@ export function FlameView({ result }: { result: Result }): JSX.Element {
       <div class="toolbar">
         <Search placeholder="Search by function" />
         {!embedded && <Toggle label="Invert" name="inverted" alsoClears="trail" />}
-        <button disabled={!setting("trail")} onClick={() => go({ trail: undefined })}>
-          Reset zoom
-        </button>
+        <ResetZoom />
         {found.answer && (
           <span class="found">{formatPercent(found.answer.found_percent)} in or under matches</span>
         )}

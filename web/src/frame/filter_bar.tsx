@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Result } from "../api/types";
 import { formatDuration, shortName } from "../format";
-import { asksForTask, filters, go, metricOf, rangeOf, setting } from "../place";
+import { asksForTask, filters, go, metricOf, rangeOf, setting, STACK_SETTINGS } from "../place";
 import { Chip, Choice } from "../widgets/controls";
 import { Menu } from "../widgets/menu";
 import { ValuePicker } from "./value_picker";
@@ -33,9 +33,7 @@ function Check({
 }
 
 function StackOptions({ result }: { result: Result }): JSX.Element {
-  const changed = ["inline-mode", "call-stack-mode", "managed-mode", "fold-recursion"].filter(
-    setting,
-  ).length;
+  const changed = STACK_SETTINGS.filter(setting).length;
   const choose = (name: string) => (value: string) => go({ [name]: value, trail: undefined });
   return (
     <Menu label="Stacks" badge={changed}>

@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
+import { embedded } from "../api/client";
 import { isRough, labelsOf, numberAt, textAt, type Amount, type Row } from "../api/table";
 import type { Column, Table } from "../api/types";
 import { baseName, formatDuration, formatOf, shortName } from "../format";
+import { go } from "../place";
 
 export function labelText(column: Column, row: Row): string {
   const text = textAt(row, column.key);
@@ -99,7 +101,8 @@ interface HeadingProps {
   class: string;
   isSorted: boolean;
   isAscending?: boolean;
-  onSort?: () => void;
+  /** What a click sorts by. An exported file cannot sort. */
+  sort: string;
 }
 
 export function Heading({
@@ -107,7 +110,7 @@ export function Heading({
   class: kind,
   isSorted,
   isAscending,
-  onSort,
+  sort,
 }: HeadingProps): JSX.Element {
   return (
     <span
@@ -115,7 +118,7 @@ export function Heading({
       class={kind}
       aria-sort={isSorted ? (isAscending ? "ascending" : "descending") : undefined}
     >
-      {onSort ? <button onClick={onSort}>{title}</button> : title}
+      {embedded ? title : <button onClick={() => go({ sort })}>{title}</button>}
     </span>
   );
 }

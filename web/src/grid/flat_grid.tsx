@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { embedded } from "../api/client";
 import { amountsOf, labelsOf, leadOf, type Row } from "../api/table";
 import type { Column, Table } from "../api/types";
-import { go, setting } from "../place";
+import { setting } from "../place";
 import { listKeys, type KeyMap } from "../widgets/keys";
 import { VirtualList } from "../widgets/virtual_list";
 import { AmountCell, amountClass, describe, Heading, Label, labelText } from "./cells";
@@ -40,8 +40,6 @@ export function FlatGrid({
   const amounts = amountsOf(table);
   const labels = labelsOf(table).slice(0, spreadsLabels ? undefined : 1);
   const sorted = setting("sort") || leadOf(table).key;
-  const sortBy = (sort: string): (() => void) | undefined =>
-    embedded ? undefined : () => go({ sort });
   const header = (
     <>
       {labels.map((label) => (
@@ -51,7 +49,7 @@ export function FlatGrid({
           class={spreadsLabels ? labelClass(label) : "name"}
           isSorted={sorted === label.key}
           isAscending
-          onSort={sortBy(label.key)}
+          sort={label.key}
         />
       ))}
       {amounts.map((amount) => (
@@ -60,7 +58,7 @@ export function FlatGrid({
           title={amount.title}
           class={amountClass(amount)}
           isSorted={sorted === amount.key && !embedded}
-          onSort={sortBy(amount.key)}
+          sort={amount.key}
         />
       ))}
     </>

@@ -1,9 +1,7 @@
 import type { JSX } from "preact";
 import { useReducer, useState } from "preact/hooks";
 import { embedded } from "../api/client";
-
 import { formatCount } from "../format";
-import { go } from "../place";
 import { listKeys } from "../widgets/keys";
 import { Failure } from "../widgets/status";
 import { VirtualList } from "../widgets/virtual_list";
@@ -81,24 +79,16 @@ export function TreeGrid({ tree, title }: { tree: Tree; title: string }): JSX.El
         }),
   };
 
-  const sortBy = (sort: string): (() => void) | undefined =>
-    embedded ? undefined : () => go({ sort });
   const header = (
     <>
-      <Heading
-        title={title}
-        class="name"
-        isSorted={plan.sort === "name"}
-        isAscending
-        onSort={sortBy("name")}
-      />
+      <Heading title={title} class="name" isSorted={plan.sort === "name"} isAscending sort="name" />
       {amounts.map((amount) => (
         <Heading
           key={amount.key}
           title={amount.title}
           class={amountClass(amount)}
           isSorted={(plan.sort || leadKey) === amount.key}
-          onSort={sortBy(amount.key)}
+          sort={amount.key}
         />
       ))}
     </>
