@@ -7,9 +7,10 @@ import { shortName } from "../format";
 import { AmountCell, describe, Label } from "../grid/cells";
 import { link, selection, toEvidence, toFunction } from "../place";
 import { Failure, Notes } from "../widgets/status";
-import { Quality, Run, Tiles } from "./figures";
+import { Quality, Run } from "./facts";
 import { Histogram } from "./histogram";
 import { Pipeline } from "./pipeline";
+import { Tiles } from "./tiles";
 
 function FindingCard({
   result,
