@@ -7,8 +7,8 @@ from statistics import median
 
 from bench import conda
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import markdown_table, print_table, spread
 from bench.trial import size_of
 from bench.workloads import INPUTS, Workload
 
@@ -79,7 +79,7 @@ def measure_heap(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]
                 take_megabytes(scratch)
         rows.append([workload.name, f"{count:,}", *(spread(xs, 2) for xs in ratios.values())])
         is_faster &= median(ratios["attune"]) < median(ratios["heaptrack"])
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return {"tracing allocations is faster than heaptrack": is_faster}
 
 
@@ -113,5 +113,5 @@ def measure_tasks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
             losses.append(float(summary_of(attune, shell)["lost_annotations"]))
             size = take_megabytes(scratch)
         rows.append([name, spread(costs, 0), spread(losses, 0), f"{size:.1f}"])
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return {}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from bench.engines import run_time
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import Workload, compiling
 
 COLLECTIONS = [
@@ -33,5 +33,5 @@ def measure_analyses(attune: Attune, repeats: int, scratch: Path) -> dict[str, b
             for name, command in commands.items():
                 ratios[name].append(run_time(shell, command, workload) / alone)
         rows.append([workload.name, *(spread(xs, 2) for xs in ratios.values())])
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return {}

@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import median
 
 from bench.profilers import PERF, RESULT, Attune, Perf
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import Workload, compiling
 
 # With openjdk-17-dbg, a large C++ program with full debug information. Here it only compiles.
@@ -52,5 +52,5 @@ def measure_answers(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
         goals[f"{title}: {median(ratios):.2f} of perf's time; the goal is {GOAL}"] = (
             median(ratios) <= GOAL
         )
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return goals

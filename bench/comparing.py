@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 from bench.profilers import Attune
-from bench.scorecard import markdown_table
 from bench.shell import Shell
+from bench.tables import print_table
 from bench.workloads import INPUTS
 
 TRIES_PER_REPEAT, RUNS, POOLED = 4, 5, 10
@@ -52,7 +52,7 @@ def measure_comparing(attune: Attune, repeats: int, scratch: Path) -> dict[str, 
     rows = [["The gate fails, with a tenth more time", *(f"{runs} a side" for runs in counts)]]
     for side in AFTER:
         rows.append([side, *(f"{x[side]} of {tries * RUNS // runs}" for runs, x in counts.items())])
-    print(f"\n{markdown_table(rows)}\n", flush=True)
+    print_table(rows)
     return {
         "like runs raise a false alarm in at most one of twenty tries": several[ALIKE]
         <= tries / 20,

@@ -10,8 +10,8 @@ from statistics import median
 from bench import conda
 from bench.engines import ENGINES
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import INPUTS, Workload
 
 VERSIONS = (10, 8, 6)
@@ -125,5 +125,5 @@ def measure_dotnet(attune: Attune, repeats: int, scratch: Path) -> dict[str, boo
         whole = median(run.whole_percent for run in runs[f"attune, {ENGINES[0]}"])
         figure = f"{whole:.1f}% of the stacks of {workload.name} are whole on .NET {version}"
         goals[f"{figure}; the goal is 99%"] = whole >= 99
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return goals

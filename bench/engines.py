@@ -6,8 +6,9 @@ from pathlib import Path
 from statistics import median
 
 from bench.profilers import PERF, RESULT, Attune, Perf, Profiler
-from bench.scorecard import markdown_table, spread, whole_percent
+from bench.scorecard import whole_percent
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.trial import run_trial
 from bench.workloads import INPUTS, Workload, compiling
 
@@ -30,7 +31,7 @@ def measure_depth(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
         for name, profiler in profilers.items()
     }
     rows = [["", *shares], ["Whole at 500 KB, %", *(spread(xs, 1) for xs in shares.values())]]
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     whole = min(median(shares[f"attune, {engine}"]) for engine in ("bpf", "ptrace"))
     return {f"{whole:.1f}% of 500 KB stacks are whole; the goal is 99%": whole >= 99}
 
@@ -55,5 +56,5 @@ def measure_slowdown(attune: Attune, repeats: int, scratch: Path) -> dict[str, b
             for name, command in commands.items():
                 slowdowns[name].append(100 * (run_time(shell, command, workload) / alone - 1))
         rows.append([workload.name, *(spread(xs, 1) for xs in slowdowns.values())])
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return {}

@@ -9,7 +9,7 @@ from selenium.webdriver import Chrome
 from bench.chromium import SETTLE, UNTIL_SETTLED, chromium, serving
 from bench.crowd import SAMPLES, make_result
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
+from bench.tables import print_table, spread
 
 FEW_SAMPLES = 10_000  # leaves what the browser takes by itself
 FIRST_VIEW, FIRST_VIEW_GOAL_MS, STEP_GOAL_MS = "First view, from starting attune gui", 1000, 200
@@ -85,7 +85,7 @@ def measure_gui(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
     for title, (_, small_size) in of_small.items():
         times = (spread([run[title][0] for run in some], 0) for some in zip(*rounds))
         rows.append([title, *times, f"{runs[0][title][1]:.0f}", f"{small_size:.0f}"])
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     first = median(run[FIRST_VIEW][0] for run in runs)
     slowest = max(median(run[title][0] for run in runs) for title in STEPS)
     growth = max(runs[0][title][1] / size for title, (_, size) in of_small.items())

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from bench.profilers import PERF, RESULT, Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import all_workloads
 
 STACKS = {"frame pointers": ["-g"], "DWARF": ["--call-graph", "dwarf"]}
@@ -51,5 +51,5 @@ def measure_importing(attune: Attune, repeats: int, scratch: Path) -> dict[str, 
             rows.append([name, size, spread(ours, 2), spread(theirs, 2), f"{agreeing} of {named}"])
             goals[f"{name}: perf's top functions"] = agreeing == named > 0
             goals[f"{name}: faster than perf report"] = median(ours) < median(theirs)
-    print(f"\n{markdown_table(rows)}\n", flush=True)
+    print_table(rows)
     return goals

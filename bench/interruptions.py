@@ -6,8 +6,8 @@ from statistics import median
 
 from bench.engines import ENGINES
 from bench.profilers import PERF, RESULT, Attune, Perf
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import INPUTS
 
 FLOOR = [*PERF, "record", "-F", "1000", "-o", "perf.data", "--"]
@@ -42,5 +42,5 @@ def measure_interruptions(attune: Attune, repeats: int, scratch: Path) -> dict[s
         goals[f"{kilobytes} KB of stack cost {excess:.2f}% above the floor; the goal is 1%"] = (
             excess <= 1
         )
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return goals

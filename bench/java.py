@@ -9,8 +9,8 @@ from statistics import median
 from bench import conda
 from bench.engines import ENGINES
 from bench.profilers import RESULT, Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import INPUTS, Workload
 
 VERSIONS = (8, 11, 17, 21, 25)
@@ -92,5 +92,5 @@ def measure_java(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]
         goals[f"{whole:.1f}% of javac's stacks are whole on JDK {version}; the goal is 99%"] = (
             whole >= 99
         )
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return goals

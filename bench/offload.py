@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import INPUTS
 
 LAUNCHES = 60_000
@@ -36,5 +36,5 @@ def measure_offload(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
     rows = [["µs", *ways]]
     for index, title in enumerate(("The call of a launch", "A launch, and the wait for it")):
         rows.append([title, *(spread([run[index] for run in runs[way]], 2) for way in ways)])
-    print(f"\n{markdown_table(rows)}\n", flush=True)
+    print_table(rows)
     return {f"all {LAUNCHES:,} launches are timed in each run": set(counts) == {LAUNCHES}}

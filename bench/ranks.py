@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.usage import seconds_and_megabytes
 from bench.workloads import INPUTS
 
@@ -53,5 +53,5 @@ def measure_ranks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
             goals[f"{report}: {most} times the ranks take {growth:.1f} times the {unit}"] = (
                 growth <= most
             )
-    print(f"\n{markdown_table(rows)}\n", flush=True)
+    print_table(rows)
     return goals

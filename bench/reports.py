@@ -6,7 +6,7 @@ from statistics import median
 
 from bench.crowd import SAMPLES, make_result
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
+from bench.tables import print_table, spread
 from bench.usage import seconds_and_megabytes
 
 REPORTS = (
@@ -34,5 +34,5 @@ def measure_reports(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
         goals[f"{report} takes under 1 s and 500 MB, and grows no faster than the samples"] = (
             median(seconds) < 1 and median(megabytes) < 500 and median(growth) <= 10
         )
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return goals

@@ -4,22 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
+from bench.tables import markdown_table, spread
 from bench.trial import Trial
 
 ATTUNE, PERF, PERF_COMPRESSED = "attune", "perf", "perf -z"
-
-
-def spread(values: list[float], digits: int) -> str:
-    if not values:
-        return ""
-    low, middle, high = (f"{x:.{digits}f}" for x in (min(values), median(values), max(values)))
-    return middle if low == high else f"{middle} ({low} to {high})"
-
-
-def markdown_table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in lines)
 
 
 def whole_percent(trial: Trial) -> float:

@@ -7,8 +7,8 @@ from statistics import median
 
 from bench import conda
 from bench.profilers import Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import INPUTS, Workload
 
 NODES = ("20", "24", "26")
@@ -75,5 +75,5 @@ def measure_scripts(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
                 rival = median(slowdowns[PY_SPY])
                 figures = f"is {slowdown:.0f}% slower; the goal is under py-spy's {rival:.0f}%"
                 goals[f"{subject} {figures}"] = slowdown < rival
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return goals

@@ -13,8 +13,8 @@ from bench import dotnet
 from bench.java import install_jdk, prepare_sources
 from bench.lifetime import find_descendant
 from bench.profilers import RESULT, Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.usage import usage_of
 from bench.workloads import INPUTS
 
@@ -89,5 +89,5 @@ def measure_steady(attune: Attune, repeats: int, scratch: Path) -> dict[str, boo
         goals[
             f"{name}: a sample takes {median(sizes):.1f} bytes; the goal is {MOST_BYTES_A_SAMPLE}"
         ] = (median(sizes) <= MOST_BYTES_A_SAMPLE)
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     return goals

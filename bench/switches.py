@@ -7,8 +7,8 @@ from statistics import median
 
 from bench.engines import ENGINES, ROUNDS_PER_REPEAT
 from bench.profilers import PERF, RESULT, Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import print_table, spread
 from bench.workloads import INPUTS, Workload
 
 GOAL = 1.3
@@ -43,6 +43,6 @@ def measure_switches(attune: Attune, repeats: int, scratch: Path) -> dict[str, b
         ["Run time, times the unprofiled", *(spread(xs, 2) for xs in ratios.values())],
         ["Size of the result, MB", *(spread(xs, 1) for xs in sizes.values())],
     ]
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     slowdown = median(ratios["bpf"])
     return {f"handovers take {slowdown:.2f} times as long; the goal is {GOAL}": slowdown <= GOAL}

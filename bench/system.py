@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bench.lifetime import find_descendant
 from bench.profilers import Attune
-from bench.scorecard import markdown_table
 from bench.shell import Shell
+from bench.tables import print_table
 from bench.usage import usage_of
 
 SECONDS, READINGS = 600, 4
@@ -50,7 +50,7 @@ def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bo
         goals[
             f"{name} grows {growth:.2f} times in the second half; the goal is {MOST_LATE_GROWTH}"
         ] = (growth <= MOST_LATE_GROWTH)
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
     print(
         f"{summary['engine']} engine; {summary['samples']} samples of {summary['processes']} "
         f"processes, {summary['lost_samples']} lost, {summary['truncated_samples']} truncated; "

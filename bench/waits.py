@@ -9,8 +9,8 @@ from typing import Any
 
 from bench.engines import ENGINES
 from bench.profilers import RESULT, Attune
-from bench.scorecard import markdown_table, spread
 from bench.shell import Shell
+from bench.tables import markdown_table, print_table, spread
 
 PROGRAMS = Path(__file__).resolve().parent.parent / "tests/programs"
 NAPS = {
@@ -52,7 +52,7 @@ def print_errors(attune: Attune, repeats: int, scratch: Path) -> None:
                 for name, seconds in own_timings(output).items():
                     errors[name].append(100 * (found.get(name, 0) / seconds - 1))
             rows.append([f"{engine}, {level}", *(spread(xs, 0) for xs in errors.values())])
-    print(f"\n{markdown_table(rows)}\n")
+    print_table(rows)
 
 
 def print_promise(attune: Attune, repeats: int, scratch: Path) -> None:
