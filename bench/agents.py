@@ -1,7 +1,6 @@
 """What the code inside the target costs, beside uftrace and heaptrack."""
 
 import json
-import shutil
 from pathlib import Path
 from statistics import median
 
@@ -9,7 +8,6 @@ from bench import conda
 from bench.profilers import Attune
 from bench.shell import Shell
 from bench.tables import markdown_table, print_table, spread
-from bench.trial import size_of
 from bench.workloads import INPUTS, Workload
 
 OUTPUT = "output"
@@ -21,14 +19,11 @@ def collecting(attune: Attune, analysis: str, *options: str) -> list[str]:
     return [attune.program, "collect", analysis, "-q", "-r", OUTPUT, *options, "--"]
 
 
-def take_megabytes(scratch: Path) -> float:
+def take_megabytes(shell: Shell) -> float:
     """Of what a tool has written, which is removed."""
-    (path,) = scratch.glob(f"{OUTPUT}*")
-    size = size_of(path)
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink()
+    (path,) = shell.folder.glob(f"{OUTPUT}*")
+    size = shell.size_of(path.name)
+    shell.remove(path.name)
     return size / 1e6
 
 
@@ -46,7 +41,7 @@ def measure_calls(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
         alone = float(shell.run(["./plain"]))
         for name, command in commands.items():
             costs[name].append(float(shell.run(command)) - alone)
-            sizes[name] = take_megabytes(scratch)
+            sizes[name] = take_megabytes(shell)
     ratios = [ours / theirs for ours, theirs in zip(*costs.values())]
     rows = [[name, spread(costs[name], 0), f"{sizes[name]:.2f}"] for name in commands]
     print(f"\n{markdown_table([['7 million calls', 'ns a call', 'MB'], *rows])}")
@@ -76,7 +71,7 @@ def measure_heap(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]
                 ratios[name].append(shell.time([*ON_MALLOC, *command, *workload.command]) / alone)
                 if name == "attune":
                     count = summary_of(attune, shell)["allocations"]
-                take_megabytes(scratch)
+                take_megabytes(shell)
         rows.append([workload.name, f"{count:,}", *(spread(xs, 2) for xs in ratios.values())])
         is_faster &= median(ratios["attune"]) < median(ratios["heaptrack"])
     print_table(rows)
@@ -111,7 +106,7 @@ def measure_tasks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
         for _ in range(repeats):
             costs.append(float(shell.run([*collecting(attune, "hotspots", *options), "./tasks"])))
             losses.append(float(summary_of(attune, shell)["lost_annotations"]))
-            size = take_megabytes(scratch)
+            size = take_megabytes(shell)
         rows.append([name, spread(costs, 0), spread(losses, 0), f"{size:.1f}"])
     print_table(rows)
     return {}

@@ -1,6 +1,5 @@
 """The wait for the first answer, beside perf."""
 
-import shutil
 from pathlib import Path
 from statistics import median
 
@@ -19,17 +18,17 @@ GOAL = 0.25
 
 def seconds_for_nothing(attune: Attune, shell: Shell) -> tuple[float, float]:
     ours = shell.time([*attune.record_command(), "true"])
-    shutil.rmtree(shell.folder / RESULT)
+    shell.remove(RESULT)
     return ours, shell.time([*PERF, "record", "-o", "perf.data", "--", "true"])
 
 
 def seconds_after_exit(attune: Attune, shell: Shell, workload: Workload) -> tuple[float, float]:
     """perf is not charged for what `perf record` does after the exit."""
     ours = shell.record(attune.record_command(), workload).finishing_seconds
-    shutil.rmtree(shell.folder / RESULT)
+    shell.remove(RESULT)
     shell.record(Perf().record_command(), workload)
     theirs = shell.time(Perf().call_tree_command())
-    (shell.folder / RESULT).unlink()
+    shell.remove(RESULT)
     return ours, theirs
 
 

@@ -1,6 +1,5 @@
 """The engines beside perf: how deep they see, and how much they slow a program down."""
 
-import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
@@ -38,8 +37,7 @@ def measure_depth(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
 
 def run_time(shell: Shell, command: list[str], workload: Workload) -> float:
     seconds = shell.record(command, workload).target_seconds
-    shutil.rmtree(shell.folder / RESULT, ignore_errors=True)
-    (shell.folder / RESULT).unlink(missing_ok=True)
+    shell.remove(RESULT)
     return seconds
 
 

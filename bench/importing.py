@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -41,7 +40,7 @@ def measure_importing(attune: Attune, repeats: int, scratch: Path) -> dict[str, 
             shell.run([*record, "--", *workload.command])
             ours, theirs = [], []
             for _ in range(repeats):
-                shutil.rmtree(shell.folder / RESULT, ignore_errors=True)
+                shell.remove(RESULT)
                 importing = shell.time([attune.program, "import", "perf.data", "-q", "-r", RESULT])
                 ours.append(importing + shell.time(attune.call_tree_command()))
                 theirs.append(shell.time([*PERF, "report", "--stdio", "--no-inline"]))

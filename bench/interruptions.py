@@ -1,6 +1,5 @@
 """What sampling takes from a thread, as the thread sees it. Run times are too noisy for that."""
 
-import shutil
 from pathlib import Path
 from statistics import median
 
@@ -22,8 +21,7 @@ def measure_interruptions(attune: Attune, repeats: int, scratch: Path) -> dict[s
 
     def lost_percent(profiler: list[str], kilobytes: int) -> float:
         percent = float(shell.run([*profiler, "./gaps", str(kilobytes)]))
-        shutil.rmtree(scratch / RESULT, ignore_errors=True)
-        (scratch / RESULT).unlink(missing_ok=True)
+        shell.remove(RESULT)
         return percent
 
     rows = [

@@ -1,7 +1,6 @@
 """javac compiling in a loop on each JDK, beside the JDK's own recorder."""
 
 import json
-import shutil
 import zipfile
 from pathlib import Path
 from statistics import median
@@ -47,7 +46,7 @@ def whole_in_result(shell: Shell, attune: Attune) -> float:
         is_cut = frames.startswith("[truncated") or "[unknown]" in frames
         total += int(weight)
         whole += int(weight) * (not is_cut and (MAIN in frames or "com.sun.tools" not in frames))
-    shutil.rmtree(shell.folder / RESULT)
+    shell.remove(RESULT)
     return 100 * whole / total
 
 

@@ -1,11 +1,10 @@
 """What it costs a program to have its launches recorded, on PoCL."""
 
 import json
-import shutil
 import tempfile
 from pathlib import Path
 
-from bench.profilers import Attune
+from bench.profilers import RESULT, Attune
 from bench.shell import Shell
 from bench.tables import print_table, spread
 from bench.workloads import INPUTS
@@ -26,8 +25,8 @@ def measure_offload(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
     counts = []
     for _ in range(repeats):
         for title, analysis in ways.items():
-            shutil.rmtree(shell.folder / "result", ignore_errors=True)
-            profiler = [attune.program, "collect", *analysis, "-qr", "result"] if analysis else []
+            shell.remove(RESULT)
+            profiler = [attune.program, "collect", *analysis, "-qr", RESULT] if analysis else []
             output = shell.run([*settings, *profiler, "./launches"])
             runs[title].append([float(seconds) * 1e6 for seconds in output.split()])
         report = [attune.program, "report", "summary", "-r", "result", "--format", "json"]

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -51,7 +50,7 @@ class Attune:
             frames, weight = line.rsplit(" ", 1)
             total += int(weight)
             whole += int(weight) * (not frames.startswith("[trunc") and not unnamed.search(frames))
-        shutil.rmtree(shell.folder / RESULT)
+        shell.remove(RESULT)
         return 100 * whole / total
 
     def stacks(self, shell: Shell, roots: Roots) -> Stacks:

@@ -1,6 +1,7 @@
 """Runs and times commands in a scratch folder."""
 
 import os
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +41,20 @@ class Shell:
             finished = time.monotonic()
         started, exited = lifetime.result()
         return Recording(exited - started, finished - exited)
+
+    def remove(self, name: str) -> None:
+        """A file or a folder, if it is there."""
+        path = self.folder / name
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+    def size_of(self, name: str) -> int:
+        """In bytes, of a file or of all in a folder."""
+        path = self.folder / name
+        files = (file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+        return sum(file.stat().st_size for file in files)
 
     def _start(self, command: list[str]) -> subprocess.Popen[bytes]:
         if self.hides_debug_files:

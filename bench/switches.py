@@ -1,6 +1,5 @@
 """The cost of recording waits, on a program that does nothing but switch."""
 
-import shutil
 import subprocess
 from pathlib import Path
 from statistics import median
@@ -12,15 +11,6 @@ from bench.tables import print_table, spread
 from bench.workloads import INPUTS, Workload
 
 GOAL = 1.3
-
-
-def remove_result(folder: Path) -> float:
-    """Returns its size in megabytes."""
-    result = folder / RESULT
-    size = (result / "result.db" if result.is_dir() else result).stat().st_size
-    shutil.rmtree(result, ignore_errors=True)
-    result.unlink(missing_ok=True)
-    return size / 1e6
 
 
 def measure_switches(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
@@ -37,7 +27,8 @@ def measure_switches(attune: Attune, repeats: int, scratch: Path) -> dict[str, b
         for name, command in commands.items():
             alone = shell.record([], workload).target_seconds
             ratios[name].append(shell.record(command, workload).target_seconds / alone)
-            sizes[name].append(remove_result(scratch))
+            sizes[name].append(shell.size_of(RESULT) / 1e6)
+            shell.remove(RESULT)
     rows = [
         [workload.name, *commands],
         ["Run time, times the unprofiled", *(spread(xs, 2) for xs in ratios.values())],

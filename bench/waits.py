@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -35,7 +34,7 @@ def profile(shell: Shell, attune: Attune, command: list[str], report: str) -> tu
     """The program's output, and the report."""
     output = shell.run([*attune.record_command(), *command])
     answer = shell.run([attune.program, "report", report, "-r", RESULT, "--format", "json"])
-    shutil.rmtree(shell.folder / RESULT)
+    shell.remove(RESULT)
     return output, json.loads(answer)
 
 
