@@ -1,6 +1,5 @@
 """What the code inside the target costs, beside uftrace and heaptrack."""
 
-import json
 from pathlib import Path
 from statistics import median
 
@@ -70,20 +69,12 @@ def measure_heap(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]
             for name, command in tools.items():
                 ratios[name].append(shell.time([*ON_MALLOC, *command, *workload.command]) / alone)
                 if name == "attune":
-                    count = summary_of(attune, shell)["allocations"]
+                    count = attune.report(shell, "summary", result=OUTPUT)["allocations"]
                 take_megabytes(shell)
         rows.append([workload.name, f"{count:,}", *(spread(xs, 2) for xs in ratios.values())])
         is_faster &= median(ratios["attune"]) < median(ratios["heaptrack"])
     print_table(rows)
     return {"tracing allocations is faster than heaptrack": is_faster}
-
-
-def summary_of(attune: Attune, shell: Shell) -> dict[str, int]:
-    return dict(
-        json.loads(
-            shell.run([attune.program, "report", "summary", "-r", OUTPUT, "--format", "json"])
-        )
-    )
 
 
 def measure_tasks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
@@ -105,7 +96,7 @@ def measure_tasks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
         costs, losses = [], []
         for _ in range(repeats):
             costs.append(float(shell.run([*collecting(attune, "hotspots", *options), "./tasks"])))
-            losses.append(float(summary_of(attune, shell)["lost_annotations"]))
+            losses.append(float(attune.report(shell, "summary", result=OUTPUT)["lost_annotations"]))
             size = take_megabytes(shell)
         rows.append([name, spread(costs, 0), spread(losses, 0), f"{size:.1f}"])
     print_table(rows)

@@ -1,6 +1,5 @@
 """`attune import` and a report, beside `perf report` on the same recording."""
 
-import json
 import re
 import tempfile
 from pathlib import Path
@@ -21,9 +20,7 @@ def count_agreeing(attune: Attune, shell: Shell) -> tuple[int, int]:
     lines = re.findall(r"^ +(\d+) +\[.\] (\S.*?) *$", shell.run([*PERF, "report", *flat]), re.M)
     theirs = [(name, int(count)) for count, name in lines if not name.startswith("0x")]
     theirs = sorted(theirs, key=lambda function: -function[1])[:TOP]
-    options = ["--inline-mode", "off", "--format", "json"]
-    report = shell.run([attune.program, "report", "hotspots", "-r", RESULT, *options])
-    rows = json.loads(report)["rows"]
+    rows = attune.report(shell, "hotspots", "--inline-mode", "off")["rows"]
     ours = {(row["function"], row["samples"]) for row in rows}
     # Where libc has several names for one function, the two may choose differently.
     of_libc = {row["samples"] for row in rows if row["module"] == "libc.so.6"}

@@ -40,12 +40,10 @@ def prepare_sources(shell: Shell, oldest: Path) -> list[str]:
 def whole_in_result(shell: Shell, attune: Attune) -> float:
     """Of the application's threads. A stack in javac must also hold the main method."""
     whole = total = 0
-    export = [attune.program, "export", "folded", "-r", RESULT, "--filter", "role=application"]
-    for line in shell.run(export).splitlines():
-        frames, weight = line.rsplit(" ", 1)
+    for frames, weight in attune.folded_stacks(shell, "--filter", "role=application"):
         is_cut = frames.startswith("[truncated") or "[unknown]" in frames
-        total += int(weight)
-        whole += int(weight) * (not is_cut and (MAIN in frames or "com.sun.tools" not in frames))
+        total += weight
+        whole += weight * (not is_cut and (MAIN in frames or "com.sun.tools" not in frames))
     shell.remove(RESULT)
     return 100 * whole / total
 

@@ -1,6 +1,5 @@
 """What it costs a program to have its launches recorded, on PoCL."""
 
-import json
 import tempfile
 from pathlib import Path
 
@@ -29,8 +28,7 @@ def measure_offload(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
             profiler = [attune.program, "collect", *analysis, "-qr", RESULT] if analysis else []
             output = shell.run([*settings, *profiler, "./launches"])
             runs[title].append([float(seconds) * 1e6 for seconds in output.split()])
-        report = [attune.program, "report", "summary", "-r", "result", "--format", "json"]
-        summary = json.loads(shell.run(report))
+        summary = attune.report(shell, "summary")
         counts.append(summary["kernel_launches"] - summary["untimed_operations"])
     rows = [["µs", *ways]]
     for index, title in enumerate(("The call of a launch", "A launch, and the wait for it")):

@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from bench.roots import Roots
 from bench.shell import Shell
@@ -43,28 +44,35 @@ class Attune:
     def call_tree_command(self) -> list[str]:
         return [self.program, "report", "top-down", "-r", RESULT]
 
+    def report(self, shell: Shell, name: str, *options: str, result: str = RESULT) -> Any:
+        command = [self.program, "report", name, "-r", result, "--format", "json", *options]
+        return json.loads(shell.run(command))
+
+    def folded_stacks(self, shell: Shell, *options: str) -> Iterator[tuple[str, int]]:
+        """Each stack of RESULT from its root on, and its weight."""
+        command = [self.program, "export", "folded", "-r", RESULT, *options]
+        for line in shell.run(command).splitlines():
+            frames, weight = line.rsplit(" ", 1)
+            yield frames, int(weight)
+
     def take_whole_percent(self, shell: Shell, unnamed: re.Pattern[str]) -> float:
         """Of the stacks that reach the root and have no `unnamed` frame. Removes the result."""
         whole = total = 0
-        for line in shell.run([self.program, "export", "folded", "-r", RESULT]).splitlines():
-            frames, weight = line.rsplit(" ", 1)
-            total += int(weight)
-            whole += int(weight) * (not frames.startswith("[trunc") and not unnamed.search(frames))
+        for frames, weight in self.folded_stacks(shell):
+            total += weight
+            whole += weight * (not frames.startswith("[trunc") and not unnamed.search(frames))
         shell.remove(RESULT)
         return 100 * whole / total
 
     def stacks(self, shell: Shell, roots: Roots) -> Stacks:
         whole = total = 0
-        for line in shell.run([self.program, "export", "folded", "-r", RESULT]).splitlines():
-            frames, weight = line.rsplit(" ", 1)
+        for frames, weight in self.folded_stacks(shell):
             outermost = frames.partition(";")[0]
             module, _, start = outermost.partition("+0x")
-            total += int(weight)
+            total += weight
             if roots.holds(outermost, module, int(start, 16) if start else None):
-                whole += int(weight)
-        summary = json.loads(
-            shell.run([self.program, "report", "summary", "-r", RESULT, "--format", "json"])
-        )
+                whole += weight
+        summary = self.report(shell, "summary")
         claimed = 1 - summary["truncated_samples"] / summary["samples"]
         return Stacks(summary["samples"], summary["lost_samples"], whole / total, claimed)
 

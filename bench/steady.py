@@ -1,6 +1,5 @@
 """attune's own CPU time, and the growth of a result, once a program is warm."""
 
-import json
 import shutil
 import sqlite3
 import subprocess
@@ -53,8 +52,7 @@ def watch(attune: Attune, shell: Shell, command: list[str]) -> tuple[float, floa
         before = read()
         time.sleep(MEASURED_SECONDS)
         collector, ingest, size = (late - early for early, late in zip(before, read()))
-    report = ["report", "summary", "--format", "json", "--time-filter", f"{WARMING_SECONDS}:{end}"]
-    summary = json.loads(shell.run([attune.program, *report, "-r", RESULT]))
+    summary = attune.report(shell, "summary", "--time-filter", f"{WARMING_SECONDS}:{end}")
     with closing(sqlite3.connect(result / "result.db")) as database:
         query = "SELECT 1.0 * sum(length(data)) / sum(count) FROM event_chunk"
         (event_size,) = database.execute(query).fetchone()

@@ -1,6 +1,5 @@
 """What attune itself takes during ten minutes of --system over a parallel build."""
 
-import json
 import subprocess
 import time
 from pathlib import Path
@@ -34,8 +33,7 @@ def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bo
         for _ in range(READINGS):
             time.sleep((SECONDS - 2) / READINGS)
             readings.append({name: usage_of(pid) for name, pid in pids.items()})
-    report = [attune.program, "report", "summary", "-r", "system", "--format", "json"]
-    summary = json.loads(shell.run(report))
+    summary = attune.report(shell, "summary", result="system")
     rows = [["", "CPU, % of the sampled time", "Resident, MB", "... its own, after each quarter"]]
     goals = {
         f"{summary['lost_samples']} samples are lost; the goal is none": not summary["lost_samples"]

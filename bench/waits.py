@@ -1,6 +1,5 @@
 """How close the threading analysis comes to what a program has timed itself."""
 
-import json
 import re
 import subprocess
 from pathlib import Path
@@ -33,9 +32,9 @@ def own_timings(output: str) -> dict[str, float]:
 def profile(shell: Shell, attune: Attune, command: list[str], report: str) -> tuple[str, Any]:
     """The program's output, and the report."""
     output = shell.run([*attune.record_command(), *command])
-    answer = shell.run([attune.program, "report", report, "-r", RESULT, "--format", "json"])
+    answer = attune.report(shell, report)
     shell.remove(RESULT)
-    return output, json.loads(answer)
+    return output, answer
 
 
 def print_errors(attune: Attune, repeats: int, scratch: Path) -> None:
