@@ -6,7 +6,7 @@
 
 #define LIBRARY_FUNCTION(library, name) ((typeof(&(name)))dlsym(library, #name))
 
-bool debuginfod_is_enabled(const struct symbol_search *search)
+static bool is_enabled(const struct symbol_search *search)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	return !search->offline && servers && *servers;
@@ -51,7 +51,7 @@ static int download(const struct symbol_search *search, struct bytes build_id,
 int debuginfod_open_debug_file(const struct symbol_search *search, struct bytes build_id,
 			       const char **problem)
 {
-	if (!debuginfod_is_enabled(search) || !build_id.size)
+	if (!is_enabled(search) || !build_id.size)
 		return -1;
 	int fd = download(search, build_id, NULL);
 	if (fd == -ENOENT)
@@ -69,7 +69,7 @@ int debuginfod_open_source(const struct symbol_search *search, struct bytes buil
 			   const char *path)
 {
 	/* The protocol takes absolute paths only. */
-	return debuginfod_is_enabled(search) && build_id.size && *path == '/'
+	return is_enabled(search) && build_id.size && *path == '/'
 		       ? MAX(download(search, build_id, path), -1)
 		       : -1;
 }

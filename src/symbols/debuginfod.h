@@ -3,7 +3,6 @@
 
 #include "symbols/search.h"
 
-bool debuginfod_is_enabled(const struct symbol_search *search);
 /* On failure, `problem` says why in words for the user. */
 int debuginfod_open_debug_file(const struct symbol_search *search, struct bytes build_id,
 			       const char **problem);
