@@ -40,9 +40,9 @@ static bool accept_fact(struct ingest *ingest, const struct fact *fact)
 {
 	if (!fact->key)
 		return false;
-	for (enum fact_key key = 0; key < FACT_COUNT; key++)
-		if (text_equal(fact->key, fact_name(key)))
-			ingest->numbers[key] = fact->number;
+	enum fact_key key = fact_key_named(fact->key);
+	if (key < FACT_COUNT)
+		ingest->numbers[key] = fact->number;
 	store_put_fact(ingest->store, fact);
 	return true;
 }

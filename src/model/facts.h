@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 /* Times are nanoseconds; instants are on the target's CLOCK_MONOTONIC. */
 #define FACTS(X)                                                                                  \
@@ -103,6 +104,15 @@ static inline const char *fact_name(enum fact_key key)
 #undef X
 	};
 	return names[key];
+}
+
+/* FACT_COUNT if this version has no such key, or `name` is NULL. */
+static inline enum fact_key fact_key_named(const char *name)
+{
+	for (enum fact_key key = 0; name && key < FACT_COUNT; key++)
+		if (strcmp(name, fact_name(key)) == 0)
+			return key;
+	return FACT_COUNT;
 }
 
 /* A text, or else a number. */

@@ -21,11 +21,10 @@ static struct error *keep(struct examination *examination, const struct record *
 					     kept(examination, ability->refusal),
 					     kept(examination, ability->remedy),
 					     kept(examination, ability->event_kind)});
-	for (enum fact_key key = 0; key < FACT_COUNT && record->type == RECORD_FACT; key++)
-		if (text_equal(record->fact.key ?: "", fact_name(key)))
-			examination->facts[key] =
-				(struct fact){fact_name(key), kept(examination, record->fact.text),
-					      record->fact.number};
+	enum fact_key key = fact_key_named(record->type == RECORD_FACT ? record->fact.key : NULL);
+	if (key < FACT_COUNT)
+		examination->facts[key] = (struct fact){
+			fact_name(key), kept(examination, record->fact.text), record->fact.number};
 	return NULL;
 }
 

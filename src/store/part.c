@@ -1,6 +1,5 @@
 #include "store/part.h"
 
-#include "base/text.h"
 #include "store/chunk.h"
 #include "store/columns.h"
 
@@ -21,9 +20,9 @@ static void load_facts(struct part *part)
 			fact.text = row_text(row, 1, &part->arena);
 		else
 			fact.number = row_integer(row, 1);
-		for (enum fact_key key = 0; key < FACT_COUNT && fact.key; key++)
-			if (text_equal(fact.key, fact_name(key)))
-				part->facts[key] = fact;
+		enum fact_key key = fact_key_named(fact.key);
+		if (key < FACT_COUNT)
+			part->facts[key] = fact;
 	}
 }
 
