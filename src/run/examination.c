@@ -1,7 +1,6 @@
 #include "run/examination.h"
 
 #include "base/text.h"
-#include "ingest/ingest.h"
 #include "targets/target.h"
 
 static const char *kept(struct examination *examination, const char *text)
@@ -9,8 +8,10 @@ static const char *kept(struct examination *examination, const char *text)
 	return text ? text_from_bytes(&examination->arena, bytes_of_text(text)) : NULL;
 }
 
-static struct error *keep(struct examination *examination, const struct record *record)
+static struct error *keep(void *context, const struct record *record, int fd)
 {
+	struct examination *examination = context;
+	close_descriptor(&fd);
 	const struct ability *ability = &record->ability;
 	if (record->type == RECORD_FAILURE)
 		return error_of_failure(&record->failure);
@@ -39,12 +40,7 @@ struct error *examination_run(struct examination *examination, struct target_add
 	target_request(&target, &(struct record){REQUEST_PROBE});
 	while (!target.records.at_end) {
 		TRY(capture_receive(&target.records, target_socket(&target)));
-		for (bool found = true; found;) {
-			struct record record;
-			TRY(capture_next(&target.records, &record, &found));
-			if (found)
-				TRY(keep(examination, &record));
-		}
+		TRY(capture_pass_on(&target.records, (struct record_sink){examination, keep}));
 	}
 	return examination->abilities.count ? NULL : capture_error("ended before it said anything");
 }
