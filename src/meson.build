@@ -12,6 +12,7 @@ common_library = static_library(
     'base/options.c',
     'base/parallel.c',
     'base/text.c',
+    'base/thread.c',
     'base/vector.c',
     'binary/deflate.c',
     'binary/dotnet/bundle.c',

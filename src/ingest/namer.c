@@ -1,13 +1,12 @@
 #include "ingest/namer.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/interner.h"
 #include "base/parallel.h"
+#include "base/thread.h"
 #include "symbols/demangle.h"
 #include "symbols/package_source.h"
 #include "symbols/source_file.h"
@@ -240,23 +239,16 @@ struct error *namer_start(const struct symbol_search *search, bool in_background
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
 	namer->search.cancelled = &namer->cancelled;
-	sigset_t all_signals;
-	sigfillset(&all_signals);
-	pthread_attr_t attributes;
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, DEMANGLE_STACK_SIZE);
-	pthread_attr_setsigmask_np(&attributes, &all_signals);
-	int code = 0;
+	struct error *error = NULL;
 	for (size_t wanted = in_background ? 1 : parallel_width();
-	     !code && namer->thread_count < wanted; namer->thread_count += !code)
-		code = pthread_create(&namer->threads[namer->thread_count], &attributes, work,
-				      namer);
-	pthread_attr_destroy(&attributes);
+	     !error && namer->thread_count < wanted; namer->thread_count += !error)
+		error = thread_start(&namer->threads[namer->thread_count], DEMANGLE_STACK_SIZE,
+				     work, namer);
 	if (!namer->thread_count) {
 		free(namer);
-		return error_remedy(error_os(code, "cannot start a thread"),
-				    "check the limits on processes and memory: ulimit -u -v");
+		return error;
 	}
+	error_free(error); /* fewer threads will do */
 	*started = namer;
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/memory.h"
+#include "base/thread.h"
 #include "targets/deploy.h"
 
 enum {
@@ -40,18 +41,10 @@ static struct error *start_link(struct target *target, const struct target_setup
 		link->channels[CHANNEL_OUTPUT].sink = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	}
 	link->channels[CHANNEL_ERRORS].sink = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	/* In the background, reading the terminal then ends the input and suspends nobody. */
-	sigset_t all_signals;
-	sigfillset(&all_signals);
-	pthread_attr_t attributes;
-	pthread_attr_init(&attributes);
-	pthread_attr_setsigmask_np(&attributes, &all_signals);
-	int code = pthread_create(&remote->thread, &attributes, carry, remote);
-	pthread_attr_destroy(&attributes);
-	remote->has_thread = !code;
-	return code ? error_remedy(error_os(code, "cannot start a thread"),
-				   "check the limits on processes and memory: ulimit -u -v")
-		    : NULL;
+	/* It blocks SIGTTIN, so in the background, reading the terminal only ends the input. */
+	TRY(thread_start(&remote->thread, 0, carry, remote));
+	remote->has_thread = true;
+	return NULL;
 }
 
 struct error *remote_start(struct target *target, const struct target_setup *setup)
