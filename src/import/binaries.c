@@ -41,9 +41,7 @@ static int open_binary(struct transcript *transcript, struct binary_clue clue)
 {
 	AUTO(arena) struct arena arena = {0};
 	AUTO_VECTOR text_list places = {0};
-	vector_push(&places, clue.path);
-	vector_each(folder, &transcript->request->search->binary_folders)
-		search_add_tails(&places, &arena, *folder, clue.path, "");
+	search_add_binary(&places, &arena, transcript->request->search, clue.path);
 	add_places_in_cache(&places, &arena, clue.build_id);
 	vector_each(place, &places) {
 		bool is_in_place = place == places.items;

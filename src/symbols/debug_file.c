@@ -60,9 +60,7 @@ bool find_binary(struct file_finder *finder, struct owned_elf *found)
 {
 	const struct code_object *object = finder->object;
 	AUTO_VECTOR text_list candidates = {0};
-	vector_push(&candidates, object->path);
-	vector_each(folder, &finder->search->binary_folders)
-		search_add_tails(&candidates, finder->arena, *folder, object->path, "");
+	search_add_binary(&candidates, finder->arena, finder->search, object->path);
 	vector_each(path, &candidates)
 		if (open_if_it_is(found, file_open_regular(*path), object))
 			return true;

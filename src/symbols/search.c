@@ -11,6 +11,14 @@ void search_add_tails(text_list *candidates, struct arena *arena, const char *fo
 	}
 }
 
+void search_add_binary(text_list *candidates, struct arena *arena,
+		       const struct symbol_search *search, const char *path)
+{
+	vector_push(candidates, path);
+	vector_each(folder, &search->binary_folders)
+		search_add_tails(candidates, arena, *folder, path, "");
+}
+
 int search_fetch(const struct symbol_search *search, const struct code_object *object,
 		 const char *path, bool is_of_build)
 {

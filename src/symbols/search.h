@@ -19,6 +19,9 @@ struct symbol_search {
 /* For /a/b/c, adds FOLDER/a/b/c, FOLDER/b/c and FOLDER/c, each followed by `extension`. */
 void search_add_tails(text_list *candidates, struct arena *arena, const char *folder,
 		      const char *path, const char *extension);
+/* Adds `path` itself, and then its tails in each of the folders for binaries. */
+void search_add_binary(text_list *candidates, struct arena *arena,
+		       const struct symbol_search *search, const char *path);
 
 /* These return -1 if there is no such file. */
 

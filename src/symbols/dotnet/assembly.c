@@ -28,9 +28,7 @@ static bool find_file(struct assembly *assembly, int fd)
 	if (try_file(assembly, fd))
 		return true;
 	AUTO_VECTOR text_list candidates = {0};
-	vector_push(&candidates, object->path);
-	vector_each(folder, &assembly->search->binary_folders)
-		search_add_tails(&candidates, &assembly->arena, *folder, object->path, "");
+	search_add_binary(&candidates, &assembly->arena, assembly->search, object->path);
 	vector_each(path, &candidates)
 		if (try_file(assembly, file_open_regular(*path)))
 			return true;
