@@ -9,7 +9,6 @@
 #include "base/thread.h"
 #include "symbols/demangle.h"
 #include "symbols/package_source.h"
-#include "symbols/source_file.h"
 
 /* Not SCHED_IDLE: a plain user cannot leave that again, and the summary would wait on a busy
  * machine. */
@@ -112,15 +111,12 @@ static void hand_over(struct namer *namer, struct naming naming)
 	pthread_mutex_unlock(&namer->lock);
 }
 
-static void seek_package_source(struct namer *namer, const struct code_object *method)
+static void seek_method_source(struct namer *namer, const struct code_object *method)
 {
 	struct naming naming = {method->id, {SYMBOLS_LINES}};
 	struct source_text source;
-	if (object_has_packaged_source(method->kind)
-		    ? package_source_read(&namer->archives, method->source_file, method,
-					  &namer->search, &naming.arena, &source)
-		    : source_file_read(method->source_file, method, &namer->search, false,
-				       &naming.arena, &source))
+	if (source_read_of_object(&namer->archives, method->source_file, method, &namer->search,
+				  &naming.arena, &source))
 		vector_push(&naming.sources, source);
 	hand_over(namer, naming);
 }
@@ -144,7 +140,7 @@ static const struct request *name_object(struct namer *namer, const struct reque
 {
 	struct named_object *object = request->object;
 	if (object->record.source_file) {
-		seek_package_source(namer, &object->record);
+		seek_method_source(namer, &object->record);
 		return request + 1;
 	}
 	struct naming naming = {.object = object->record.id,

@@ -4,7 +4,6 @@
 #include "store/part.h"
 #include "store/write.h"
 #include "symbols/package_source.h"
-#include "symbols/source_file.h"
 
 struct resolver {
 	struct part part;
@@ -129,11 +128,8 @@ static void seek_sources(struct resolver *resolver)
 				 .record;
 		AUTO(arena) struct arena scratch = {0};
 		struct source_text source;
-		if (object_has_packaged_source(object->kind)
-			    ? package_source_read(&archives, file->source.path, object,
-						  &resolver->search, &scratch, &source)
-			    : source_file_read(file->source.path, object, &resolver->search, false,
-					       &scratch, &source))
+		if (source_read_of_object(&archives, file->source.path, object, &resolver->search,
+					  &scratch, &source))
 			store_put_source(part->store, &source);
 	}
 }

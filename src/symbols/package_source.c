@@ -180,9 +180,10 @@ static bool read_by_name(const char *folder, const struct code_object *method,
 	return found && strchr("; \t\r\n", found[strlen(declaration)]);
 }
 
-bool package_source_read(struct source_archives *archives, const char *path,
-			 const struct code_object *method, const struct symbol_search *search,
-			 struct arena *arena, struct source_text *source)
+/* `method` has the path of its jar or folder. */
+static bool read_by_package(struct source_archives *archives, const char *path,
+			    const struct code_object *method, const struct symbol_search *search,
+			    struct arena *arena, struct source_text *source)
 {
 	*source = (struct source_text){arena_strdup(arena, path)};
 	if (search->far && text_equal(path_base_name(method->path), path_base_name(path))) {
@@ -199,6 +200,15 @@ bool package_source_read(struct source_archives *archives, const char *path,
 		if (read_by_name(*place, method, search, arena, source))
 			return true;
 	return false;
+}
+
+bool source_read_of_object(struct source_archives *archives, const char *path,
+			   const struct code_object *object, const struct symbol_search *search,
+			   struct arena *arena, struct source_text *source)
+{
+	return object_has_packaged_source(object->kind)
+		       ? read_by_package(archives, path, object, search, arena, source)
+		       : source_file_read(path, object, search, false, arena, source);
 }
 
 void source_archives_deinit(struct source_archives *archives)

@@ -15,8 +15,11 @@ struct source_archives {
 	VECTOR(struct zip *) archives; /* by path; NULL for what is no archive */
 };
 
-/* `method` has the path of its jar or folder. What `source` points to goes in `arena`. */
-bool package_source_read(struct source_archives *archives, const char *path,
-			 const struct code_object *method, const struct symbol_search *search,
-			 struct arena *arena, struct source_text *source);
+/*
+ * By its package if the object's source is named so, and else as source_file_read does without a
+ * download. What `source` points to goes in `arena`.
+ */
+bool source_read_of_object(struct source_archives *archives, const char *path,
+			   const struct code_object *object, const struct symbol_search *search,
+			   struct arena *arena, struct source_text *source);
 void source_archives_deinit(struct source_archives *archives);
