@@ -2,11 +2,6 @@
 
 #include "symbols/blocks.h"
 
-enum {
-	FREE_ALLOWANCE = 256,
-	LARGEST_FUNCTION = 4 << 20,
-};
-
 struct block {
 	uint32_t offset;
 	bool is_picked;
@@ -51,8 +46,8 @@ struct image_range code_picker_pick(struct code_picker *picker, const struct elf
 		*function = (struct function){bounds.end.v - bounds.start.v, FREE_ALLOWANCE};
 		map_put_pointer(&picker->function_by_start, bounds.start.v, function);
 	}
-	function->allowance += MIN(allowance, (uint64_t)LARGEST_FUNCTION);
-	if (function->is_picked || function->size > LARGEST_FUNCTION)
+	function->allowance += MIN(allowance, (uint64_t)LARGEST_KEPT_FUNCTION);
+	if (function->is_picked || function->size > LARGEST_KEPT_FUNCTION)
 		return (struct image_range){0};
 	function->is_picked = function->allowance >= function->size;
 	if (function->is_picked)

@@ -8,6 +8,11 @@
 #include "base/map.h"
 #include "binary/elf_file.h"
 
+enum {
+	FREE_ALLOWANCE = 256, /* what a function has before its first sample */
+	LARGEST_KEPT_FUNCTION = 4 << 20,
+};
+
 /* A zeroed picker has picked nothing. */
 struct code_picker {
 	struct arena arena;

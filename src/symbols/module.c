@@ -187,12 +187,6 @@ bool module_has_binary(const struct module *module)
 	return module->binary.elf.elf != NULL;
 }
 
-static const struct code_range *saved_range(const struct module *module, struct image_addr address)
-{
-	const struct code_range *range = vector_floor(&module->saved, start.v, address.v);
-	return range && address.v - range->start.v < range->code.size ? range : NULL;
-}
-
 static struct extent extent_at(const struct module *module, struct image_addr address)
 {
 	struct go_function go_function;
@@ -207,7 +201,7 @@ static struct extent extent_at(const struct module *module, struct image_addr ad
 
 	struct image_range bounds = {0};
 	struct frame_entry entry;
-	const struct code_range *saved = saved_range(module, address);
+	const struct code_range *saved = saved_code_at(module->saved, address);
 	if (frame_table_find(&module->frames, address, &entry))
 		bounds = entry.range;
 	else if (saved)
@@ -299,7 +293,7 @@ void module_locate(struct module *module, struct image_addr address, struct aren
 
 static struct code_range take_saved_code(struct module *module, struct image_addr address)
 {
-	const struct code_range *saved = saved_range(module, address);
+	const struct code_range *saved = saved_code_at(module->saved, address);
 	if (!saved || map_get(&module->saved_code_taken, saved->start.v))
 		return (struct code_range){0};
 	map_put(&module->saved_code_taken, saved->start.v, true);

@@ -20,6 +20,14 @@ struct saved_code {
 	size_t count;
 };
 
+/* NULL if no range holds `address`. */
+static inline const struct code_range *saved_code_at(struct saved_code saved,
+						     struct image_addr address)
+{
+	const struct code_range *range = vector_floor(&saved, start.v, address.v);
+	return range && address.v - range->start.v < range->code.size ? range : NULL;
+}
+
 /* Takes over `fd`; with -1, the file is searched for. Borrows the other arguments. */
 struct module *module_open(const struct code_object *object, int fd,
 			   const struct symbol_search *search, struct saved_code saved);

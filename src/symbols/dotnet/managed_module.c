@@ -3,13 +3,9 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "symbols/code_picker.h"
 #include "symbols/disassemble.h"
 #include "symbols/dotnet/method_names.h"
-
-enum {
-	FREE_ALLOWANCE = 256,
-	LARGEST_METHOD = 4 << 20,
-};
 
 #define IS_TAKEN UINT64_MAX
 
@@ -111,9 +107,9 @@ static bool take_once_earned(struct managed_module *module, struct image_addr st
 			     uint64_t allowance)
 {
 	uint64_t earned = map_get(&module->allowance_by_method, start.v) ?: FREE_ALLOWANCE;
-	if (earned == IS_TAKEN || size > LARGEST_METHOD)
+	if (earned == IS_TAKEN || size > LARGEST_KEPT_FUNCTION)
 		return false;
-	earned += MIN(allowance, (uint64_t)LARGEST_METHOD);
+	earned += MIN(allowance, (uint64_t)LARGEST_KEPT_FUNCTION);
 	map_put(&module->allowance_by_method, start.v, earned >= size ? IS_TAKEN : earned);
 	return earned >= size;
 }
@@ -121,9 +117,8 @@ static bool take_once_earned(struct managed_module *module, struct image_addr st
 static struct code_range take_bytes_of(struct managed_module *module, struct image_addr address,
 				       uint64_t allowance, struct arena *arena)
 {
-	const struct code_range *saved = vector_floor(&module->saved, start.v, address.v);
-	if (saved && address.v - saved->start.v < saved->code.size &&
-	    (!is_precompiled(module) || module->assembly->fd < 0))
+	const struct code_range *saved = saved_code_at(module->saved, address);
+	if (saved && (!is_precompiled(module) || module->assembly->fd < 0))
 		return take_once_earned(module, saved->start, 0, 0) ? *saved
 								    : (struct code_range){0};
 	const struct precompiled_method *method = ready_to_run_find(&module->precompiled, address);
