@@ -19,3 +19,6 @@ NEVER_NULL char *arena_format(struct arena *arena, const char *format, ...) PRIN
 void arena_deinit(struct arena *arena);
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+/* Evaluates `vector` more than once. */
+#define arena_copy_items(arena, vector) \
+	arena_copy(arena, (vector)->items, (vector)->count * sizeof(*(vector)->items))

@@ -60,15 +60,14 @@ bool generated_read_code(const struct generated_objects *objects, const struct c
 		vector_push(&targets, (struct branch_target){offset, take_cstr(&names)});
 	}
 	struct image_range whole = {code->start, {code->start.v + code->code.size}};
-	*range = (struct code_range){
-		code->start,
-		code->code,
-		arena_copy(arena, runs.items, runs.count * sizeof(*runs.items)),
-		runs.count,
-		arena_copy(arena, targets.items, targets.count * sizeof(*targets.items)),
-		targets.count,
-		whole,
-		code->isa};
+	*range = (struct code_range){code->start,
+				     code->code,
+				     arena_copy_items(arena, &runs),
+				     runs.count,
+				     arena_copy_items(arena, &targets),
+				     targets.count,
+				     whole,
+				     code->isa};
 	return code->isa < ISA_OTHER && !lines.failed && !names.failed &&
 	       whole.end.v > whole.start.v;
 }

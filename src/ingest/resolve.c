@@ -65,9 +65,7 @@ static struct error *add_object(struct resolver *resolver, struct namer *namer, 
 		TRY(add_object(resolver, namer, record->assembly, is_added));
 	AUTO_VECTOR code_range_list code = {0};
 	TRY(part_read_code(&resolver->part, object, &resolver->arena, &code));
-	struct saved_code saved = {
-		arena_copy(&resolver->arena, code.items, code.count * sizeof(*code.items)),
-		code.count};
+	struct saved_code saved = {arena_copy_items(&resolver->arena, &code), code.count};
 	namer_add_object(namer, record, -1, saved);
 	return NULL;
 }

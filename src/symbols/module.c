@@ -287,8 +287,7 @@ void module_locate(struct module *module, struct image_addr address, struct aren
 	else if (!go_names_locate(&module->go, address, &locations))
 		locate_native(module, address, &locations);
 	frame->depth = locations.count;
-	frame->locations =
-		arena_copy(arena, locations.items, locations.count * sizeof(*locations.items));
+	frame->locations = arena_copy_items(arena, &locations);
 }
 
 static struct code_range take_saved_code(struct module *module, struct image_addr address)
@@ -363,9 +362,9 @@ bool module_take_code(struct module *module, struct image_addr address, uint64_t
 			vector_push(&targets, (struct branch_target){offset, target});
 		offset += instruction.size;
 	}
-	range->lines = arena_copy(arena, lines.items, lines.count * sizeof(*lines.items));
+	range->lines = arena_copy_items(arena, &lines);
 	range->line_count = lines.count;
-	range->targets = arena_copy(arena, targets.items, targets.count * sizeof(*targets.items));
+	range->targets = arena_copy_items(arena, &targets);
 	range->target_count = targets.count;
 	return code.size > 0;
 }

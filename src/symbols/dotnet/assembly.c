@@ -158,8 +158,7 @@ const struct assembly_method *assembly_method(struct assembly *assembly, uint32_
 
 	AUTO_VECTOR sequence_point_list points = {0};
 	pdb_list_points(&assembly->pdb, row, &points);
-	method->points.items =
-		arena_copy(arena, points.items, points.count * sizeof(*points.items));
+	method->points.items = arena_copy_items(arena, &points);
 	method->points.count = points.count;
 	struct location first = assembly_locate(assembly, method, IL_PROLOGUE);
 	method->function.file = first.file;

@@ -151,7 +151,7 @@ static void name_targets(struct managed_module *module, struct code_range *range
 				    (struct branch_target){offset, callee->function.name});
 		offset += instruction.size;
 	}
-	range->targets = arena_copy(arena, targets.items, targets.count * sizeof(*targets.items));
+	range->targets = arena_copy_items(arena, &targets);
 	range->target_count = targets.count;
 }
 
@@ -174,7 +174,7 @@ bool managed_module_take_code(struct managed_module *module, struct image_addr a
 			vector_push(&lines,
 				    (struct line_run){run->offset, location.line, location.file});
 	}
-	range->lines = arena_copy(arena, lines.items, lines.count * sizeof(*lines.items));
+	range->lines = arena_copy_items(arena, &lines);
 	range->line_count = lines.count;
 	name_targets(module, range, arena);
 	return true;
