@@ -190,8 +190,8 @@ static frame_id make_frame(struct reader *reader, const Pprof__Location *locatio
 		if (object->record.kind == OBJECT_TRUNCATION)
 			return stacks_intern_frame(stacks, object, (struct image_addr){0});
 		outermost = outermost ?: object;
-		put_uleb(&lines, object->record.id);
-		put_uleb(&lines, (uint32_t)location->lines[i]->line);
+		put_method_line(&lines, (struct method_line){object->record.id,
+							     (uint32_t)location->lines[i]->line});
 	}
 	return stacks_announce_frame(stacks, outermost, (struct image_addr){location->address},
 				     buffer_bytes(&lines));
