@@ -3,13 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/error.h"
+
 static void *or_give_up(void *memory)
 {
 	if (!memory) {
 		fputs("attune: out of memory\n  hint: see ulimit -v and -d, or collect with a "
 		      "longer --interval\n",
 		      stderr);
-		_exit(125);
+		_exit(STATUS_OWN_FAILURE);
 	}
 	return memory;
 }

@@ -28,7 +28,7 @@ static struct error *start_here(struct target *target, const sigset_t *signal_ma
 		fcntl(theirs, F_SETFD, 0);
 		sigprocmask(SIG_SETMASK, signal_mask, NULL);
 		execv(path, (char *const *)arguments);
-		_exit(125);
+		_exit(STATUS_OWN_FAILURE);
 	}
 	*target = (struct target){.collector = pid};
 	capture_writer_init(&target->requests, take_descriptor(&ours));
