@@ -1,5 +1,5 @@
 /*
- * Names frames on a thread of its own, since reading debug information can take seconds and the
+ * Names frames on threads of its own, since reading debug information can take seconds and the
  * capture must not wait for that. Each address is looked up once. The calls are for one thread.
  */
 #pragma once
@@ -44,8 +44,7 @@ void namer_add_code(struct namer *namer, object_id object, const struct code_ran
 void namer_add_source(struct namer *namer, const struct code_object *method);
 /* `allowance` is as for module_take_code. With an `id` of 0, the frame has been named before. */
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance);
-/* Sets the thread to work on the frames added since the last call. They give one naming an object.
- */
+/* Has the frames added since the last call named. Those of one object give one naming. */
 void namer_submit(struct namer *namer);
 
 /* Hands over the namings that are ready. */

@@ -229,9 +229,8 @@ static inline bool series_is_sound(const struct series *series)
 #define SERIES_PAUSES "pauses"	     /* markers that last as long as the pause */
 #define SERIES_GC_PAUSES "gc_pauses" /* the same, of the process of their thread */
 #define SERIES_ROLES "roles"	     /* markers for which their thread had the role `value` */
-#define SERIES_LOCK_WAITS                                                      \
-	"lock_waits" /* the same, for which it waited for a lock of its peer's \
-		      */
+/* Markers for which their thread waited for a lock of its peer's. */
+#define SERIES_LOCK_WAITS "lock_waits"
 #define SUBJECT_SYNC_OBJECT "sync_object"
 #define SUBJECT_FILE "file"
 #define SUBJECT_DATA "data_object"

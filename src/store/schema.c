@@ -5,8 +5,8 @@
 #include "store/checksum.h"
 
 enum {
-	APPLICATION_ID = 0x6174746e
-}; /* "attn" */
+	APPLICATION_ID = 0x6174746e /* "attn" */
+};
 
 static const char tables[] =
 	"CREATE TABLE fact (key TEXT PRIMARY KEY, value) WITHOUT ROWID;"

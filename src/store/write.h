@@ -10,13 +10,12 @@
 void store_put_fact(struct store *store, const struct fact *fact);
 void store_put_process(struct store *store, const struct process *process);
 void store_put_thread(struct store *store, const struct thread *thread);
-
 void store_put_object(struct store *store, const struct code_object *object);
+void store_put_series(struct store *store, const struct series *series);
 
 void store_put_frame(struct store *store, frame_id id, const struct frame *frame);
 /* Takes the next stack id. */
 void store_put_stack(struct store *store, const struct stack *stack);
-void store_put_series(struct store *store, const struct series *series);
 void store_put_subject(struct store *store, const struct subject *subject);
 void store_put_event(struct store *store, const struct event *event);
 
@@ -34,5 +33,8 @@ void store_drop_events_before(struct store *store, uint64_t instant);
 /* In bytes. */
 uint64_t store_size(struct store *store);
 
-/* If the file is being read and not `must_finish`, everything waits for the next commit. */
+/*
+ * With `must_finish` it waits for the file's readers, and writes the checksum. Without, it removes
+ * that, and if the file is being read, everything waits for the next commit.
+ */
 MUST_CHECK struct error *store_commit(struct store *store, bool must_finish);
