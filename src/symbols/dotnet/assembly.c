@@ -59,7 +59,8 @@ static void list_pdb_paths(struct assembly *assembly, const char *recorded, text
 		*mark = '/';
 	AUTO_FREE char *home = path_folder(object->path);
 	const char *beside = arena_format(arena, "%s/%s", home, path_base_name(built));
-	vector_push(candidates, arena_format(arena, "%s%s", assembly->search->far ? "" : object->root ?: "", beside));
+	const char *root = object->root && !assembly->search->far ? object->root : "";
+	vector_push(candidates, arena_format(arena, "%s%s", root, beside));
 	if (*built == '/')
 		vector_push(candidates, built);
 	vector_each(folder, &assembly->search->binary_folders)
