@@ -22,3 +22,8 @@ def test_it_reports_what_it_did(attune, file):
     for title, figures in json.loads(file.with_suffix(".json").read_text()).items():
         assert {key: found[title].get(key) for key in figures} == pytest.approx(figures)
     assert attune.run("export", "html", "-r", file).stdout.rstrip().endswith("</html>")
+
+
+def test_loops_are_among_the_functions_that_are_searched_for_mpi(attune):
+    words = ["-r", KEPT / "threading.1.db", "--loop-mode", "loop-only"]
+    assert "no calls of MPI" in attune.refusal("report", "ranks", *words, status=1)

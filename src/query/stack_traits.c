@@ -12,7 +12,7 @@ struct function_traits {
 
 struct stack_traits {
 	struct known_frames known;
-	struct function_traits *functions;
+	VECTOR(struct function_traits) functions;
 	uint8_t *cpu_uses;
 	uint32_t *owners;
 	uint8_t *work; /* by stack: enum thread_role */
@@ -22,7 +22,10 @@ struct stack_traits {
 static struct frame_meaning *meaning_of(const struct profile *profile, struct stack_traits *traits,
 					uint32_t id)
 {
-	struct function_traits *known = &traits->functions[id];
+	/* Loops become functions after the traits are made. */
+	if (id >= traits->functions.count)
+		vector_extend_to(&traits->functions, profile->functions.count);
+	struct function_traits *known = &traits->functions.items[id];
 	if (!known->is_known) {
 		const struct profile_function *function = &profile->functions.items[id];
 		const struct profile_module *module = &profile->modules.items[function->module];
@@ -102,7 +105,6 @@ struct error *stack_traits_create(const struct profile *profile, struct stack_tr
 {
 	struct stack_traits *traits = *created = must_calloc(1, sizeof(*traits));
 	known_frames_init(&traits->known);
-	traits->functions = must_calloc(profile->functions.count, sizeof(*traits->functions));
 	traits->cpu_uses = must_calloc(profile->stacks.count, sizeof(*traits->cpu_uses));
 	traits->owners = must_calloc(profile->stacks.count, sizeof(*traits->owners));
 	traits->work = must_calloc(profile->stacks.count, sizeof(*traits->work));
@@ -123,7 +125,7 @@ void stack_traits_destroy(struct stack_traits *traits)
 	if (!traits)
 		return;
 	known_frames_deinit(&traits->known);
-	free(traits->functions);
+	vector_free(&traits->functions);
 	free(traits->cpu_uses);
 	free(traits->owners);
 	free(traits->work);
