@@ -76,9 +76,10 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 	groups_init(&groups, selection, false);
 	AUTO(tally) struct tally tally = {selection};
 	const struct profile *profile = selection->profile;
-	bool shows_tiers =
-		profile->place_of_managed_code && query_groups_by(&groups.query, KEY_function) &&
-		!query_groups_by(query, KEY_tier) && selection->metric != KNOWN_longest_wait;
+	bool shows_tiers = profile->place_of_managed_code &&
+			   query_groups_by(&groups.query, KEY_function) &&
+			   !query_groups_by(query, KEY_tier) &&
+			   metric_adds_up(&profile->metrics, selection->metric);
 	AUTO(map) struct map amount_by_tier = {0};
 	AUTO_FREE uint8_t *standings = must_calloc(profile->places.count, sizeof(*standings));
 	AUTO_VECTOR step_list path = {0};

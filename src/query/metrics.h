@@ -84,12 +84,16 @@ static inline bool metrics_have_events(const struct metrics *metrics)
 	return metrics->count > metrics->named_count;
 }
 
+/* Without waits, the number of KNOWN_longest_wait may be that of any other metric. */
+static inline bool metric_adds_up(const struct metrics *metrics, uint32_t metric)
+{
+	return metric != KNOWN_longest_wait || !metrics_have(metrics, KNOWN_longest_wait);
+}
+
 static inline void metrics_combine(const struct metrics *metrics, uint32_t metric, uint64_t *sum,
 				   uint64_t value)
 {
-	bool is_greatest =
-		metric == KNOWN_longest_wait && metrics_have(metrics, KNOWN_longest_wait);
-	*sum = is_greatest ? MAX(*sum, value) : *sum + value;
+	*sum = metric_adds_up(metrics, metric) ? *sum + value : MAX(*sum, value);
 }
 
 /* Both are by metric. */
