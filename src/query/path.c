@@ -15,7 +15,7 @@ static void hide_system_code(const struct profile *profile, enum call_stack_mode
 	}
 	path->count = kept;
 	/* With no caller to charge it to, the time stays where it was spent. */
-	if (!has_user)
+	if (!has_user && profile_function_at(profile, leaf.place)->is_system)
 		vector_push(path, leaf);
 }
 
