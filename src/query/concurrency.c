@@ -68,7 +68,7 @@ void concurrency_sweep(const struct selection *selection,
 	for (thread_id id = 1; id < profile->threads.count; id++)
 		is_selected[id] = filters_admit_thread(profile, selection->query, id);
 	uint64_t end = MIN(selection_end_instant(selection), timeline->end);
-	struct stretch stretch = {profile->start_time + selection_begin(selection)};
+	struct stretch stretch = {selection_begin_instant(selection)};
 	uint32_t alive = 0;
 	vector_each(change, &timeline->changes) {
 		if (change + CHANGES_AHEAD <= vector_last(&timeline->changes))
@@ -135,8 +135,7 @@ void concurrency_add_waits(const struct selection *selection, struct object_wait
 	const struct profile *profile = selection->profile;
 	AUTO_VECTOR struct poor_stretches poor = {.cpus = profile->timeline->cpus};
 	concurrency_sweep(selection, add_if_poor, &poor);
-	uint64_t begin = profile->start_time + selection_begin(selection),
-		 end = selection_end_instant(selection);
+	uint64_t begin = selection_begin_instant(selection), end = selection_end_instant(selection);
 	for (thread_id id = 1; id < profile->threads.count; id++) {
 		if (!filters_admit_thread(profile, selection->query, id))
 			continue;

@@ -14,7 +14,7 @@ static void add_track(struct counter_totals *totals, const struct selection *sel
 				text_from_bytes(arena, bytes_of_text(series->unit)),
 				series->flags & SERIES_WAS_NAMED});
 	vector_extend_to(&totals->amounts, index + 1);
-	uint64_t begin = selection->profile->start_time + selection_begin(selection);
+	uint64_t begin = selection_begin_instant(selection);
 	uint64_t amount = 0, covered = 0;
 	vector_each(event, &track->events) {
 		uint64_t start = selection_begin(selection) ? MAX(event->time, begin) : event->time;

@@ -45,11 +45,8 @@ const struct profile_gc_pause *gc_pause_at(const struct profile *profile, proces
 static uint64_t selected_time(const struct selection *selection,
 			      const struct profile_gc_pause *pause)
 {
-	const struct profile *profile = selection->profile;
-	uint64_t start = MAX(pause->start, profile->start_time + selection_begin(selection));
-	uint64_t end = MIN(pause->end, selection_end_instant(selection));
-	return end > start && filters_admit_process(profile, selection->query, pause->thread)
-		       ? end - start
+	return filters_admit_process(selection->profile, selection->query, pause->thread)
+		       ? selection_overlap(selection, pause->start, pause->end)
 		       : 0;
 }
 

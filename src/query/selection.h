@@ -45,10 +45,24 @@ static inline uint64_t selection_begin(const struct selection *selection)
 	return MAX(selection->query->begin, selection->profile->kept_from);
 }
 
+static inline uint64_t selection_begin_instant(const struct selection *selection)
+{
+	return selection->profile->start_time + selection_begin(selection);
+}
+
 static inline uint64_t selection_end_instant(const struct selection *selection)
 {
 	const struct query *query = selection->query;
 	return query->end ? selection->profile->start_time + query->end : UINT64_MAX;
+}
+
+/* How much of the time between two instants is in its range. */
+static inline uint64_t selection_overlap(const struct selection *selection, uint64_t start,
+					 uint64_t end)
+{
+	start = MAX(start, selection_begin_instant(selection));
+	end = MIN(end, selection_end_instant(selection));
+	return end > start ? end - start : 0;
 }
 
 static inline uint64_t selection_elapsed_time(const struct selection *selection)

@@ -45,15 +45,14 @@ void device_uses_visit(const struct profile *profile, const struct query *query,
 
 struct adder {
 	struct device_totals *totals;
-	uint64_t begin, end;
+	const struct selection *selection;
 };
 
 static void add_stretch(void *context, uint32_t device, enum device_use use, uint64_t start,
 			uint64_t end)
 {
 	const struct adder *adder = context;
-	start = MAX(start, adder->begin);
-	uint64_t time = MAX(MIN(end, adder->end), start) - start;
+	uint64_t time = selection_overlap(adder->selection, start, end);
 	adder->totals->by_device.items[device].time[use] += time;
 	adder->totals->sum[use] += time;
 }
@@ -63,8 +62,7 @@ void device_totals_init(struct device_totals *totals, const struct selection *se
 	const struct profile *profile = selection->profile;
 	*totals = (struct device_totals){0};
 	vector_extend_to(&totals->by_device, profile->devices.devices.count);
-	struct adder adder = {totals, profile->start_time + selection_begin(selection),
-			      selection_end_instant(selection)};
+	struct adder adder = {totals, selection};
 	device_uses_visit(profile, selection->query, (struct use_visitor){&adder, add_stretch});
 	vector_each(total, &totals->by_device)
 		totals->used += total->time[USE_BUSY] > 0;

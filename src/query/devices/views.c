@@ -21,7 +21,7 @@ struct error *selection_list_operations(const struct selection *selection, opera
 	TRY(stack_filter_init(&stacks, profile, selection->query));
 	AUTO(task_choice) struct task_choice tasks;
 	task_choice_init(&tasks, profile, selection->query);
-	uint64_t begin = profile->start_time + selection_begin(selection);
+	uint64_t begin = selection_begin_instant(selection);
 	vector_each(operation, &profile->devices.operations) {
 		struct task_stretch stretch =
 			query_is_about_tasks(selection->query)

@@ -31,12 +31,11 @@ struct position *positions_of_stacks(const struct profile *profile);
 bool profile_uses_mpi(const struct profile *profile);
 bool profile_uses_openmp(const struct profile *profile);
 
-/* How much of it the selection has. Of its filters, only those of time and process count. */
+/* How much of it is in the selection's range of time. */
 static inline uint64_t selected_length(const struct selection *selection,
 				       const struct segment *segment)
 {
-	uint64_t start =
-		MAX(segment->start, selection->profile->start_time + selection_begin(selection));
-	uint64_t end = MIN(segment_end(segment), selection_end_instant(selection));
-	return segment->activity != ACTIVITY_NONE && end > start ? end - start : 0;
+	return segment->activity == ACTIVITY_NONE
+		       ? 0
+		       : selection_overlap(selection, segment->start, segment_end(segment));
 }

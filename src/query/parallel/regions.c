@@ -175,12 +175,11 @@ static void add_presence(struct survey *survey, const struct thread_line *line, 
 {
 	segments_between(segment, &survey->profile->timeline->threads.items[leader],
 			 line_start(line), line_end(line)) {
-		struct segment shared[] = {*segment, {MIN(segment_end(segment), line_end(line))}};
-		shared->start = MAX(segment->start, line_start(line));
 		uint32_t region = region_led_in(survey, segment);
 		if (region)
-			effort_of(survey, region, leader)->presence +=
-				selected_length(survey->selection, shared);
+			effort_of(survey, region, leader)->presence += selection_overlap(
+				survey->selection, MAX(segment->start, line_start(line)),
+				MIN(segment_end(segment), line_end(line)));
 	}
 }
 
