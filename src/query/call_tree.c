@@ -59,9 +59,7 @@ static bool descend(struct builder *builder, struct descent *descent, size_t dep
 	const struct selection *selection = builder->selection;
 	const struct bucket *bucket = descent->bucket;
 	step_list *path = &builder->path;
-	selection_path(selection, bucket, path);
-	if (selection->query->folds_recursion)
-		path_fold_recursion(selection->profile, path);
+	selection_folded_path(selection, bucket, path);
 	for (; descent->steps_done < path->count; descent->steps_done++) {
 		size_t i = descent->steps_done;
 		const struct step *step =

@@ -88,9 +88,7 @@ struct error *view_caller_callee(const struct selection *selection, struct table
 	groups_init(&neighbours.groups, selection, true);
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
-		selection_path(selection, bucket, &path);
-		if (selection->query->folds_recursion)
-			path_fold_recursion(selection->profile, &path);
+		selection_folded_path(selection, bucket, &path);
 		add_path(&neighbours, functions, bucket, &path);
 	}
 	table->shape = TABLE_RELATIONS;

@@ -38,14 +38,6 @@ static uint64_t hash_of_path(const struct profile *profile, const step_list *pat
 	return hash;
 }
 
-static void shown_path(const struct selection *selection, const struct bucket *bucket,
-		       step_list *path)
-{
-	selection_path(selection, bucket, path);
-	if (selection->query->folds_recursion)
-		path_fold_recursion(selection->profile, path);
-}
-
 static void merge_stacks(const struct selection *selection, bool from_leaves,
 			 struct function_set through, merged_list *merged)
 {
@@ -57,7 +49,7 @@ static void merge_stacks(const struct selection *selection, bool from_leaves,
 		    !pins_admit_place(selection->profile, selection->query, leaf) ||
 		    (from_leaves && leaves_trail(selection, 0, leaf)))
 			continue;
-		shown_path(selection, bucket, &path);
+		selection_folded_path(selection, bucket, &path);
 		if (!is_described(selection, &path, from_leaves, through))
 			continue;
 		uint64_t hash = hash_of_path(selection->profile, &path);
@@ -115,7 +107,7 @@ static struct error *view_stacks(const struct selection *selection, bool from_le
 	table->rows_omitted = merged.count - shown;
 	AUTO_VECTOR step_list path = {0};
 	for (size_t index = 0; index < shown; index++) {
-		shown_path(selection, merged.items[index].example, &path);
+		selection_folded_path(selection, merged.items[index].example, &path);
 		for (size_t i = 0; i < MIN(path.count, (size_t)MOST_FRAMES); i++) {
 			const struct step *step = vector_last(&path) - i;
 			struct place place = profile->places.items[step->place];

@@ -96,6 +96,15 @@ static inline void selection_path(const struct selection *selection, const struc
 	path_of_stack(selection->profile, selection->query, bucket->stack, path);
 }
 
+/* The same, with recursion folded if the query asks for that. */
+static inline void selection_folded_path(const struct selection *selection,
+					 const struct bucket *bucket, step_list *path)
+{
+	selection_path(selection, bucket, path);
+	if (selection->query->folds_recursion)
+		path_fold_recursion(selection->profile, path);
+}
+
 static inline uint32_t selection_leaf(const struct selection *selection,
 				      const struct bucket *bucket, step_list *scratch)
 {

@@ -87,9 +87,10 @@ static void add_bucket(struct gathering *gathering, const struct bucket *bucket)
 		add_to_row(gathering, row_under(comparison, 0, label), added);
 		return;
 	}
-	selection_path(selection, bucket, path);
-	if (comparison->is_tree && selection->query->folds_recursion)
-		path_fold_recursion(selection->profile, path);
+	if (comparison->is_tree)
+		selection_folded_path(selection, bucket, path);
+	else
+		selection_path(selection, bucket, path);
 	uint32_t row = 0;
 	vector_each(step, path) {
 		row = row_under(comparison, comparison->is_tree ? row : 0,
