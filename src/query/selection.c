@@ -1,7 +1,7 @@
 #include "query/selection.h"
 
 #include "base/text.h"
-#include "query/gather.h"
+#include "query/gather/gather.h"
 
 bool selection_has_metric(const struct selection *selection, uint32_t metric)
 {

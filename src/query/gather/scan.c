@@ -1,0 +1,137 @@
+#include "query/gather/scan.h"
+
+#include "query/gather/gather.h"
+#include "query/stack_traits.h"
+
+enum {
+	RECENT_CONTEXTS = 1024
+};
+
+struct recent_context {
+	struct context context;
+	uint32_t index;
+	bool is_set;
+};
+
+/* One stack stands for all that are alike in their use of the CPU, and in being truncated. */
+static void choose_stand_ins(struct scan *scan)
+{
+	const struct profile *profile = scan->profile;
+	stack_id firsts[CPU_SPIN + 1][2] = {0};
+	scan->stand_ins = ARENA_NEW(&scan->arena, stack_id, profile->stacks.count);
+	for (stack_id stack = 1; stack < profile->stacks.count; stack++) {
+		stack_id *first = &firsts[stack_cpu_use(profile, stack)]
+					 [profile_truncation(profile, stack) != 0];
+		scan->stand_ins[stack] = *first = *first ?: stack;
+	}
+}
+
+struct error *scan_init(struct scan *scan, struct selection *selection, struct needs needs)
+{
+	const struct profile *profile = selection->profile;
+	*scan = (struct scan){selection, profile,
+			      selection_begin(selection) ? selection_begin_instant(selection) : 0,
+			      selection_end_instant(selection), needs};
+	TRY(stack_filter_init(&scan->stacks, profile, selection->query));
+	task_choice_init(&scan->tasks, profile, selection->query);
+	if (needs.process)
+		scan->thread_by_process =
+			ARENA_NEW(&scan->arena, thread_id, profile->processes.count);
+	if (!needs.stack)
+		choose_stand_ins(scan);
+	scan->recent = ARENA_NEW(&scan->arena, struct recent_context, RECENT_CONTEXTS);
+	scan->threads = ARENA_NEW(&selection->arena, struct thread_share, profile->threads.count);
+	return NULL;
+}
+
+void scan_deinit(struct scan *scan)
+{
+	stack_filter_deinit(&scan->stacks);
+	task_choice_deinit(&scan->tasks);
+	map_deinit(&scan->bucket_by_key);
+	interner_deinit(&scan->contexts);
+	interner_deinit(&scan->merged_contexts);
+	vector_free(&scan->context_indexes);
+	arena_deinit(&scan->arena);
+}
+
+/* Threads run the same stacks, so a bucket for each would multiply the work of every view. */
+static uint32_t add_context(struct scan *scan, struct context context)
+{
+	struct selection *selection = scan->selection;
+	if (!filters_admit_context(scan->profile, selection->query, &context))
+		return CONTEXT_REJECTED;
+	if (!pins_admit_context(scan->profile, selection->query, &context))
+		return selection->query->omits_unpinned ? CONTEXT_REJECTED : CONTEXT_OF_UNPINNED;
+	if (!scan->needs.thread && scan->thread_by_process) {
+		thread_id *first =
+			&scan->thread_by_process[scan->profile->threads.items[context.thread]
+							 .process];
+		context.thread = *first = *first ?: context.thread;
+	} else if (!scan->needs.thread) {
+		context.thread = 0;
+	}
+	bool is_new;
+	uint32_t id =
+		interner_add(&scan->merged_contexts, bytes_of(&context, sizeof(context)), &is_new);
+	if (is_new)
+		vector_push(&selection->contexts, context);
+	return id - 1;
+}
+
+uint32_t scan_context_index(struct scan *scan, struct context context)
+{
+	context.cpu = scan->needs.cpu ? context.cpu : 0;
+	context.waker = scan->needs.waker ? context.waker : 0;
+	struct recent_context *recent =
+		&scan->recent[hash_integer(pack_pair(context.thread + context.waker,
+						     context.subject * 4 + context.state) +
+					   context.cpu + (uint64_t)context.task * 97 +
+					   context.frame + (uint64_t)context.queue * 389) %
+			      RECENT_CONTEXTS];
+	if (recent->is_set && memcmp(&context, &recent->context, sizeof(context)) == 0)
+		return recent->index;
+	bool is_new;
+	uint32_t id = interner_add(&scan->contexts, bytes_of(&context, sizeof(context)), &is_new);
+	if (is_new)
+		vector_push(&scan->context_indexes, add_context(scan, context));
+	*recent = (struct recent_context){context, scan->context_indexes.items[id - 1], true};
+	return recent->index;
+}
+
+struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stack)
+{
+	struct selection *selection = scan->selection;
+	uint64_t number = map_get(&scan->bucket_by_key, pack_pair(stack, context));
+	if (!number) {
+		uint64_t *values =
+			ARENA_NEW(&selection->arena, uint64_t, scan->profile->metrics.count);
+		vector_push(&selection->buckets, (struct bucket){stack, context, .values = values});
+		number = selection->buckets.count;
+		map_put(&scan->bucket_by_key, pack_pair(stack, context), number);
+	}
+	return &selection->buckets.items[number - 1];
+}
+
+struct bucket *scan_bucket_of(struct scan *scan, struct context context, stack_id stack)
+{
+	uint32_t index = scan_context_index(scan, context);
+	if (index == CONTEXT_REJECTED || !stack_filter_admits(&scan->stacks, stack))
+		return NULL;
+	scan->threads[context.thread].is_present = true;
+	return scan_bucket_at(scan, index, scan_stand_in(scan, stack));
+}
+
+void bucket_add_amount(const struct profile *profile, struct bucket *bucket, uint32_t metric,
+		       uint64_t value)
+{
+	static const enum known_metric by_use[] = {[CPU_EFFECTIVE] = KNOWN_effective_time,
+						   [CPU_OVERHEAD] = KNOWN_overhead_time,
+						   [CPU_SPIN] = KNOWN_spin_time};
+	bucket->values[metric] += value;
+	if (metric != KNOWN_cpu_time)
+		return;
+	bucket->values[by_use[stack_cpu_use(profile, bucket->stack)]] += value;
+	if (profile->timeline)
+		bucket->values[KNOWN_wall_time] += value;
+}

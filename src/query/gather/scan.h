@@ -1,0 +1,53 @@
+/* One pass over a profile's events for one query: which bucket each goes to, if any. */
+#pragma once
+
+#include "query/selection.h"
+#include "query/stack_filter.h"
+#include "query/task_choice.h"
+
+/* In place of the index of a context that the query does not let through. */
+#define CONTEXT_REJECTED UINT32_MAX
+
+/* What buckets must tell apart. */
+struct needs {
+	bool cpu, waker, thread, process, stack, tasks;
+	bool counts_tasks, counts_frames;
+};
+
+struct scan {
+	struct selection *selection;
+	const struct profile *profile;
+	uint64_t begin, end; /* on the profile's clock */
+	struct needs needs;
+	thread_id *thread_by_process; /* NULL unless processes are told apart */
+	struct stack_filter stacks;
+	struct task_choice tasks;
+	stack_id *stand_ins; /* by stack; NULL if stacks are told apart */
+	struct map bucket_by_key;
+	struct interner contexts, merged_contexts;
+	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
+	struct recent_context *recent;	  /* by a hash */
+	struct thread_share *threads;	  /* by id */
+	struct running_sum *sums;	  /* by stack; these two are only for samples */
+	struct known_trait *traits;
+	struct arena arena;
+};
+
+MUST_CHECK struct error *scan_init(struct scan *scan, struct selection *selection,
+				   struct needs needs);
+void scan_deinit(struct scan *scan);
+
+/* An index in the selection's contexts, CONTEXT_OF_UNPINNED or CONTEXT_REJECTED. */
+uint32_t scan_context_index(struct scan *scan, struct context context);
+/* For a context and a stand-in that are let through. It is valid until the next is asked for. */
+struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stack);
+/* NULL if the query does not let it through. */
+struct bucket *scan_bucket_of(struct scan *scan, struct context context, stack_id stack);
+/* CPU time also goes to the metrics that follow from it. */
+void bucket_add_amount(const struct profile *profile, struct bucket *bucket, uint32_t metric,
+		       uint64_t value);
+
+static inline stack_id scan_stand_in(const struct scan *scan, stack_id stack)
+{
+	return scan->stand_ins ? scan->stand_ins[stack] : stack;
+}
