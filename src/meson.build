@@ -407,6 +407,7 @@ host_library = static_library(
     'query/lanes.c',
     'query/loop_frames.c',
     'query/marks.c',
+    'query/merge.c',
     'query/metrics.c',
     'query/over_time.c',
     'query/parallel/positions.c',
