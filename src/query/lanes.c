@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "query/counters.h"
+#include "query/devices/use.h"
 
 /* The rows of the threads, or the top-down tree, show what these tell. */
 static bool is_told_elsewhere(const struct series *series)
@@ -156,7 +157,7 @@ static void add_levels(struct lane *lane, const struct window *window, const str
 void lanes_init(struct lanes *lanes, const struct window *window)
 {
 	*lanes = (struct lanes){0};
-	if (window->profile->devices.operations.count)
+	if (profile_uses_devices(window->profile))
 		lanes_add_devices(lanes, window);
 	vector_each(track, &window->profile->events.tracks) {
 		if (!track->events.count || is_told_elsewhere(track->series))

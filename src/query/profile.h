@@ -108,7 +108,7 @@ struct profile_part {
 
 struct profile {
 	struct arena arena;
-	VECTOR(struct profile_part) parts; /* these two count from 0 */
+	VECTOR(struct profile_part) parts; /* these and the metrics count from 0 */
 	size_t host_count;
 	struct metrics metrics;
 	struct ratios ratios;

@@ -148,7 +148,7 @@ struct error *query_set_trail(struct query *query, const char *functions)
 	return NULL;
 }
 
-bool query_pins(const struct query *query, enum query_key key)
+static bool query_pins(const struct query *query, enum query_key key)
 {
 	vector_each(pin, &query->pins)
 		if (pin->key == key)

@@ -145,7 +145,6 @@ bool query_uses(const struct query *query, enum query_key key);
 /* By a filter that is not negated. */
 bool query_asks_for(const struct query *query, enum query_key key);
 bool query_is_filtered(const struct query *query);
-bool query_pins(const struct query *query, enum query_key key);
 /* Whether no stack bears on which events go to which group. */
 bool query_is_of_contexts(const struct query *query);
 

@@ -182,7 +182,6 @@ static void find_holders_stacks(const struct reader *reader, struct timeline *ti
 			line_before(&timeline->threads.items[wait->peer],
 				    wait->start + MIN(early, segment_length(wait) / 2));
 		/* The stack of a thread that waits for a CPU may be only an estimate. */
-
 		while (holding && holding->activity == ACTIVITY_PREEMPTED &&
 		       segment_end(holding) < segment_end(wait))
 			holding++;

@@ -10,7 +10,7 @@ enum activity {
 	ACTIVITY_NONE, /* it has ended, or the collection is paused */
 };
 
-/* Above those of enum event_flag. */
+/* Above those of enum event_flag that a wait can have. */
 enum segment_flag {
 	SEGMENT_SPINS = 32,
 	SEGMENT_PEER_INFERRED = 64,

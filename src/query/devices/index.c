@@ -92,7 +92,6 @@ static void read_track(struct reader *reader, struct track *track)
 		else
 			add_operation(reader, part, event);
 	vector_free(&track->events);
-	track->events = (typeof(track->events)){0};
 }
 
 static int by_start(const void *left, const void *right)
