@@ -27,7 +27,7 @@ struct bpf_engine {
 	struct bpf_programs programs;
 	struct sample_ring ring;
 	int doorbell;
-	uint64_t losses_read_at;
+	uint64_t lost_samples, losses_read_at;
 	struct engine_sink filter; /* during a drain */
 };
 
@@ -187,6 +187,19 @@ static void deliver(void *context, const struct ring_sample *sample)
 		deliver_stack(engine, sample);
 }
 
+static void count_losses(struct bpf_engine *engine, uint64_t now, bool is_final)
+{
+	struct engine_losses *losses = &engine->base.losses;
+	perf_events_count_losses(&engine->events, is_final);
+	if (is_final || now >= engine->losses_read_at + LOSS_PERIOD) {
+		engine->losses_read_at = now;
+		engine->lost_samples = program_losses(engine->programs.sampler);
+		losses->lost_switches = program_losses(engine->programs.hooks);
+	}
+	/* In place of those of perf's rings, which carry no samples here. */
+	losses->lost_samples = engine->lost_samples;
+}
+
 static void drain(struct bpf_engine *engine, const struct engine_sink *sink, bool is_final)
 {
 	epoll_wait(engine->doorbell, &(struct epoll_event){0}, 1, 0);
@@ -197,12 +210,7 @@ static void drain(struct bpf_engine *engine, const struct engine_sink *sink, boo
 	if (sample_ring_read(&engine->ring, deliver, engine))
 		perf_feed_deliver(&engine->events.feed, horizon, &engine->filter);
 	perf_events_vary_pace(&engine->events);
-	perf_events_count_losses(&engine->events, is_final);
-	if (!is_final && horizon < engine->losses_read_at + LOSS_PERIOD)
-		return;
-	engine->losses_read_at = horizon;
-	engine->base.losses.lost_samples = program_losses(engine->programs.sampler);
-	engine->base.losses.lost_switches = program_losses(engine->programs.hooks);
+	count_losses(engine, horizon, is_final);
 }
 
 static void bpf_drain(struct engine *base, const struct engine_sink *sink)
