@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "engines/io_calls.h"
 #include "engines/platform/call_numbers.h"
 
 enum {
@@ -18,44 +19,16 @@ enum {
 	SEMAPHORE_IS_SHARED = 128,
 };
 
+/* Apart from the calls of io_calls.h. */
 static const struct {
 	int16_t number, number_in_32_bit;
 	enum sync_kind kind;
 } calls[] = {
 	{SYS_futex, 240, SYNC_FUTEX},
 	{NO_SUCH_CALL, 422, SYNC_FUTEX},
-	{SYS_read, 3, SYNC_FILE},
-	{SYS_write, 4, SYNC_FILE},
-	{SYS_readv, 145, SYNC_FILE},
-	{SYS_writev, 146, SYNC_FILE},
-	{SYS_pread64, 180, SYNC_FILE},
-	{SYS_pwrite64, 181, SYNC_FILE},
-	{SYS_preadv, 333, SYNC_FILE},
-	{SYS_pwritev, 334, SYNC_FILE},
-	{SYS_preadv2, 378, SYNC_FILE},
-	{SYS_pwritev2, 379, SYNC_FILE},
 	{SYS_ioctl, 54, SYNC_FILE},
 	{SYS_fcntl, 221, SYNC_FILE},
 	{SYS_flock, 143, SYNC_FILE},
-	{SYS_fsync, 118, SYNC_FILE},
-	{SYS_fdatasync, 148, SYNC_FILE},
-	{SYS_sync_file_range, 314, SYNC_FILE},
-	{SYS_syncfs, 344, SYNC_FILE},
-	{SYS_ftruncate, 194, SYNC_FILE},
-	{SYS_fallocate, 324, SYNC_FILE},
-	{SYS_getdents64, 220, SYNC_FILE},
-	{SYS_sendfile, 239, SYNC_FILE},
-	{SYS_splice, 313, SYNC_FILE},
-	{SYS_copy_file_range, 377, SYNC_FILE},
-	{SYS_accept, NO_SUCH_CALL, SYNC_FILE},
-	{SYS_accept4, 364, SYNC_FILE},
-	{SYS_connect, 362, SYNC_FILE},
-	{SYS_sendto, 369, SYNC_FILE},
-	{SYS_sendmsg, 370, SYNC_FILE},
-	{SYS_sendmmsg, 345, SYNC_FILE},
-	{SYS_recvfrom, 371, SYNC_FILE},
-	{SYS_recvmsg, 372, SYNC_FILE},
-	{SYS_recvmmsg, 337, SYNC_FILE},
 	{NO_SUCH_CALL, 102, SYNC_SOCKET}, /* socketcall */
 	{SYS_poll, 168, SYNC_POLL},
 	{SYS_ppoll, 309, SYNC_POLL},
@@ -102,7 +75,8 @@ enum sync_kind call_sync_kind(int32_t call, bool is_32_bit)
 	array_each(known, calls)
 		if (call >= 0 && call == (is_32_bit ? known->number_in_32_bit : known->number))
 			return known->kind;
-	return SYNC_OTHER;
+	enum io_kind io = io_kind_of_call(call, is_32_bit);
+	return io == IO_NONE || io == IO_OPENS ? SYNC_OTHER : SYNC_FILE;
 }
 
 static uint32_t futex_command(const struct wait_site *site)
