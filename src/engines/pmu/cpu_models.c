@@ -15,10 +15,6 @@ static const unsigned char files[] = {
 #include <cpu_models.inc>
 	0};
 
-enum {
-	CYCLES_PER_SAMPLE = 3000017
-};
-
 struct statement {
 	const char *verb;
 	char *rest;

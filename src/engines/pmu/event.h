@@ -14,6 +14,12 @@ enum {
 	LEAST_LATENCY = 30,
 };
 
+/* For one sample a millisecond. They are primes, so as not to fall into step with a loop. */
+enum {
+	CYCLES_PER_SAMPLE = 3000017,
+	INSTRUCTIONS_PER_SAMPLE = 4000037,
+};
+
 /* Each kind of core in a hybrid CPU has an encoding of its own. */
 struct event_variant {
 	const struct pmu *pmu;		   /* NULL if any CPU will do */

@@ -106,7 +106,7 @@ static bool find_raw(const struct pmu_machine *machine, const char *name, struct
 	return true;
 }
 
-static struct error *add_encoded(const struct pmu *pmu, const char *terms, struct pmu_event *event)
+struct error *event_add_encoded(struct pmu_event *event, const struct pmu *pmu, const char *terms)
 {
 	struct event_variant variant = {pmu};
 	TRY(pmu_encode(pmu, terms, &variant.attributes));
@@ -127,7 +127,7 @@ static struct error *find_by_terms(struct pmu_machine *machine, const char *name
 	if (!pmu)
 		return error_remedy(error_new("this machine has no event source '%s'", source),
 				    "'attune doctor' lists the events");
-	return add_encoded(pmu, terms, event);
+	return event_add_encoded(event, pmu, terms);
 }
 
 const char *tracepoints_folder(struct pmu_machine *machine)
@@ -166,7 +166,7 @@ struct error *event_look_up(struct pmu_machine *machine, const char *name, struc
 	vector_each(pmu, &machine->pmus)
 		if (pmu_alias(pmu, name, &machine->arena) &&
 		    (pmu->is_of_cores || !event->variant_count))
-			TRY(add_encoded(pmu, name, event));
+			TRY(event_add_encoded(event, pmu, name));
 	if (event->variant_count || find_tracepoint(machine, name, event) ||
 	    vendor_name_look_up(machine, name, event))
 		return NULL;

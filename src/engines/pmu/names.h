@@ -12,6 +12,10 @@
 MUST_CHECK struct error *event_look_up(struct pmu_machine *machine, const char *name,
 				       struct pmu_event *event);
 
+/* Adds the variant that pmu_encode makes of the terms. */
+MUST_CHECK struct error *event_add_encoded(struct pmu_event *event, const struct pmu *pmu,
+					   const char *terms);
+
 /* A generic event of the hardware, on one kind of core. */
 struct event_variant event_generic_on(const struct pmu_machine *machine, const struct pmu *pmu,
 				      uint32_t type, uint64_t config);

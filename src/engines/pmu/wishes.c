@@ -4,13 +4,8 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "engines/pmu/cpu_models.h"
+#include "engines/pmu/names.h"
 #include "engines/pmu/specs.h"
-
-/* For one sample a millisecond. They are primes, so as not to fall into step with a loop. */
-enum {
-	CYCLES_PER_SAMPLE = 3000017,
-	INSTRUCTIONS_PER_SAMPLE = 4000037,
-};
 
 static void add_cpi(struct event_set *events, bool is_required)
 {
@@ -21,15 +16,6 @@ static void add_cpi(struct event_set *events, bool is_required)
 		event->period = text_equal(event->series.key, METRIC_CYCLES)
 					? CYCLES_PER_SAMPLE
 					: INSTRUCTIONS_PER_SAMPLE;
-}
-
-static void add_variant(struct pmu_event *event, const struct pmu *pmu, const char *terms)
-{
-	struct event_variant variant = {pmu};
-	struct error *error = pmu_encode(pmu, terms, &variant.attributes);
-	if (!error && event->variant_count < MOST_VARIANTS)
-		event->variants[event->variant_count++] = variant;
-	error_free(error);
 }
 
 /* Intel's PEBS, which from Golden Cove on needs a leader; or else AMD's IBS, counting operations.
@@ -48,8 +34,8 @@ static void add_loads(struct event_set *events)
 	const char *terms = arena_format(&machine->arena, "mem-loads,ldlat=%d", LEAST_LATENCY);
 	vector_each(pmu, &machine->pmus) {
 		if (pmu->is_of_cores && pmu->most_precise) {
-			add_variant(&leader, pmu, "mem-loads-aux");
-			add_variant(&loads, pmu, terms);
+			error_free(event_add_encoded(&leader, pmu, "mem-loads-aux"));
+			error_free(event_add_encoded(&loads, pmu, terms));
 		}
 	}
 	for (size_t i = 0; i < loads.variant_count; i++)
@@ -57,7 +43,7 @@ static void add_loads(struct event_set *events)
 			MIN(loads.variants[i].pmu->most_precise, 2U);
 	const struct pmu *ibs = pmu_named(machine, "ibs_op");
 	if (ibs && !loads.variant_count)
-		add_variant(&loads, ibs, "cnt_ctl=1");
+		error_free(event_add_encoded(&loads, ibs, "cnt_ctl=1"));
 	if (!loads.variant_count && machine->core_kinds)
 		loads.series.problem = "this CPU offers neither PEBS nor IBS";
 	if (leader.variant_count)
