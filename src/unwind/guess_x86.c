@@ -58,14 +58,7 @@ static const struct unwind_rule assumed_frame_pointer = {
 
 static struct unwind_rule rule_after_pushes(int64_t pushes, enum rule_origin origin)
 {
-	return (struct unwind_rule){
-		.cfa = {.kind = RECOVER_REGISTER_OFFSET,
-			.source = REG_SP,
-			.offset = 8 * (pushes + 1)},
-		.origin = origin,
-		.count = 1,
-		.registers = {SAVED(REG_PC, -8)},
-	};
+	return rule_of_return_address(REG_SP, 8 * pushes, origin);
 }
 
 /* lld and mold give their stubs no table. A lazy stub pushes once, and the shared header again. */
