@@ -27,9 +27,14 @@ struct perf_count perf_read_count(int fd)
 	return read(fd, &count, sizeof(count)) > 0 ? count : (struct perf_count){0};
 }
 
+long perf_paranoid_level(void)
+{
+	return procfs_kernel_setting("perf_event_paranoid", 2);
+}
+
 struct error *perf_explain_refusal(int code)
 {
-	long paranoid = procfs_kernel_setting("perf_event_paranoid", 2);
+	long paranoid = perf_paranoid_level();
 	if (code == EACCES && paranoid > 2)
 		return error_remedy(
 			error_new(

@@ -19,6 +19,8 @@ struct perf_count {
 };
 
 struct perf_count perf_read_count(int fd);
+/* kernel.perf_event_paranoid, or its default if that cannot be read. */
+long perf_paranoid_level(void);
 MUST_CHECK struct error *perf_explain_refusal(int code);
 
 MUST_CHECK struct error *perf_list_cpus(cpu_list *cpus);

@@ -24,8 +24,7 @@ struct error *perf_events_init(struct perf_events *events, struct engine *engine
 	TRY(perf_probe_features(events->cpus.items[0], &events->features));
 	if (!events->features.kernel_samples)
 		engine->kernel_refusal =
-			must_format("kernel.perf_event_paranoid is %ld",
-				    procfs_kernel_setting("perf_event_paranoid", 2));
+			must_format("kernel.perf_event_paranoid is %ld", perf_paranoid_level());
 	engine->interval = perf_allowed_interval(interval);
 	TRY(perf_feed_open(&events->feed, events->features, &events->cpus, engine->interval,
 			   has_sample_rings));

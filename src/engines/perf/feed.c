@@ -99,7 +99,6 @@ static bool is_duplicate(struct perf_feed *feed, struct perf_source *source)
 		record = cursor_at(source->next, 16);
 		uint32_t tid = take_u32(&record);
 		vector_each(other, &feed->sources)
-
 			for (size_t number = 0; number <= (events->set ? events->set->count : 0);
 			     number++)
 				map_remove(&other->event_by_tid, pack_pair(number, tid));

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "engines/perf/access.h"
 #include "engines/pmu/wishes.h"
-#include "engines/procfs.h"
 
 #define WITHOUT_COUNTERS \
 	"'attune collect hotspots' needs none, nor does 'hw-events --event page-faults'"
@@ -105,7 +104,7 @@ static struct error *explain(const struct pmu_event *event, int code, bool is_sa
 	if (code == EACCES || code == EPERM)
 		return error_remedy(
 			error_new("it needs privileges, with kernel.perf_event_paranoid at %ld",
-				  procfs_kernel_setting("perf_event_paranoid", 2)),
+				  perf_paranoid_level()),
 			"run attune with sudo");
 	if (code == EMFILE || code == ENOSYS)
 		return perf_explain_refusal(code);
