@@ -41,6 +41,12 @@ def test_snapshot_of_a_program_that_waits_for_its_input(attune):
     assert result.summary["target_io_wait_time"] == pytest.approx(0.6, abs=0.2)
 
 
+def test_snapshot_knows_the_waits_of_a_32_bit_program(attune, programs):
+    attune.analysis = "performance-snapshot"
+    result = attune.collect(programs.build("teams.c", "-O2", "-g", "-m32"), "contended")
+    assert result.summary["target_lock_wait_time"] > 0
+
+
 def test_snapshot_has_the_kernels_totals(each_engine, attune, counted):
     attune.analysis = "performance-snapshot"
     result = attune.collect("sh", "-c", '"$0" two_phases; true', counted)

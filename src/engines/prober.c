@@ -3,7 +3,6 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "engines/platform/platform.h"
 
 enum {
 	LINE_SIZE = 256
@@ -14,25 +13,6 @@ static const char *read_line(int fd, char line[LINE_SIZE])
 	ssize_t size = pread(fd, line, LINE_SIZE - 1, 0);
 	line[MAX(size, 0)] = 0;
 	return line;
-}
-
-/* "NUMBER ARGUMENT... SP PC", or "-1 SP PC" outside a call, or "running". */
-static bool parse_call(const char *line, struct wait_site *site, struct call_place *place)
-{
-	char *rest;
-	site->call = (int32_t)strtol(line, &rest, 10);
-	if (rest == line)
-		return false;
-	for (size_t i = 0; i < CALL_ARGUMENT_COUNT && site->call >= 0; i++) {
-		uint64_t argument = strtoull(rest, &rest, 16);
-		if (i < ARRAY_SIZE(site->arguments))
-			site->arguments[i] = argument;
-	}
-	place->sp = strtoull(rest, &rest, 16);
-	place->pc = strtoull(rest, &rest, 16);
-	site->has_user_code = place->pc != 0;
-	site->is_32_bit = site->has_user_code && (place->sp | place->pc) <= UINT32_MAX;
-	return true;
 }
 
 /* glibc keeps this list beside the thread pointer, which only a tracer can read. */
@@ -86,7 +66,7 @@ enum probe_outcome prober_look(struct prober *prober, uint32_t pid, uint32_t tid
 		prober->refusals++;
 		return PROBE_REFUSED;
 	}
-	if (!parse_call(line, site, &place))
+	if (!procfs_parse_call(line, site, &place))
 		return PROBE_NOT_BLOCKED;
 	copy_stack(prober, place, thread_pointer, stat.first_sp, &probe->sighting.snapshot);
 	wait_site_read_futex(site, tid);

@@ -143,6 +143,25 @@ bool procfs_read_run_counts(uint32_t tid, struct run_counts *counts)
 	return *text;
 }
 
+/* "NUMBER ARGUMENT... SP PC", or "-1 SP PC" outside a call, or "running". */
+bool procfs_parse_call(const char *line, struct wait_site *site, struct call_place *place)
+{
+	char *rest;
+	site->call = (int32_t)strtol(line, &rest, 10);
+	if (rest == line)
+		return false;
+	for (size_t i = 0; i < CALL_ARGUMENT_COUNT && site->call >= 0; i++) {
+		uint64_t argument = strtoull(rest, &rest, 16);
+		if (i < ARRAY_SIZE(site->arguments))
+			site->arguments[i] = argument;
+	}
+	place->sp = strtoull(rest, &rest, 16);
+	place->pc = strtoull(rest, &rest, 16);
+	site->has_user_code = place->pc != 0;
+	site->is_32_bit = site->has_user_code && (place->sp | place->pc) <= UINT32_MAX;
+	return true;
+}
+
 struct task_stat procfs_read_stat(uint32_t tid)
 {
 	enum {

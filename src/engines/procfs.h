@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "engines/engine.h"
+#include "engines/platform/platform.h"
 
 enum {
 	STATUS_NAME_SIZE = 32
@@ -41,6 +42,8 @@ const char *procfs_read_name(uint32_t tid, struct buffer *name);
 bool procfs_read_status(uint32_t tid, struct task_status *status);
 bool procfs_read_run_counts(uint32_t tid, struct run_counts *counts);
 struct run_counts procfs_parse_run_counts(const char *schedstat);
+/* The line of a thread's `syscall` file. Returns false unless the thread is blocked. */
+bool procfs_parse_call(const char *line, struct wait_site *site, struct call_place *place);
 
 struct task_stat {
 	char state;	   /* 0 if it has gone */

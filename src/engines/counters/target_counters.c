@@ -71,11 +71,11 @@ static bool read_process(struct target_counters *counters, struct watched_proces
 static enum counter kind_of_wait(struct target_counters *counters, uint32_t tid)
 {
 	AUTO(buffer) struct buffer contents = {0};
-	char *end;
 	const char *line = procfs_read(tid, "syscall", &contents);
-	struct wait_site site = {.call = (int32_t)strtol(line, &end, 10), .has_user_code = true};
+	struct wait_site site = {0};
+	struct call_place place;
 	counters->has_calls |= *line != 0;
-	if (end == line || !strtoull(strrchr(line, ' ') ?: "", NULL, 16))
+	if (!procfs_parse_call(line, &site, &place) || !site.has_user_code)
 		return COUNTER_COUNT;
 	enum sync_kind kind = wait_site_kind(&site);
 	if (kind == SYNC_CHILD)
