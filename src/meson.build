@@ -235,6 +235,7 @@ collector_library = static_library(
     'engines/scope.c',
     'engines/scripts/book.c',
     'engines/scripts/reader.c',
+    'engines/stack_copier.c',
     'engines/wait_site.c',
     'probes/functions.c',
     'probes/module.c',

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "engines/memory.h"
 
 enum {
 	LINE_SIZE = 256

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engines/descriptors.h"
-#include "engines/memory.h"
 #include "engines/procfs.h"
+#include "engines/stack_copier.h"
 
 /* Zeroed but for the copier's settings and the recipes, it is ready. */
 struct prober {

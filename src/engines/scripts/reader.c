@@ -1,6 +1,7 @@
 #include "engines/scripts/reader.h"
 
 #include "base/memory.h"
+#include "base/vector.h"
 #include "engines/memory.h"
 #include "engines/scripts/steps.h"
 
