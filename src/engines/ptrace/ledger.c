@@ -4,18 +4,18 @@ enum {
 	MOST_UNSEEN_WAITS = 256
 };
 
-struct script {
+struct switch_writer {
 	struct switch_news news;
 	const struct engine_sink *sink;
 };
 
-static void play(struct script *script, enum thread_state state, uint64_t length)
+static void spend(struct switch_writer *writer, enum thread_state state, uint64_t length)
 {
-	if (state != script->news.state) {
-		script->news.state = state;
-		script->sink->switched(script->sink->context, &script->news);
+	if (state != writer->news.state) {
+		writer->news.state = state;
+		writer->sink->switched(writer->sink->context, &writer->news);
 	}
-	script->news.time += length;
+	writer->news.time += length;
 }
 
 static uint64_t growth(uint64_t before, uint64_t after)
@@ -23,7 +23,8 @@ static uint64_t growth(uint64_t before, uint64_t after)
 	return after - MIN(before, after);
 }
 
-static void play_span(struct script *script, const struct reading *last, const struct reading *now)
+static void write_span(struct switch_writer *writer, const struct reading *last,
+		       const struct reading *now)
 {
 	uint64_t span = growth(last->time, now->time);
 	uint64_t running = MIN(growth(last->counts.cpu_time, now->counts.cpu_time), span);
@@ -42,30 +43,30 @@ static void play_span(struct script *script, const struct reading *last, const s
 	uint64_t each_wait = waits ? (span - running - preempted) / waits : 0;
 
 	if (was_waiting)
-		play(script, THREAD_WAITING, each_wait);
+		spend(writer, THREAD_WAITING, each_wait);
 	if (was_waiting && preempted)
-		play(script, THREAD_RUNNING, 0);
+		spend(writer, THREAD_RUNNING, 0);
 	if (preempted)
-		play(script, THREAD_PREEMPTED, preempted);
+		spend(writer, THREAD_PREEMPTED, preempted);
 	for (uint64_t i = 0; i <= unseen; i++) {
-		play(script, THREAD_RUNNING, running / (unseen + 1));
+		spend(writer, THREAD_RUNNING, running / (unseen + 1));
 		if (i < unseen || is_waiting)
-			play(script, THREAD_WAITING, each_wait);
+			spend(writer, THREAD_WAITING, each_wait);
 	}
 }
 
 void ledger_account(struct reading *last, const struct reading *now, struct switch_news thread,
 		    const struct engine_sink *sink)
 {
-	struct script script = {thread, sink};
-	script.news.time = last->time;
-	script.news.state = last->time ? last->state : THREAD_GONE;
+	struct switch_writer writer = {thread, sink};
+	writer.news.time = last->time;
+	writer.news.state = last->time ? last->state : THREAD_GONE;
 	bool has_run = now->counts.slices != last->counts.slices ||
 		       now->counts.cpu_time != last->counts.cpu_time;
 	if (last->time && has_run)
-		play_span(&script, last, now);
-	script.news.time = now->time;
-	play(&script, now->state, 0);
+		write_span(&writer, last, now);
+	writer.news.time = now->time;
+	spend(&writer, now->state, 0);
 	*last = *now;
 }
 
