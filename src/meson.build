@@ -166,6 +166,7 @@ collector_library = static_library(
     'collector/deadlocks.c',
     'collector/device_journal.c',
     'collector/event_log.c',
+    'collector/execution.c',
     'collector/finder.c',
     'collector/generated.c',
     'collector/handover.c',
