@@ -22,8 +22,7 @@ void hosted_forget_script(const struct hosted_runtime *hosted);
 /* NULL once the process has been forgotten, or has become another. */
 static inline struct live_process *hosted_process(const struct hosted_runtime *hosted)
 {
-	struct live_process *process =
-		map_get_pointer(&hosted->managed->tasks->process_by_pid, hosted->pid);
+	struct live_process *process = tasks_find_process(hosted->managed->tasks, hosted->pid);
 	return process && (process->runtime == hosted->runtime ||
 			   process->listed_code == hosted->runtime)
 		       ? process

@@ -172,7 +172,7 @@ void managed_hear_of_mapping(struct managed *managed, const struct mapping_news 
 	bool is_anonymous = !*news->path || text_equal(news->path, "//anon");
 	const struct runtime_ops *ops =
 		is_anonymous ? runtime_of_generated_code() : object_runtime(object);
-	struct live_process *process = map_get_pointer(&managed->tasks->process_by_pid, news->pid);
+	struct live_process *process = tasks_find_process(managed->tasks, news->pid);
 	if (process && process->runtime)
 		adopt_if_companion(process->runtime->ops, &object->record);
 	if (process && ops && yields(process->runtime, ops))
@@ -182,7 +182,7 @@ void managed_hear_of_mapping(struct managed *managed, const struct mapping_news 
 bool managed_hear_of_list(struct managed *managed, const struct runtime_ops *ops,
 			  const struct mapping_news *news, struct mapped_object *list)
 {
-	struct live_process *process = map_get_pointer(&managed->tasks->process_by_pid, news->pid);
+	struct live_process *process = tasks_find_process(managed->tasks, news->pid);
 	if (process && !process->listed_code)
 		open_runtime(managed, process, ops, news, list);
 	return process;
@@ -190,7 +190,7 @@ bool managed_hear_of_list(struct managed *managed, const struct runtime_ops *ops
 
 void managed_hear_of_fork(struct managed *managed, const struct task_news *news)
 {
-	struct live_process *child = map_get_pointer(&managed->tasks->process_by_pid, news->pid);
+	struct live_process *child = tasks_find_process(managed->tasks, news->pid);
 	if (!child || child->runtime)
 		return;
 	vector_each(mapping, &child->space) {

@@ -52,7 +52,7 @@ static void record_task(void *context, const struct task_news *news)
 static void record_mapping(void *context, const struct mapping_news *news)
 {
 	struct recorder *recorder = context;
-	struct live_process *process = map_get_pointer(&recorder->tasks.process_by_pid, news->pid);
+	struct live_process *process = tasks_find_process(&recorder->tasks, news->pid);
 	if (process && recorder->events.has_addresses)
 		data_objects_hear_of_mapping(&recorder->events.data, process, news);
 	if (news->is_of_data)

@@ -58,7 +58,7 @@ void tasks_deinit(struct tasks *tasks)
 
 static void end_thread(struct tasks *tasks, uint32_t tid, uint64_t time)
 {
-	struct live_thread *thread = map_get_pointer(&tasks->thread_by_tid, tid);
+	struct live_thread *thread = tasks_find_thread(tasks, tid);
 	if (!thread)
 		return;
 	struct live_process *process = thread->process;
@@ -96,7 +96,7 @@ static struct live_process *start_process(struct tasks *tasks, uint32_t pid, uin
 					  const char *name, uint64_t time)
 {
 	struct live_process *process;
-	while ((process = map_get_pointer(&tasks->process_by_pid, pid)))
+	while ((process = tasks_find_process(tasks, pid)))
 		end_thread(tasks, process->threads.items[0]->record.tid, time);
 	process = must_calloc(1, sizeof(*process));
 	process->record = (struct process){
@@ -107,15 +107,15 @@ static struct live_process *start_process(struct tasks *tasks, uint32_t pid, uin
 }
 
 /* Makes up for lost news: a thread that nothing is known of is taken to start now. */
-static struct live_thread *find_thread(struct tasks *tasks, uint32_t pid, uint32_t tid,
-				       uint64_t time)
+static struct live_thread *find_or_start_thread(struct tasks *tasks, uint32_t pid, uint32_t tid,
+						uint64_t time)
 {
-	struct live_thread *thread = map_get_pointer(&tasks->thread_by_tid, tid);
+	struct live_thread *thread = tasks_find_thread(tasks, tid);
 	if (thread && thread->process->record.pid == pid)
 		return thread;
 	end_thread(tasks, tid, time);
-	struct live_process *process = map_get_pointer(&tasks->process_by_pid, pid)
-					       ?: start_process(tasks, pid, 0, "[unknown]", time);
+	struct live_process *process =
+		tasks_find_process(tasks, pid) ?: start_process(tasks, pid, 0, "[unknown]", time);
 	return start_thread(tasks, process, tid, process->name, time);
 }
 
@@ -125,23 +125,21 @@ static void apply_start(struct tasks *tasks, const struct task_news *news)
 	if (news->pid == news->tid && news->parent_pid != news->pid) {
 		struct live_process *child =
 			start_process(tasks, news->pid, news->parent_pid, "[unknown]", news->time);
-		const struct live_process *parent =
-			map_get_pointer(&tasks->process_by_pid, news->parent_pid);
+		const struct live_process *parent = tasks_find_process(tasks, news->parent_pid);
 		if (parent) {
 			set_name(child->name, parent->name);
 			child->space = address_space_copy(&parent->space);
 		}
 	}
-	struct live_thread *thread = find_thread(tasks, news->pid, news->tid, news->time);
-	const struct live_thread *creator =
-		map_get_pointer(&tasks->thread_by_tid, news->parent_tid);
+	struct live_thread *thread = find_or_start_thread(tasks, news->pid, news->tid, news->time);
+	const struct live_thread *creator = tasks_find_thread(tasks, news->parent_tid);
 	if (creator && creator != thread)
 		set_name(thread->name, creator->name);
 }
 
 static void apply_exec(struct tasks *tasks, const struct task_news *news)
 {
-	const struct live_process *before = map_get_pointer(&tasks->process_by_pid, news->pid);
+	const struct live_process *before = tasks_find_process(tasks, news->pid);
 	uint32_t parent_pid = before ? before->record.parent_pid : 0;
 	end_thread(tasks, news->tid, news->time);
 	struct live_process *process =
@@ -152,13 +150,13 @@ static void apply_exec(struct tasks *tasks, const struct task_news *news)
 
 static void apply_end(struct tasks *tasks, const struct task_news *news)
 {
-	struct live_thread *thread = map_get_pointer(&tasks->thread_by_tid, news->tid);
+	struct live_thread *thread = tasks_find_thread(tasks, news->tid);
 	if (!thread || thread->record.end_time)
 		return;
 	thread->record.end_time = news->time;
 	tasks_send_thread(tasks, thread);
 	uint32_t *slot = &tasks->lingering[tasks->threads_ended++ % LINGERING_THREADS];
-	const struct live_thread *oldest = map_get_pointer(&tasks->thread_by_tid, *slot);
+	const struct live_thread *oldest = tasks_find_thread(tasks, *slot);
 	if (oldest && oldest->record.end_time)
 		end_thread(tasks, *slot, news->time);
 	*slot = news->tid;
@@ -166,7 +164,7 @@ static void apply_end(struct tasks *tasks, const struct task_news *news)
 
 static void apply_name(struct tasks *tasks, const struct task_news *news)
 {
-	struct live_thread *thread = find_thread(tasks, news->pid, news->tid, news->time);
+	struct live_thread *thread = find_or_start_thread(tasks, news->pid, news->tid, news->time);
 	set_name(thread->name, news->name);
 	tasks_send_thread(tasks, thread);
 }
@@ -182,7 +180,7 @@ static bool is_live(const struct live_process *process)
 static void apply_find(struct tasks *tasks, const struct task_news *news)
 {
 	end_thread(tasks, news->tid, news->time);
-	if (news->pid == news->tid || !map_get(&tasks->process_by_pid, news->pid))
+	if (news->pid == news->tid || !tasks_find_process(tasks, news->pid))
 		start_process(tasks, news->pid, news->parent_pid, news->name, news->time)
 			->was_found = true;
 	apply_name(tasks, news);
@@ -224,7 +222,7 @@ void tasks_apply(struct tasks *tasks, const struct task_news *news)
 void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
 		       struct mapped_object *object)
 {
-	struct live_process *process = map_get_pointer(&tasks->process_by_pid, news->pid);
+	struct live_process *process = tasks_find_process(tasks, news->pid);
 	if (!process)
 		return;
 	/* The first mapping is the executable, which has the rest of a name that was cut. */
@@ -244,7 +242,7 @@ void tasks_add_mapping(struct tasks *tasks, const struct mapping_news *news,
 struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uint32_t tid,
 					  uint64_t time)
 {
-	struct live_thread *thread = find_thread(tasks, pid, tid, time);
+	struct live_thread *thread = find_or_start_thread(tasks, pid, tid, time);
 	struct live_process *process = thread->process;
 	if (!process->record.id) {
 		process->record.id = ++tasks->processes_announced;

@@ -78,6 +78,11 @@ void tasks_send_process(struct tasks *tasks, const struct live_process *process)
 void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread);
 size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than);
 
+static inline struct live_process *tasks_find_process(const struct tasks *tasks, uint32_t pid)
+{
+	return map_get_pointer(&tasks->process_by_pid, pid);
+}
+
 static inline struct live_thread *tasks_find_thread(const struct tasks *tasks, uint32_t tid)
 {
 	return map_get_pointer(&tasks->thread_by_tid, tid);
