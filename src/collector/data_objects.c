@@ -88,29 +88,19 @@ subject_id data_objects_find(struct data_objects *objects, struct live_process *
 {
 	if (!snapshot->access.address)
 		return 0;
-	bool keeps_address = objects->places.keys.count < MOST_ADDRESSES &&
-			     (int64_t)snapshot->access.address > 0;
+	bool keeps_address =
+		objects->places.ids.count < MOST_ADDRESSES && (int64_t)snapshot->access.address > 0;
 	struct subject subject = {
 		.kind = SUBJECT_DATA,
 		.name = region_at(objects, process, snapshot),
 		.variable = data_find_variable(objects->stacks, process, snapshot->access.address),
 		.identity = keeps_address ? snapshot->access.address : 0};
-	AUTO(buffer) struct buffer key = {0};
-	put_uleb(&key, subject.identity);
-	put_uleb(&key, subject.variable);
-	put_text(&key, subject.name);
-	bool is_new;
-	uint32_t place = interner_add(&objects->places, buffer_bytes(&key), &is_new);
-	if (is_new)
-		map_put(&objects->subject_by_place, place,
-			journal_add_subject(objects->journal, subject));
-	return map_get(&objects->subject_by_place, place);
+	return subjects_intern(&objects->places, objects->journal, subject);
 }
 
 void data_objects_deinit(struct data_objects *objects)
 {
 	map_deinit(&objects->region_by_name);
-	map_deinit(&objects->subject_by_place);
 	interner_deinit(&objects->names);
-	interner_deinit(&objects->places);
+	subjects_deinit(&objects->places);
 }

@@ -1,15 +1,16 @@
 /* What lies at an address of the target's data: a variable, or else a kind of memory. */
 #pragma once
 
-#include "collector/journal.h"
+#include "collector/subjects.h"
 #include "collector/tasks.h"
 
 /* Zeroed but for the first two, it is ready. */
 struct data_objects {
 	struct journal *journal;
 	struct stacks *stacks;
-	struct map region_by_name, subject_by_place; /* the first by the id in `names` */
-	struct interner names, places;
+	struct interner names;
+	struct map region_by_name; /* by the id in `names` */
+	struct subjects places;
 };
 
 /* The place of a global in the data of a code object, or 0. */

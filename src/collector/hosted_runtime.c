@@ -25,20 +25,15 @@ static void add_pause(void *context, const struct gc_pause *pause)
 		process_during(hosted, pause->start, pause->start + pause->duration);
 	if (!process)
 		return;
-	bool added;
-	uint32_t index =
-		interner_add(&managed->pause_names, bytes_of_text(pause->name), &added) - 1;
-	if (added)
-		vector_push(&managed->pause_subjects,
-			    journal_add_subject(managed->journal,
-						(struct subject){0, "gc_pause", pause->name}));
+	subject_id subject = subjects_intern(&managed->pause_subjects, managed->journal,
+					     (struct subject){0, "gc_pause", pause->name});
 	const struct live_thread *thread = tasks_thread_of_event(
 		managed->tasks, hosted->pid, process->threads.items[0]->record.tid, pause->start);
 	journal_add_event(managed->journal, JOURNAL_GC_PAUSES,
 			  (struct event){.time = pause->start,
 					 .duration = pause->duration,
 					 .thread = thread->record.id,
-					 .subject = managed->pause_subjects.items[index],
+					 .subject = subject,
 					 .flags = pause->is_estimated ? EVENT_ESTIMATED : 0});
 }
 

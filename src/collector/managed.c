@@ -267,6 +267,5 @@ void managed_deinit(struct managed *managed)
 {
 	managed_finish(managed);
 	vector_free(&managed->runtimes);
-	vector_free(&managed->pause_subjects);
-	interner_deinit(&managed->pause_names);
+	subjects_deinit(&managed->pause_subjects);
 }

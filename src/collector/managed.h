@@ -1,7 +1,7 @@
 /* Finds the managed runtimes of processes, keeps them up to date, and writes what they tell. */
 #pragma once
 
-#include "collector/journal.h"
+#include "collector/subjects.h"
 #include "collector/unwinder.h"
 
 /* It borrows all that it points to. */
@@ -15,8 +15,7 @@ struct managed {
 	uint32_t script_serials;
 	const char *unread_language; /* of a script whose frames the engine cannot read, or NULL */
 	VECTOR(struct hosted_runtime *) runtimes;
-	struct interner pause_names;
-	VECTOR(subject_id) pause_subjects;
+	struct subjects pause_subjects;
 };
 
 void managed_deinit(struct managed *managed);

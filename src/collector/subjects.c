@@ -8,6 +8,7 @@ subject_id subjects_intern(struct subjects *subjects, struct journal *journal,
 	put_cstr(&key, subject.name);
 	put_uleb(&key, subject.identity);
 	put_uleb(&key, subject.sync_kind);
+	put_uleb(&key, subject.variable);
 	bool is_new;
 	uint32_t id = interner_add(&subjects->keys, buffer_bytes(&key), &is_new);
 	if (is_new)
