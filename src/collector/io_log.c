@@ -30,10 +30,8 @@ static const char *name_of(const struct wait_site *site)
 
 static void remember(struct map *map, uint64_t key, uint64_t value)
 {
-	if (map->count >= MOST_REMEMBERED) {
+	if (map->count >= MOST_REMEMBERED)
 		map_deinit(map);
-		*map = (struct map){0};
-	}
 	map_put(map, key, value);
 }
 
@@ -111,7 +109,6 @@ void io_log_flush(struct io_log *log)
 	}
 	log->sums.count = 0;
 	interner_deinit(&log->places);
-	log->places = (struct interner){0};
 }
 
 void io_log_deinit(struct io_log *log)

@@ -20,12 +20,6 @@ static struct device_journal *journal_of(const struct device_log *log)
 	return &log->guest->house->devices;
 }
 
-static bool take_struct(struct cursor *words, void *out, size_t size)
-{
-	struct bytes fields = take_bytes(words, size);
-	return fields.data && memcpy(out, fields.data, size);
-}
-
 static struct device_clock *clock_of(struct device_log *log, struct agent_queue queue)
 {
 	uint64_t key = pack_pair(queue.device, queue.device_number);
@@ -95,7 +89,6 @@ static void give_up_on(struct device_log *log, struct map *issues)
 			log->guest->house->losses[LOSS_OF_OPERATIONS]++;
 	}
 	map_deinit(issues);
-	*issues = (struct map){0};
 }
 
 static void remember(struct device_log *log, uint64_t key, struct issue issue)
@@ -112,7 +105,7 @@ static void remember(struct device_log *log, uint64_t key, struct issue issue)
 static void add_call(struct device_log *log, struct news *news)
 {
 	struct agent_device_call told;
-	if (!take_struct(&news->words, &told, sizeof(told)))
+	if (!take_news_struct(&news->words, &told, sizeof(told)))
 		return;
 	vector_extend_to(&log->stacks, news->thread + 1);
 	struct issue issue = {{MAX(told.start, log->guest->house->start_time),
@@ -157,7 +150,7 @@ static void write_operation(struct device_log *log, const struct issue *issue,
 static void add_completion(struct device_log *log, struct news *news)
 {
 	struct agent_completion done;
-	if (!take_struct(&news->words, &done, sizeof(done)))
+	if (!take_news_struct(&news->words, &done, sizeof(done)))
 		return;
 	struct map *half = map_get(&log->issues, done.key) ? &log->issues : &log->older_issues;
 	struct issue *known = map_get_pointer(half, done.key);

@@ -83,6 +83,12 @@ const char *guest_name(const struct guest *guest, uint32_t id);
 /* 0 if it has not been told. */
 subject_id guest_task(struct guest *guest, uint32_t name);
 
+static inline bool take_news_struct(struct cursor *words, void *out, size_t size)
+{
+	struct bytes fields = take_bytes(words, size);
+	return fields.data && memcpy(out, fields.data, size);
+}
+
 /* The rest of a record. */
 static inline const char *take_news_text(struct cursor *words)
 {

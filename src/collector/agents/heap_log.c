@@ -77,10 +77,8 @@ static void add_allocation(struct heap_log *log, struct heap_thread *thread, str
 {
 	struct guest *guest = log->books.guest;
 	struct agent_allocation allocation;
-	struct bytes fields = take_bytes(&news->words, sizeof(allocation));
-	if (!fields.data)
+	if (!take_news_struct(&news->words, &allocation, sizeof(allocation)))
 		return;
-	memcpy(&allocation, fields.data, sizeof(allocation));
 	stack_id stack = told_stack_take(&thread->stack, guest, allocation.stack, &news->words);
 	uint32_t site = heap_books_site(&log->books, guest->threads.items[news->thread].id, stack,
 					guest_task(guest, allocation.task));
