@@ -1,6 +1,7 @@
 #include "collector/mapped_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -95,6 +96,17 @@ int mapped_file_of_bytes(struct bytes bytes)
 {
 	AUTO_CLOSE int fd = memfd_create("image", MFD_CLOEXEC);
 	return fd >= 0 && write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size
+		       ? take_descriptor(&fd)
+		       : -1;
+}
+
+int mapped_file_sealed(const struct bytes *parts, size_t count)
+{
+	AUTO_CLOSE int fd = memfd_create("attune-agent", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	for (const struct bytes *part = parts; part < parts + count; part++)
+		if (part->size && write(fd, part->data, part->size) != (ssize_t)part->size)
+			return -1;
+	return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
 		       ? take_descriptor(&fd)
 		       : -1;
 }

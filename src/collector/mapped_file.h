@@ -14,6 +14,8 @@ int mapped_file_open(const struct mapping_news *news, const char *path, const ch
 /* A file in memory, or -1. */
 int mapped_file_of_bytes(struct bytes bytes);
 int mapped_file_of_range(int whole, uint64_t start, uint64_t size);
+/* One that nobody can change any more, so an agent may have it; or -1. */
+int mapped_file_sealed(const struct bytes *parts, size_t count);
 /* A copy of the vDSO that this kernel gives every 64-bit process, or -1. */
 int mapped_file_of_vdso(void);
 /* We have no such image of our own, so it is copied from the process. -1 if that has ended. */

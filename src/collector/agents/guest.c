@@ -23,6 +23,12 @@ subject_id house_subject(struct guest_house *house, struct subject subject)
 	return subjects_intern(&house->subjects, &house->recorder->journal, subject);
 }
 
+struct mapped_object *house_object(const struct guest_house *house, uint64_t local_id)
+{
+	const struct objects *objects = &house->recorder->unwinder.objects;
+	return local_id && local_id <= objects->all.count ? objects_get(objects, local_id) : NULL;
+}
+
 void house_note_untraced(struct guest_house *house, stack_id stack, uint32_t flags,
 			 const char *reason)
 {

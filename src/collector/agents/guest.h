@@ -56,6 +56,8 @@ struct news {
 void guest_house_deinit(struct guest_house *house);
 /* Equal ones get one id. */
 subject_id house_subject(struct guest_house *house, struct subject subject);
+/* NULL unless it is one that the collector has given out. */
+struct mapped_object *house_object(const struct guest_house *house, uint64_t local_id);
 /* `stack` has the function that it is about, or is 0. */
 void house_note_untraced(struct guest_house *house, stack_id stack, uint32_t flags,
 			 const char *reason);

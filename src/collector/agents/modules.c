@@ -1,8 +1,5 @@
 #include "collector/agents/modules.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include "base/text.h"
 #include "engines/procfs.h"
 
@@ -28,21 +25,4 @@ void guest_list_mappings(const struct guest *guest, uint32_t tid, guest_mapping_
 	procfs_visit_mappings(
 		tid, add_mapping,
 		&(struct listing){&guest->house->recorder->unwinder.objects, mappings});
-}
-
-struct mapped_object *house_object(const struct guest_house *house, uint64_t local_id)
-{
-	const struct objects *objects = &house->recorder->unwinder.objects;
-	return local_id && local_id <= objects->all.count ? objects_get(objects, local_id) : NULL;
-}
-
-int sealed_file_of(const struct bytes *parts, size_t count)
-{
-	AUTO_CLOSE int fd = memfd_create("attune-agent", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	for (const struct bytes *part = parts; part < parts + count; part++)
-		if (part->size && write(fd, part->data, part->size) != (ssize_t)part->size)
-			return -1;
-	return fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0
-		       ? take_descriptor(&fd)
-		       : -1;
 }

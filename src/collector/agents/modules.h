@@ -13,7 +13,3 @@ typedef VECTOR(struct guest_mapping) guest_mapping_list;
 
 /* In order of address. Empty if they cannot be read. */
 void guest_list_mappings(const struct guest *guest, uint32_t tid, guest_mapping_list *mappings);
-/* NULL unless it is one that the collector has given out. */
-struct mapped_object *house_object(const struct guest_house *house, uint64_t local_id);
-/* A file that nobody can change any more, or -1. */
-int sealed_file_of(const struct bytes *parts, size_t count);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "collector/agents/modules.h"
+#include "collector/mapped_file.h"
 #include "probes/trampolines.h"
 #include "runtimes/runtime.h"
 
@@ -140,7 +141,7 @@ static bool write_patches(const struct patcher *patcher, const struct planned_mo
 	if (!out.area || out.is_out_of_reach)
 		refuse_module(patcher->house, module->object,
 			      "there is no free memory within a jump of it");
-	else if ((answer->file = sealed_file_of(parts, ARRAY_SIZE(parts))) < 0)
+	else if ((answer->file = mapped_file_sealed(parts, ARRAY_SIZE(parts))) < 0)
 		refuse_module(patcher->house, module->object,
 			      "attune could not write its probes (see ulimit -f and -n)");
 	return answer->file >= 0;

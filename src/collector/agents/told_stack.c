@@ -1,7 +1,5 @@
 #include "collector/agents/told_stack.h"
 
-#include "collector/agents/modules.h"
-
 stack_id told_stack_take(struct told_stack *told, const struct guest *guest,
 			 struct agent_stack stack, struct cursor *frames)
 {

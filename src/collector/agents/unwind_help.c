@@ -1,6 +1,7 @@
 #include "collector/agents/unwind_help.h"
 
 #include "collector/agents/modules.h"
+#include "collector/mapped_file.h"
 #include "unwind/guess.h"
 
 static int file_of_table(struct unwind_help *help, const struct mapped_object *object)
@@ -14,7 +15,7 @@ static int file_of_table(struct unwind_help *help, const struct mapped_object *o
 			bytes_of(section->index.items,
 				 section->index.count * sizeof(*section->index.items)),
 			section->bytes};
-		int fd = sealed_file_of(parts, ARRAY_SIZE(parts));
+		int fd = mapped_file_sealed(parts, ARRAY_SIZE(parts));
 		if (fd < 0)
 			return -1;
 		map_put(&help->file_by_object, object->local_id, fd + 1);
