@@ -162,11 +162,9 @@ static struct itt_clock *itt_clock_domain_create(void (*describe)(struct itt_clo
 	struct itt_clock *clock = take_memory(sizeof(*clock));
 	if (!clock)
 		return NULL;
-	*clock = (struct itt_clock){
-		.describe = describe, .context = context, .next = SHARED_LOAD(clocks)};
+	*clock = (struct itt_clock){.describe = describe, .context = context};
 	read_clock(clock);
-	while (!SHARED_SWAP(clocks, clock->next, clock))
-		continue;
+	SHARED_PUSH(clocks, clock);
 	return clock;
 }
 

@@ -20,6 +20,10 @@
 #define SHARED_SWAP(place, expected, value)                                                \
 	__atomic_compare_exchange_n(&(place), &(expected), value, false, __ATOMIC_ACQ_REL, \
 				    __ATOMIC_ACQUIRE)
+/* Puts `item` first in a list that is linked by `next`, and that nothing ever leaves. */
+#define SHARED_PUSH(list, item)                                                         \
+	for ((item)->next = SHARED_LOAD(list); !SHARED_SWAP(list, (item)->next, item);) \
+	continue
 #define KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 /* Returns minus errno on failure. */

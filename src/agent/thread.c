@@ -34,9 +34,7 @@ static struct agent_thread *add_thread(uintptr_t pointer, uint32_t tid)
 		*thread = *first_thread;
 	thread->pointer = pointer;
 	struct agent_thread **bucket = &thread_buckets[bucket_of(pointer, THREAD_BUCKET_BITS)];
-	thread->next = SHARED_LOAD(*bucket);
-	while (!SHARED_SWAP(*bucket, thread->next, thread))
-		continue;
+	SHARED_PUSH(*bucket, thread);
 	return thread;
 }
 

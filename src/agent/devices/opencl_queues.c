@@ -58,9 +58,8 @@ static struct known_queue *enrol(cl_command_queue handle)
 	struct known_queue *queue = find(handle);
 	if (!queue && (queue = take_memory(sizeof(*queue)))) {
 		struct known_queue **bucket = &buckets[bucket_of((uintptr_t)handle, BUCKET_BITS)];
-		*queue = (struct known_queue){SHARED_LOAD(*bucket), handle, name_of_text(NULL)};
-		while (!SHARED_SWAP(*bucket, queue->next, queue))
-			continue;
+		*queue = (struct known_queue){NULL, handle, name_of_text(NULL)};
+		SHARED_PUSH(*bucket, queue);
 	}
 	if (!queue)
 		return NULL;

@@ -30,10 +30,6 @@ static struct known_module *modules;
 static struct known_site *sites[1 << SITE_BUCKET_BITS];
 static struct known_call *calls[1 << CALL_BUCKET_BITS];
 
-#define PUSH_TO(list, item)                                                             \
-	for ((item)->next = SHARED_LOAD(list); !SHARED_SWAP(list, (item)->next, item);) \
-	continue
-
 /* The walker wants one only where the frame pointer is unknown, which here it never is. */
 const struct unwind_rule *guess_rule_blindly(enum instruction_set isa)
 {
@@ -77,7 +73,7 @@ static struct known_module *learn_module(uintptr_t pc)
 						answer[3], .is_of_loader = question.file >= 0};
 		if (question.file >= 0)
 			map_frame_table(module, question.file);
-		PUSH_TO(modules, module);
+		SHARED_PUSH(modules, module);
 	}
 	if (question.file >= 0)
 		SYSTEM_CALL(close, question.file);
@@ -163,7 +159,7 @@ static __attribute__((noinline)) const struct known_site *learn_site(struct know
 	*site = (struct known_site){NULL, key, module, frame_word(module->object, address.v)};
 	if (has_rule)
 		describe_rule(site, &rule);
-	PUSH_TO(*bucket, site);
+	SHARED_PUSH(*bucket, site);
 	return site;
 }
 
@@ -185,7 +181,7 @@ bool rules_confirm_call(uint64_t caller, uint64_t callee, enum rule_origin origi
 	if (!call)
 		return false;
 	*call = (struct known_call){NULL, caller, callee, question.message.values[0]};
-	PUSH_TO(*bucket, call);
+	SHARED_PUSH(*bucket, call);
 	return call->fits;
 }
 
