@@ -1,5 +1,4 @@
-/* The collector's side of Intel's ITT API: each static copy in the program has us fill its table.
- */
+/* Receives Intel's ITT API: each static copy of that in the program has us fill its table. */
 #include "agent/annotations.h"
 #include "base/clock.h"
 #include "base/map.h"

@@ -1,4 +1,4 @@
-/* The collector's side of Intel's JIT profiling API. */
+/* Receives Intel's JIT profiling API. */
 #include "agent/names.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* The processes and threads that are alive, kept up to date from an engine's news. */
+/* The processes and threads that live or have just ended, kept up to date from an engine's news. */
 #pragma once
 
 #include "base/map.h"

@@ -3,7 +3,7 @@
 
 #include "collector/tasks.h"
 
-/* Zeroed but for the writer of `stacks`, it is ready. */
+/* Zeroed but for its tasks and the writer of `stacks`, it is ready. */
 struct unwinder {
 	struct tasks *tasks; /* borrowed */
 	struct objects objects;
