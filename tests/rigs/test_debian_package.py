@@ -29,6 +29,7 @@ def test_names_what_it_loads_and_what_it_contains(package: Path) -> None:
         "glibc",
         "libbpf",
         "libiberty",
+        "libpfm4",
         "zlib",
     }
 
