@@ -15,12 +15,12 @@ from support import interpreters, java
 from support.attune import Attune
 from support.capture import Replayer
 from support.combinations import thin_out
+from support.installation import BUILD
 from support.page import Page
 from support.processes import AS_PLAIN_USER, NOBODY, own_process, wait_until
 from support.programs import Programs, run_tool
 from support.repeats import pytest_runtest_protocol, pytest_terminal_summary  # noqa: F401
 
-BUILD = Path(__file__).resolve().parent.parent / os.environ.get("ATTUNE_BUILD", "build")
 # These are about statistics, the page or the package.
 UNSANITIZED = {"test_accuracy", "test_gui", "test_gui_events", "test_packaging"}
 

@@ -5,7 +5,6 @@ import signal
 
 import pytest
 
-from conftest import BUILD
 from support.agents import (
     API,
     EXAMPLES,
@@ -16,6 +15,7 @@ from support.agents import (
     traced,
 )
 from support.bounds import assert_share
+from support.installation import BUILD
 from support.programs import line_of, run_tool
 
 STEP = "=step <b>\ufffd"

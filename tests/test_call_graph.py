@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
-from conftest import BUILD
 from support.agents import interrupted, library, paths, traced
 from support.attune import Attune
+from support.installation import BUILD
 from support.programs import compile_program, run_tool
 
 PLAIN = ("-O2", "-g")

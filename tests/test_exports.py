@@ -5,13 +5,13 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from support.agents import build_c_example
 from support.capture import Capture
 from support.imports import imported, pprof_top
+from support.installation import CHECKOUT
 from support.programs import line_of, run_tool
 
 
@@ -104,7 +104,7 @@ def test_trace_has_tasks_marks_and_counters(attune, folder):
 
 
 def test_sql_of_the_manual(attune, programs):
-    manual = (Path(__file__).parents[1] / "docs/formats.md").read_text()
+    manual = (CHECKOUT / "docs/formats.md").read_text()
     statements = re.search("```sql(.*?);\n```", manual, re.DOTALL)[1].split(";")
     result = attune.collect(programs.build("nests.c"))
     with closing(sqlite3.connect(result.path / "result.db")) as database:

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from conftest import BUILD
 from support.bounds import assert_share
 from support.capture import Capture
 from support.imports import from_bytes, has_note, imported, pprof_top, refused
+from support.installation import BUILD
 from support.programs import SOURCES, line_of, run_tool
 
 FOLDED = "main;parse;läs 30\nmain;draw all_[j] 10\nmain;parse;läs 5\nmain;sys_read_[k] 2\n"

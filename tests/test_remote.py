@@ -9,10 +9,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from conftest import BUILD
 from support.attune import Result
 from support.bounds import assert_share
 from support.capture import Capture
+from support.installation import BUILD
 from support.processes import (
     AS_PLAIN_USER,
     DEFAULT_SIGNALS,

@@ -7,11 +7,11 @@ import subprocess
 
 import pytest
 
-from conftest import BUILD
 from support.attune import Attune
 from support.bounds import assert_share
 from support.capture import Capture
 from support.imports import perf
+from support.installation import BUILD
 from support.processes import wait_until
 from support.programs import line_of
 

@@ -4,9 +4,9 @@ import hashlib
 import shutil
 import sys
 
-from support.arm64 import COMPILER, CROSS_BUILD, REPOSITORY
+from support.arm64 import COMPILER, CROSS_BUILD
 from support.attune import Attune, Result
-from support.installation import BUILD
+from support.installation import BUILD, CHECKOUT
 from support.kernel import download_kernel
 from support.programs import run_tool
 from support.remote import build_app
@@ -39,9 +39,9 @@ def test_app_on_an_arm64_guest(folder):
         (root / name).mkdir(parents=True)
     (app / "offset").write_text(build_app(app, COMPILER)[1])
     (app / "app_process").rename(app / "com.example.game")
-    run_tool(REPOSITORY / "scripts/arm64-packages", folder / "system", "busybox-static")
+    run_tool(CHECKOUT / "scripts/arm64-packages", folder / "system", "busybox-static")
     run_tool("install", "-D", folder / "system/bin/busybox", root / "bin/busybox")
-    shutil.copy(REPOSITORY / "tests/rigs/adb_init", root / "init")
+    shutil.copy(CHECKOUT / "tests/rigs/adb_init", root / "init")
     # Megabytes take half a minute on a serial line, or stall, so the guest has the collector.
     collector = CROSS_BUILD / "attune-collect"
     version = hashlib.sha256(collector.read_bytes()).hexdigest()[:16]

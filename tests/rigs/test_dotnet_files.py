@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from conftest import BUILD
 from support import dotnet as dotnets
+from support.installation import BUILD
 from support.programs import line_of, run_tool
 
 COMPUTE = "Scenes.Work.Compute"

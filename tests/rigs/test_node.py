@@ -10,11 +10,12 @@ import pytest
 from support import interpreters
 from support.attune import is_truncated
 from support.bounds import assert_share
+from support.installation import CHECKOUT
 from support.processes import collecting, wait_until
 from support.programs import line_of, run_tool
 from support.interpreters import assert_whole, extension, of_script, time_by_line
 
-WEB = Path(__file__).resolve().parents[2] / "web"
+WEB = CHECKOUT / "web"
 # Only to keep the code in one tier, which the test needs and attune does not.
 TIERS = {
     "interpreted": ["--no-opt", "--no-maglev", "--no-sparkplug"],

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from support.attune import Result
-from support.programs import SOURCES, compile_program, run_tool
+from support.installation import CHECKOUT
+from support.programs import compile_program, run_tool
 
-API = SOURCES.parent.parent / "api"
-EXAMPLES = SOURCES.parent.parent / "examples/annotated"
+API = CHECKOUT / "api"
+EXAMPLES = CHECKOUT / "examples/annotated"
 
 
 def traced(attune, *program, options=()):

@@ -13,13 +13,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from support.attune import TIMEOUT_SECONDS, Attune, Result
-from support.installation import BUILD
+from support.installation import BUILD, CHECKOUT
 from support.java import SCENES, compile_with_jni
 from support.kernel import download_kernel
 from support.programs import SOURCES, run_tool
 
 CROSS_BUILD = Path(f"{BUILD}-arm64")
-REPOSITORY = SOURCES.parent.parent
 COMPILER = "aarch64-linux-gnu-gcc"
 SHIFT = 2
 CPI = 1 << SHIFT
@@ -44,7 +43,7 @@ def copy_with_libraries(file, destination, sources, root):
 
 
 def pack_java(system, root, scenes):
-    run_tool(REPOSITORY / "scripts/arm64-packages", system, "openjdk-17-jre-headless")
+    run_tool(CHECKOUT / "scripts/arm64-packages", system, "openjdk-17-jre-headless")
     native = ["bin/java", "lib/server/libjvm.so"]
     native += [f"lib/lib{name}.so" for name in ("jli", "java", "jimage", "nio", "net")]
     native += ["lib/libmanagement.so", "lib/libmanagement_ext.so", "lib/libzip.so"]
@@ -67,7 +66,7 @@ def pack_files(folder, programs, java_scenes):
     root, system = folder / "root", folder / "system"
     for name in ("bin", "dev", "etc", "lib", "proc", "sys", "tmp"):
         (root / name).mkdir(parents=True)
-    run_tool(REPOSITORY / "scripts/arm64-packages", system, "busybox-static", "python3.11-minimal")
+    run_tool(CHECKOUT / "scripts/arm64-packages", system, "busybox-static", "python3.11-minimal")
     ours = ("attune", "attune-collect", "libattune-agent.so", "libattune-heap.so")
     files = {f"/bin/{name}": CROSS_BUILD / name for name in ours}
     files |= {name: f"{system}{name}" for name in ("/bin/busybox", PYTHON)}
@@ -81,7 +80,7 @@ def pack_files(folder, programs, java_scenes):
         pack_java(folder / "java", root, java_scenes)
     run_tool("aarch64-linux-gnu-strip", "-g", root / "bin/attune", root / "bin/attune-collect")
     shutil.copytree(SOURCES, f"{root}{SOURCES}")
-    shutil.copy(REPOSITORY / "tests/rigs/arm64_init", root / "init")
+    shutil.copy(CHECKOUT / "tests/rigs/arm64_init", root / "init")
     run_tool("sh", "-c", "find . | cpio -o -H newc -R 0:0 --quiet >../initrd", cwd=root)
 
 

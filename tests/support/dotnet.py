@@ -8,12 +8,13 @@ from functools import cache
 from pathlib import Path
 
 from support import conda
+from support.installation import CHECKOUT
 from support.programs import SOURCES, run_tool
 
 SDK_VERSION = 10
 VERSIONS = (SDK_VERSION, 8, 6)
 SCENES = SOURCES / "dotnet"
-SHOP = SOURCES.parent.parent / "bench/inputs/Shop.cs"
+SHOP = CHECKOUT / "bench/inputs/Shop.cs"
 SCENE_SOURCES = sorted(set(SCENES.glob("*.cs")) - {SCENES / "Plugin.cs", SCENES / "Packer.cs"})
 PLUGIN_PDBS = {"FromPath": "portable", "FromBytes": "embedded", "Collectible": "full"}
 CORE, WEB = "Microsoft.NETCore.App", "Microsoft.AspNetCore.App"

@@ -3,9 +3,9 @@
 import re
 
 from support.capture import Capture
-from support.programs import SOURCES
+from support.installation import CHECKOUT
 
-MODELS = SOURCES.parent.parent / "data/cpus"
+MODELS = CHECKOUT / "data/cpus"
 FEEDS_FORMULAS = 1 | 4
 
 
