@@ -193,6 +193,17 @@ def own_processes():
 
 
 @pytest.fixture
+def server(own_processes, programs):
+    """Uses 0.3 s of CPU time in each round."""
+    return own_processes(programs.build("lives.c"), "serves").wait_until_ready()
+
+
+@pytest.fixture
+def counted(programs):
+    return programs.build("counted.c")
+
+
+@pytest.fixture
 def cgroup(root_attune, folder):
     """Comes before `own_processes` in a test's arguments, so that it is empty at the end."""
     mount = run_tool("findmnt", "--noheadings", "--first-only", "-t", "cgroup2", "-o", "TARGET")

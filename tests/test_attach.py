@@ -26,11 +26,6 @@ def assert_has_one_round(result):
     assert result.summary["cpu_time"] == pytest.approx(0.3, rel=0.2)
 
 
-@pytest.fixture
-def server(own_processes, programs):
-    return own_processes(programs.build("lives.c"), "serves").wait_until_ready()
-
-
 def test_old_and_new_threads_and_new_children(each_engine, attune, server, own_processes, programs):
     server.serve()
     before = server.status(*TRACES)

@@ -10,12 +10,6 @@ from support.processes import collecting, is_alive, spinning, wait_until
 from support.programs import run_tool
 
 
-@pytest.fixture
-def server(own_processes, programs):
-    """Uses 0.3 s of CPU time in each round."""
-    return own_processes(programs.build("lives.c"), "serves").wait_until_ready()
-
-
 def test_only_what_runs_while_resumed_is_sampled(each_engine, attune, server):
     with collecting(attune, "--target-pid", server.pid, "--start-paused") as run:
         server.serve()

@@ -19,11 +19,6 @@ def sampler(request):
     return attune
 
 
-@pytest.fixture
-def counted(programs):
-    return programs.build("counted.c")
-
-
 def test_each_event_is_a_column_down_to_the_instruction(sampler, counted):
     events = ["--event", "page-faults:10", "--event", "minor-faults:20,cpu-clock"]
     result = sampler.collect(counted, "faults_once", options=events)

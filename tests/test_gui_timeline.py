@@ -3,7 +3,7 @@
 import pytest
 from selenium.webdriver import Keys
 
-from support.capture import COUNTER, EVENT, MILLISECOND, SERIES, START, SUBJECT
+from support.capture import COUNTER, EVENT, INTERVAL, MARKER, MILLISECOND, SERIES, START, SUBJECT
 from support.capture import Capture, encode_record
 from support.page import number_in
 from support.schedule import Schedule
@@ -11,7 +11,6 @@ from support.schedule import Schedule
 THREADS, LANES, CHART = ".threads canvas", ".lanes canvas", ".stack-chart canvas"
 MAIN, WORKER = 24 + 12, 48 + 12  # the middle of their rows
 LANE = 70 + 12
-MARKER = 4
 
 
 def add_series(capture, shape, key, title, events, unit="ns"):
@@ -35,7 +34,7 @@ def handover(replay):
     add_series(run, MARKER, "gc_pauses", "GC pauses", [(700, 100, 0, "young")])
     add_series(run, MARKER, "marks", "Marks", [(500, 0, 0, "warm")])
     add_series(run, COUNTER, "heap", "Heap", [(100, 0, 4000, ""), (600, 0, 9000, "")], "bytes")
-    add_series(run, 2, "task_time", "Task time", [(0, 150, 150 * MILLISECOND, "load")])
+    add_series(run, INTERVAL, "task_time", "Task time", [(0, 150, 150 * MILLISECOND, "load")])
     return replay(run)
 
 

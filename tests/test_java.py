@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from support import java
-from support.attune import UNSEEN, is_truncated
+from support.attune import THREAD_ROOTS, UNSEEN, is_truncated
 from support.bounds import assert_share
 from support.processes import AS_PLAIN_USER, children_of, collecting, wait_until
 from support.programs import line_of, run_tool
@@ -15,7 +15,6 @@ from support.programs import line_of, run_tool
 MAIN, COMPILED = "scenes.Split.main", "scenes.Split.compiled"
 INLINED = (COMPILED, "scenes.Split.middle", "scenes.Split.leaf")
 IN_C = (MAIN, "scenes.Split.inC", "Java_scenes_Split_inC")
-THREAD_ROOTS = ("clone", "clone3", "start")
 
 
 def of_application(result, *options):

@@ -11,11 +11,6 @@ from support.processes import collecting
 MEGABYTE = 1 << 20
 
 
-@pytest.fixture
-def counted(programs):
-    return programs.build("counted.c")
-
-
 @pytest.mark.parametrize(
     "scene, analyses",
     [

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from support.installation import CHECKOUT
+from support.processes import NOBODY
 from support.programs import run_tool
 
 SCRIPTS = CHECKOUT / "scripts"
-NOBODY = 65534
 
 
 def complaint(script: str, path: Path) -> str:

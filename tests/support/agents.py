@@ -4,10 +4,10 @@ import os
 import signal
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 from support.attune import Result
 from support.installation import CHECKOUT
+from support.processes import children_of
 from support.programs import compile_program, run_tool
 
 API = CHECKOUT / "api"
@@ -50,7 +50,7 @@ def interrupted(attune, program, number):
     path, words = attune.new_collection()
     with attune.start(*words, "-q", "--", *program, stdin=subprocess.PIPE) as host:
         assert host.stdout.readline() == "ready\n"
-        collector = int(Path(f"/proc/{host.pid}/task/{host.pid}/children").read_text())
+        (collector,) = children_of(host.pid)
         os.kill(collector, number)
         try:
             host.stdin.close()

@@ -20,6 +20,7 @@ Row = dict[str, Any]
 # Only there to end a test that hangs.
 TIMEOUT_SECONDS = 120
 UNSEEN = "[truncated: ran between samples]"
+THREAD_ROOTS = ("clone", "clone3", "start")  # without their leading underscores
 # LeakSanitizer fails in a process that is traced, or may not trace.
 NO_LEAK_CHECK = ["env", "LSAN_OPTIONS=detect_leaks=0"]
 

@@ -1,8 +1,9 @@
 """Adds the work of devices to a made-up capture."""
 
-from support.capture import EVENT, MILLISECOND, SERIES, START, SUBJECT, Capture, encode_record
+from support.capture import EVENT, MARKER, MILLISECOND, SERIES, START, SUBJECT
+from support.capture import Capture, encode_record
 
-MARKER, TRANSFERS = 4, 128
+TRANSFERS = 128
 
 
 class DeviceCapture(Capture):

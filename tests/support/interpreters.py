@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from support import conda
-from support.attune import UNSEEN, is_truncated
+from support.attune import THREAD_ROOTS, UNSEEN, is_truncated
 from support.installation import BUILD
 from support.programs import SOURCES
 
@@ -17,7 +17,6 @@ CODE_GONE = "[truncated: generated code was gone]"
 DEBIAN_PYTHON = "3.11-debian"
 OTHER_PYTHONS = ("3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15")
 NODES = ("20", "22", "24", "26")
-THREAD_ROOTS = ("clone", "clone3", "start")
 
 
 @dataclass(frozen=True)
