@@ -144,10 +144,10 @@ def test_seccomp_filter_that_kills_for_a_socket(attune, programs, analysis):
     confined = programs.build("confined.c")
     later = traced(attune, confined)
     assert tasks_of(later)["step"]["task_count"] == 1000
-    assert any("under a seccomp filter" in note for note in later.summary["notes"])
+    assert later.has_note("under a seccomp filter")
     from_the_start = traced(attune, confined, confined)
     cause = "seccomp filter" if analysis == "hotspots" else "sandboxed"
-    assert any(cause in note for note in from_the_start.summary["notes"])
+    assert from_the_start.has_note(cause)
 
 
 def test_python_example(root_attune, python):

@@ -133,7 +133,7 @@ def test_exceptions_inside_coroutines(attune, programs, unwinder):
 def test_stripped_static_program_that_throws_is_refused(attune, programs, folder):
     run_tool("strip", programs.build("throws.cpp", *PLAIN, "-static"), "-o", folder / "bare")
     result = traced(attune, folder / "bare")
-    assert any("its unwinder was not found" in note for note in result.summary["notes"])
+    assert result.has_note("its unwinder was not found")
     assert result.summary["calls"] == 0
 
 
@@ -205,7 +205,7 @@ def test_options_choose_functions(attune, programs):
     assert set(calls_of(result)) == {
         f"shop::{x}" for x in "attempt pass_on tidy recover hoard".split()
     }
-    assert any("--trace-function 'x' matched nothing" in note for note in result.summary["notes"])
+    assert result.has_note("--trace-function 'x' matched nothing")
 
 
 def test_tasks_and_pauses(attune, program):

@@ -155,7 +155,7 @@ def test_programs_with_a_sanitizer_run(attune, programs, sanitizer):
     attune.environment["LSAN_OPTIONS"] = "detect_leaks=0"
     result = traced(attune, programs.build("heap.c", *PLAIN, f"-fsanitize={sanitizer}"), "forks")
     assert amounts(result)["leaks"][:2] == (100000, 100)
-    assert any("has its own operator new" in note for note in result.summary["notes"])
+    assert result.has_note("has its own operator new")
 
 
 def test_processes_in_a_pid_namespace(root_attune, program):

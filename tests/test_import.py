@@ -8,7 +8,7 @@ import pytest
 
 from support.bounds import assert_share
 from support.capture import Capture
-from support.imports import from_bytes, has_note, imported, pprof_top, refused
+from support.imports import from_bytes, imported, pprof_top, refused
 from support.installation import BUILD
 from support.programs import SOURCES, line_of, run_tool
 
@@ -52,15 +52,15 @@ def test_our_folded_stacks_come_back(attune, replay):
     text = attune.run("export", "folded", "-r", original.path).stdout
     result = from_bytes(attune, text.encode(), "--unit", "microseconds")
     assert result.stacks() == original.stacks() and result.times() == original.times()
-    assert has_note(result, "40.0% of the time is in truncated stacks")
+    assert result.has_note("40.0% of the time is in truncated stacks")
 
 
 def test_bad_lines_are_counted(attune):
     result = from_bytes(attune, f"Warning: lost\n{FOLDED}a;b -3\nhuge {10**30}\n".encode())
-    assert result.stacks() == STACKS and has_note(result, "count: 3, from line 1 on")
+    assert result.stacks() == STACKS and result.has_note("count: 3, from line 1 on")
     many = "".join(f"main;f{n} 1000\n" for n in range(9999)).encode()
     cut = from_bytes(attune, gzip.compress(many)[:9000])
-    assert has_note(cut, "was cut off") and set(cut.stacks().values()) == {1000}
+    assert cut.has_note("was cut off") and set(cut.stacks().values()) == {1000}
 
 
 @pytest.mark.parametrize(
@@ -156,6 +156,6 @@ def test_part_of_a_capture(attune):
     start = bytes(capture.stream)
     whole = capture.run("main late", 5).finished()
     assert from_bytes(attune, whole).times() == {"early": 0.005, "late": 0.005, "main": 0}
-    assert has_note(from_bytes(attune, whole[: len(start) + 3]), "was cut off")
+    assert from_bytes(attune, whole[: len(start) + 3]).has_note("was cut off")
     damaged = from_bytes(attune, start + b"\x06\x02\x63\x63" + whole.removeprefix(start))
-    assert has_note(damaged, "read only in part") and damaged.times()["early"] == 0.005
+    assert damaged.has_note("read only in part") and damaged.times()["early"] == 0.005

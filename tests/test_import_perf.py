@@ -11,7 +11,7 @@ import pytest
 
 from support.attune import is_truncated
 from support.bounds import assert_share
-from support.imports import Recording, from_bytes, has_note, imported, perf, refused
+from support.imports import Recording, from_bytes, imported, perf, refused
 from support.programs import compile_program, line_of, run_tool
 
 CLOCK = ("-e", "cpu-clock", "-F", "2000")
@@ -110,7 +110,7 @@ def test_events_alone_have_no_cpu_time(attune, split, show):
 
 def test_code_without_frame_pointers_is_told(attune, programs):
     result = imported(attune, record(attune, *CLOCK, "-g", programs.build("split.c"), *SPLIT))
-    assert result.stacks().share(is_truncated) > 0.9 or has_note(result, "keeps none")
+    assert result.stacks().share(is_truncated) > 0.9 or result.has_note("keeps none")
 
 
 def test_kernel_has_names(root_attune):
@@ -151,9 +151,9 @@ def test_cut_and_damaged_files(attune, split):
     start, size = struct.unpack_from("<QQ", whole, 40)
     assert from_bytes(attune, gzip.compress(whole)).summary["samples"] == samples
     cut = from_bytes(attune, whole[: start + size * 2 // 3])
-    assert has_note(cut, "cut off or damaged") and 0 < cut.summary["samples"] < samples
+    assert cut.has_note("cut off or damaged") and 0 < cut.summary["samples"] < samples
     killed = from_bytes(attune, whole[:48] + bytes(8) + whole[:start + size][56:])
-    assert has_note(killed, "did not finish") and killed.summary["samples"] == samples
+    assert killed.has_note("did not finish") and killed.summary["samples"] == samples
     assert "header is damaged or cut off" in refused(attune, whole[:60])
     assert "no samples that can be read" in refused(attune, whole[: start + 40])
     chance = random.Random(1)
@@ -187,7 +187,7 @@ def test_cycles_of_a_hybrid_cpu_add_up_and_losses_are_told(attune):
     recording.add(2, struct.pack("<QQIIQQ", 1, 17, 7, 7, 30, 1))
     result = from_bytes(attune, recording.stream)
     assert [result.summary[key] for key in ("cycles", "cpi", "lost_samples")] == [4000, 2, 17]
-    assert has_note(result, "left out as malformed: 1")
+    assert result.has_note("left out as malformed: 1")
 
 
 @pytest.mark.parametrize("kind", [81, 83])

@@ -206,7 +206,7 @@ def test_attach(each_engine, attune, each_jdk, own_processes):
     result = attach_for_a_round(attune, server)
     assert_whole(result)
     assert in_java(result.stacks()).share_through("scenes.Lives.serve", "scenes.Work.spin") > 0.95
-    assert any("compiled without precise lines" in note for note in result.summary["notes"])
+    assert result.has_note("compiled without precise lines")
     assert "~" in {row["approximate"] for row in result.rows(report="source")}
     server.serve()
 
@@ -300,7 +300,7 @@ def test_a_jvm_of_another_kind(attune, programs, folder):
     command = ["env", f"LD_PRELOAD={folder}/libjvm.so", programs.build("split.c"), "100", "0", "0"]
     result = attune.collect(*command)
     assert result.stacks().share_through("main") > 0.8
-    assert any("only native stacks, as its JVM is of another" in n for n in result.summary["notes"])
+    assert result.has_note("only native stacks, as its JVM is of another")
 
 
 @pytest.mark.heavy
@@ -318,9 +318,9 @@ def test_a_jvm_without_symbols_or_counters_or_a_field(attune, jdk, folder):
     assert {pause["timing"] for pause in pauses} == {"estimated"}
     result = attune.collect(*stripped.split(1, ["-XX:-UsePerfData"]))
     assert_split(result)
-    assert any("-XX:-UsePerfData" in note for note in result.summary["notes"])
+    assert result.has_note("-XX:-UsePerfData")
     library = stripped.library.read_bytes()
     stripped.library.write_bytes(library.replace(b"_scope_decode_offset", b"_scope_decode_OFFSET"))
     result = attune.collect(*stripped.command("Lives", "brief"))
     assert not in_java(result.stacks()) and result.stacks().share_through("JNI_CreateJavaVM") > 0
-    assert any("lacks PcDesc::_scope_decode_offset" in note for note in result.summary["notes"])
+    assert result.has_note("lacks PcDesc::_scope_decode_offset")

@@ -212,7 +212,7 @@ def test_stalls_that_qemu_does_not_count_give_no_tree(guest):
     assert result.summary["pipeline_model"] == "Arm Neoverse N1"
     assert result.summary["cpi"] == pytest.approx(arm64.CPI, rel=0.15)
     assert "backend_bound" not in result.summary
-    assert any("STALL_FRONTEND, STALL_BACKEND" in note for note in result.summary["notes"])
+    assert result.has_note("STALL_FRONTEND, STALL_BACKEND")
 
 
 @pytest.mark.parametrize("engine", ["bpf", "ptrace"])

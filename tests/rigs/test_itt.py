@@ -64,7 +64,7 @@ def test_pause_resume_and_detach(attune, each_engine, program):
     assert stacks.share_through("while_paused") < 0.02
     assert_share(stacks.share_through("rare_work"), 60 / 110, result.summary["samples"])
     assert "top_tasks" not in result.summary
-    assert any("by detaching" in note for note in result.summary["notes"])
+    assert result.has_note("by detaching")
 
 
 def test_sync_objects_name_their_waits(threading, program):

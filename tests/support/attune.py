@@ -119,6 +119,9 @@ class Result:
         """Those whose titles hold the words."""
         return [finding for finding in self.summary["findings"] if words in finding["title"]]
 
+    def has_note(self, words: str) -> bool:
+        return any(words in note for note in self.summary["notes"])
+
     @property
     def planted(self) -> dict[str, float]:
         """What the program printed as lines of NAME NUMBER."""

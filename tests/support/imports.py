@@ -26,10 +26,6 @@ def from_bytes(attune, contents, *options):
     return imported(attune, "input", *options)
 
 
-def has_note(result, words):
-    return any(words in note for note in result.summary["notes"])
-
-
 def perf(attune, *words):
     """Its cache of binaries is the test's own, and attune looks there."""
     attune.environment["HOME"] = str(attune.folder)
