@@ -26,12 +26,6 @@ def doctor(attune, status=0):
     return {(entry["engine"], entry["feature"]): entry for entry in report["abilities"]}
 
 
-def seeing(attune, source, target):
-    """In a mount namespace of its own, where `source` covers `target`."""
-    script = f'mount --bind {source} {target} && exec "$@"'
-    return attune.under("unshare", "--mount", "sh", "-c", script, "sh")
-
-
 @pytest.mark.parametrize(
     "denied, engine, reason",
     [
@@ -95,7 +89,9 @@ def test_no_locked_memory_and_another_profiler(plain_attune, programs):
 @pytest.mark.parametrize("engine", ["bpf", "perf"])
 def test_rate_above_the_kernels_limit(root_attune, programs, folder, engine):
     (folder / "limit").write_text("500\n")
-    attune = seeing(root_attune, "limit", "/proc/sys/kernel/perf_event_max_sample_rate")
+    attune = root_attune.with_mounts(
+        "mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate"
+    )
     result = profile_split(attune, programs, "--engine", engine)
     assert result.summary["interval"] == pytest.approx(0.0025, rel=0.01)
     assert "interval was raised" in result.closing_summary
@@ -116,7 +112,7 @@ def test_hybrid_cpu(each_engine, root_attune, programs, folder):
     for pmu, cpu in zip(("cpu_core", "cpu_atom"), cpus):
         (folder / "devices" / pmu).mkdir(parents=True)
         (folder / "devices" / pmu / "cpus").write_text(f"{cpu}\n")
-    attune = seeing(root_attune, "devices", "/sys/bus/event_source/devices")
+    attune = root_attune.with_mounts("mount --bind devices /sys/bus/event_source/devices")
     script = 'taskset -c "$1" "$0" 150 0 0; taskset -c "$2" "$0" 0 0 150'
     result = attune.collect("sh", "-c", script, programs.build("split.c"), *map(str, cpus))
     for function, cpu in zip(("two_lines", "one_line"), cpus):

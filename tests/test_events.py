@@ -150,8 +150,7 @@ def test_bad_event_is_refused_before_the_program_starts(plain_attune, folder, wo
 
 @pytest.mark.parametrize("analysis", ["hw-events", "uarch-exploration"])
 def test_analysis_without_counters_names_one_that_works(root_attune, folder, analysis):
-    hide = 'mount -t tmpfs none /sys/bus/event_source && exec "$@"'
-    attune = root_attune.under("unshare", "--mount", "sh", "-c", hide, "sh")
+    attune = root_attune.with_mounts("mount -t tmpfs none /sys/bus/event_source")
     message = attune.refusal("collect", analysis, "touch", "started", status=125)
     assert "no hardware counters" in message and "attune collect hotspots" in message
     assert not list(folder.iterdir())

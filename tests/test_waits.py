@@ -81,8 +81,7 @@ def test_the_three_states_add_up_to_each_life(threading, programs, program, scen
 @pytest.mark.parametrize("has_symbols", [True, False])
 def test_each_kind_of_object_has_its_name(threading, programs, has_symbols, root_attune):
     if not has_symbols:
-        hide = 'mount -t tmpfs none /usr/lib/debug && exec "$@"'
-        threading = threading.under("unshare", "--mount", "sh", "-c", hide, "sh")
+        threading = threading.with_mounts("mount -t tmpfs none /usr/lib/debug")
     result = threading.collect(programs.build("waits.c"), "every_kind")
     expected = {
         "on_mutex": ("mutex", "the_mutex"),

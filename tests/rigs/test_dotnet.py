@@ -86,16 +86,9 @@ def test_without_the_right_to_read_its_memory(
         *AS_PLAIN_USER, *dotnet.command("Split.Serve", "1", "again")
     ).wait_until_ready()
     (folder / "closed").touch(mode=0)
-    hiding = [
-        "unshare",
-        "--mount",
-        "sh",
-        "-c",
-        f'mount --bind closed /proc/{program.pid}/mem && exec "$@"',
-        "sh",
-    ]
     plain_attune.engine = "perf"
-    with collecting(plain_attune.under(*hiding), "--target-pid", program.pid) as run:
+    blinded = plain_attune.with_mounts(f"mount --bind closed /proc/{program.pid}/mem")
+    with collecting(blinded, "--target-pid", program.pid) as run:
         serve_once(program)
         result = run.stop()
     assert "unwound by frame pointers" in result.text("summary")

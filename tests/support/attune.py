@@ -42,6 +42,10 @@ class Attune:
         wrapped.command = [*wrapper, *self.command]
         return wrapped
 
+    def with_mounts(self, script: str) -> "Attune":
+        """In a mount namespace of its own, which that line of shell prepares."""
+        return self.under("unshare", "--mount", "sh", "-c", f'({script}) && exec "$@"', "sh")
+
     def refusal(self, *arguments: Word, status: int, **options: Any) -> str:
         """Runs attune, which must print one message with one remedy, and nothing else."""
         done = self.run(*arguments, status=status, **options)

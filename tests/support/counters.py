@@ -15,4 +15,4 @@ def has_counters():
 def with_tracefs(attune):
     """Mounted where only this attune sees it."""
     mount = "cd /sys/kernel && { test -d tracing/events || mount -t tracefs none tracing; }"
-    return attune.under("unshare", "--mount", "sh", "-c", f'({mount}) && exec "$@"', "sh")
+    return attune.with_mounts(mount)
