@@ -17,7 +17,7 @@ from support.capture import Replayer
 from support.combinations import thin_out
 from support.installation import BUILD
 from support.page import Page
-from support.processes import AS_PLAIN_USER, NOBODY, own_process, wait_until
+from support.processes import AS_PLAIN_USER, NOBODY, attune_for_engine, own_process, wait_until
 from support.programs import Programs, run_tool
 from support.repeats import pytest_runtest_protocol, pytest_terminal_summary  # noqa: F401
 
@@ -140,9 +140,7 @@ def each_plain_engine(request: pytest.FixtureRequest, plain_attune: Attune) -> s
 @pytest.fixture(params=["bpf", "perf", "ptrace"])
 def threading(request: pytest.FixtureRequest) -> Attune:
     """Collects waits: as root on the bpf engine, and as a plain user on the others."""
-    attune = request.getfixturevalue("root_attune" if request.param == "bpf" else "plain_attune")
-    attune.engine, attune.analysis = request.param, "threading"
-    return attune
+    return attune_for_engine(request, "threading")
 
 
 @pytest.fixture(scope="session")

@@ -8,15 +8,14 @@ import pytest
 from support.attune import Result, is_truncated
 from support.bounds import assert_share
 from support.counters import has_counters, with_tracefs
+from support.processes import attune_for_engine
 from support.programs import line_of
 
 
 @pytest.fixture(params=["bpf", "perf"])
 def sampler(request):
     """As root on the bpf engine, and as a plain user on perf."""
-    attune = request.getfixturevalue("root_attune" if request.param == "bpf" else "plain_attune")
-    attune.engine, attune.analysis = request.param, "hw-events"
-    return attune
+    return attune_for_engine(request, "hw-events")
 
 
 def test_each_event_is_a_column_down_to_the_instruction(sampler, counted):

@@ -3,13 +3,12 @@
 import pytest
 
 from support.attune import is_truncated
+from support.processes import attune_for_engine
 
 
 @pytest.fixture(params=["bpf", "ptrace"])
 def io(request):
-    attune = request.getfixturevalue("root_attune" if request.param == "bpf" else "plain_attune")
-    attune.engine, attune.analysis = request.param, "io"
-    return attune
+    return attune_for_engine(request, "io")
 
 
 def by_file(result):

@@ -4,7 +4,7 @@ import pytest
 
 from support import java
 from support.attune import is_truncated
-from support.processes import AS_PLAIN_USER
+from support.processes import start_as_user_of
 
 LEDGER = "java.util.concurrent.locks.ReentrantLock in scenes.Locks.enterLedger"
 OBJECTS = {
@@ -81,8 +81,7 @@ def test_locks_in_other_layouts_of_the_heap(attune, workspace, version, options)
 
 @pytest.mark.heavy
 def test_an_attach_finds_a_deadlock(threading, each_jdk, own_processes):
-    wrapper = [] if threading.engine == "bpf" else AS_PLAIN_USER
-    program = own_processes(*wrapper, *each_jdk.command("Locks", "deadlock")).wait_until_ready()
+    program = start_as_user_of(threading, own_processes, *each_jdk.command("Locks", "deadlock"))
     result = threading.collect(options=["--target-pid", str(program.pid), "--duration", "2.5"])
     (finding,) = result.findings("Deadlock: 2 threads")
     assert "scenes.Locks$Account" in finding["detail"] and LEDGER in finding["detail"]

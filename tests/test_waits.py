@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support.attune import NO_LEAK_CHECK, is_truncated
-from support.processes import AS_PLAIN_USER, collecting, wait_until
+from support.processes import collecting, start_as_user_of, wait_until
 from support.programs import run_tool
 
 only_bpf = pytest.mark.parametrize("threading", ["bpf"], indirect=True)
@@ -18,11 +18,6 @@ def off_cpu(result, *chain):
     """A program that times a call cannot tell waiting from being preempted in it."""
     stacks = result.stacks("--metric", "wall_time", "--filter", "state!=running")
     return stacks.through(*chain).total() / 1e6
-
-
-def start_as_user_of(attune, own_processes, *command):
-    wrapper = [] if attune.engine == "bpf" else AS_PLAIN_USER
-    return own_processes(*wrapper, *command).wait_until_ready()
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from support.attune import is_truncated
-from support.processes import AS_PLAIN_USER
+from support.processes import start_as_user_of
 
 WAITS = {
     "EnterAccount": ("Monitor", "monitor"),
@@ -72,8 +72,7 @@ def test_a_deadlock_of_monitors(threading, dotnet):
 
 
 def test_an_attach_names_waits_that_have_begun(threading, dotnet, own_processes):
-    wrapper = [] if threading.engine == "bpf" else AS_PLAIN_USER
-    program = own_processes(*wrapper, *dotnet.command("Waits.Stuck")).wait_until_ready()
+    program = start_as_user_of(threading, own_processes, *dotnet.command("Waits.Stuck"))
     result = threading.collect(options=["--target-pid", str(program.pid), "--duration", "1"])
     times = result.amounts("wait_time", "sync_object")
     for name in ("Monitor in Scenes.Waits.EnterAccount", "Semaphore in Scenes.Waits.TakeTicket"):

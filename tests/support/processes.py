@@ -19,6 +19,19 @@ AS_PLAIN_USER = (
 DEFAULT_SIGNALS = ["env", "--default-signal=INT,HUP"]
 
 
+def attune_for_engine(request, analysis):
+    """For a fixture whose parameter is an engine: root's on bpf, and else a plain user's."""
+    attune = request.getfixturevalue("root_attune" if request.param == "bpf" else "plain_attune")
+    attune.engine, attune.analysis = request.param, analysis
+    return attune
+
+
+def start_as_user_of(attune, own_processes, *command):
+    """A target for what attune_for_engine gives."""
+    wrapper = [] if attune.engine == "bpf" else AS_PLAIN_USER
+    return own_processes(*wrapper, *command).wait_until_ready()
+
+
 def wait_until(condition):
     deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
