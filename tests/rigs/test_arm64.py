@@ -9,6 +9,7 @@ from support.agents import paths, tasks_of
 from support.attune import has_chain, is_truncated
 from support.bounds import assert_share
 from support.go import build_gopher
+from support.kernel import PYTHON
 from support.programs import line_of, run_tool
 
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
@@ -133,7 +134,7 @@ def test_go(guest, engine):
 @pytest.mark.parametrize("engine", ["bpf", "ptrace"])
 def test_python(guest, engine):
     script = "exec('def work(): sum(range(2_000_000))'); work()"
-    result = guest.collect("hotspots", "--engine", engine, arm64.PYTHON, "-Sc", script)
+    result = guest.collect("hotspots", "--engine", engine, PYTHON, "-Sc", script)
     assert result.summary["runtimes"] == "Python 3.11"
     working = result.stacks().through("<module>", "work")
     assert working.total() > 0.6 * result.stacks().total() and working.share(is_truncated) == 0

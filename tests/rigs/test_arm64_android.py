@@ -7,7 +7,7 @@ import sys
 from support.arm64 import COMPILER, CROSS_BUILD
 from support.attune import Attune, Result
 from support.installation import BUILD, CHECKOUT
-from support.kernel import download_kernel
+from support.kernel import download_kernel, pack_initrd
 from support.programs import run_tool
 from support.remote import build_app
 
@@ -41,12 +41,11 @@ def test_app_on_an_arm64_guest(folder):
     (app / "app_process").rename(app / "com.example.game")
     run_tool(CHECKOUT / "scripts/arm64-packages", folder / "system", "busybox-static")
     run_tool("install", "-D", folder / "system/bin/busybox", root / "bin/busybox")
-    shutil.copy(CHECKOUT / "tests/rigs/adb_init", root / "init")
     # Megabytes take half a minute on a serial line, or stall, so the guest has the collector.
     collector = CROSS_BUILD / "attune-collect"
     version = hashlib.sha256(collector.read_bytes()).hexdigest()[:16]
     run_tool("install", "-D", collector, root / f"data/local/tmp/attune-0/{version}/attune-collect")
-    run_tool("sh", "-c", "find . | cpio -o -H newc -R 0:0 --quiet >../initrd", cwd=root)
+    pack_initrd(root, "adb_init")
     (folder / "adb.py").write_text(ADB)
     (folder / "aarch64").symlink_to(CROSS_BUILD)
     attune = Attune([shutil.copy(BUILD / "attune", folder)], folder)

@@ -3,16 +3,13 @@
 import re
 import shutil
 import tarfile
-from pathlib import Path
 
 import pytest
 
 from support.attune import TIMEOUT_SECONDS, Attune, Result
 from support.installation import BUILD
-from support.kernel import download_kernel
+from support.kernel import NEEDED_BY_PYTHON, PYTHON, download_kernel, pack_initrd
 from support.programs import run_tool
-
-PYTHON, NEEDED_ENCODINGS = "/usr/bin/python3.11", ("__init__", "aliases", "utf_8")
 
 
 def pack_files(root, programs):
@@ -23,11 +20,9 @@ def pack_files(root, programs):
     for program in (*built, BUILD / "attune", BUILD / "attune-collect", "/bin/busybox"):
         shutil.copy(program, root / "bin")
     libraries = re.findall(r"(/\S+) \(", run_tool("ldd", BUILD / "attune", PYTHON))
-    encodings = [f"/usr/lib/python3.11/encodings/{name}.py" for name in NEEDED_ENCODINGS]
-    for file in (*libraries, PYTHON, "/usr/lib/python3.11/os.py", *encodings):
+    for file in (*libraries, PYTHON, *NEEDED_BY_PYTHON):
         run_tool("install", "-D", file, f"{root}{file}")
-    shutil.copy(Path(__file__).with_name("guest_init"), root / "init")
-    run_tool("sh", "-c", "find . | cpio -o -H newc -R 0:0 --quiet >../initrd", cwd=root)
+    pack_initrd(root, "guest_init")
 
 
 class Machine:

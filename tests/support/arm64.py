@@ -15,7 +15,7 @@ from pathlib import Path
 from support.attune import TIMEOUT_SECONDS, Attune, Result
 from support.installation import BUILD, CHECKOUT
 from support.java import SCENES, compile_with_jni
-from support.kernel import download_kernel
+from support.kernel import NEEDED_BY_PYTHON, PYTHON, download_kernel, pack_initrd
 from support.programs import SOURCES, run_tool
 
 CROSS_BUILD = Path(f"{BUILD}-arm64")
@@ -26,8 +26,6 @@ CPI = 1 << SHIFT
 CPU = "max,pauth-impdef=on,sve=off,sme=off,lpa2=off,midr=0x414fd0c1"
 JAVA_HOME = Path("/usr/lib/jvm/java-17-openjdk-arm64")
 SECURITY_SETTINGS = "conf/security/java.security"
-PYTHON = "/usr/bin/python3.11"
-NEEDED_BY_PYTHON = ("os.py", "encodings/__init__.py", "encodings/aliases.py", "encodings/utf_8.py")
 
 
 def find_library(name, sources):
@@ -73,15 +71,13 @@ def pack_files(folder, programs, java_scenes):
     files |= {f"/bin/{name}": program for name, program in programs.items()}
     for destination, file in files.items():
         copy_with_libraries(file, destination, (CROSS_BUILD / "root", system), root)
-    for name in NEEDED_BY_PYTHON:
-        path = f"/usr/lib/python3.11/{name}"
+    for path in NEEDED_BY_PYTHON:
         run_tool("install", "-D", f"{system}{path}", f"{root}{path}")
     if java_scenes:
         pack_java(folder / "java", root, java_scenes)
     run_tool("aarch64-linux-gnu-strip", "-g", root / "bin/attune", root / "bin/attune-collect")
     shutil.copytree(SOURCES, f"{root}{SOURCES}")
-    shutil.copy(CHECKOUT / "tests/rigs/arm64_init", root / "init")
-    run_tool("sh", "-c", "find . | cpio -o -H newc -R 0:0 --quiet >../initrd", cwd=root)
+    pack_initrd(root, "arm64_init")
 
 
 class Guest:

@@ -1,8 +1,22 @@
-"""Debian's kernels, for guests."""
+"""Debian's kernels, and the files that guests boot from."""
 
 import re
+import shutil
 
+from support.installation import CHECKOUT
 from support.programs import run_tool
+
+PYTHON = "/usr/bin/python3.11"
+NEEDED_BY_PYTHON = [
+    f"/usr/lib/python3.11/{name}.py"
+    for name in ("os", "encodings/__init__", "encodings/aliases", "encodings/utf_8")
+]
+
+
+def pack_initrd(root, init):
+    """Writes `initrd` beside that folder. `init` is a script of tests/rigs."""
+    shutil.copy(CHECKOUT / "tests/rigs" / init, root / "init")
+    run_tool("sh", "-c", "find . | cpio -o -H newc -R 0:0 --quiet >../initrd", cwd=root)
 
 
 def download_kernel(folder, architecture):
