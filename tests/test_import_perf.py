@@ -152,7 +152,7 @@ def test_cut_and_damaged_files(attune, split):
     assert from_bytes(attune, gzip.compress(whole)).summary["samples"] == samples
     cut = from_bytes(attune, whole[: start + size * 2 // 3])
     assert cut.has_note("cut off or damaged") and 0 < cut.summary["samples"] < samples
-    killed = from_bytes(attune, whole[:48] + bytes(8) + whole[:start + size][56:])
+    killed = from_bytes(attune, whole[:48] + bytes(8) + whole[: start + size][56:])
     assert killed.has_note("did not finish") and killed.summary["samples"] == samples
     assert "header is damaged or cut off" in refused(attune, whole[:60])
     assert "no samples that can be read" in refused(attune, whole[: start + 40])

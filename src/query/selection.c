@@ -43,8 +43,9 @@ static struct error *refuse_metric(const struct selection *selection, const char
 							      series->problem),
 						    "'attune doctor' lists the events");
 	AUTO(buffer) struct buffer keys = {0};
-	selection_each_metric(index, selection) put_format(&keys, "%s%s", keys.count ? ", " : "",
-							   profile->metrics.items[index].key);
+	selection_each_metric(index, selection)
+		put_format(&keys, "%s%s", keys.count ? ", " : "",
+			   profile->metrics.items[index].key);
 	return error_remedy(error_usage("this result has no metric '%s'", typed), "it has %s%s",
 			    buffer_text(&keys),
 			    profile->timeline ? ""

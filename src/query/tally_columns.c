@@ -105,8 +105,9 @@ void tally_add_columns(const struct tally *tally, enum amounts amounts, enum amo
 		       struct table *table)
 {
 	const struct metrics *metrics = &tally->selection->profile->metrics;
-	selection_each_metric(i, tally->selection) amounts_each(which, amounts)
-		add_amount_columns(tally->selection, i, which, lead, table);
+	selection_each_metric(i, tally->selection)
+		amounts_each(which, amounts)
+			add_amount_columns(tally->selection, i, which, lead, table);
 	add_ratio_columns(tally->selection, amounts, lead, table);
 	if ((amounts & AMOUNTS_SELF) && tally->selection->profile->is_sampled) {
 		struct column samples = {"samples", "Samples", COLUMN_COUNT, .unit = "samples",
@@ -166,8 +167,7 @@ void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t r
 		     struct table *table)
 {
 	const struct metrics *metrics = &tally->selection->profile->metrics;
-	selection_each_metric(i, tally->selection)
-	{
+	selection_each_metric(i, tally->selection) {
 		struct amount amount = tally_amount_of(tally, row, i);
 		amounts_each(which, amounts) {
 			uint64_t value = which == AMOUNTS_SELF ? amount.self : amount.total;

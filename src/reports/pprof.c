@@ -66,8 +66,7 @@ static void choose_quantities(struct writer *writer)
 	const struct selection *selection = writer->selection;
 	if (writer->profile->is_sampled && writer->profile->has_cpu_time)
 		vector_push(&writer->metrics, SAMPLE_COUNT);
-	selection_each_metric(index, selection)
-	{
+	selection_each_metric(index, selection) {
 		const struct metric *metric = &writer->profile->metrics.items[index];
 		bool is_telling = selection->totals[index] && index != KNOWN_effective_time &&
 				  !text_equal(metric->key, known_metric_key(KNOWN_longest_wait)) &&

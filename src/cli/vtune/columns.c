@@ -107,13 +107,11 @@ struct error *add_amount_columns(struct vtune_report *report, const struct table
 {
 	const struct selection *selection = &report->selection;
 	bool has_totals = shown == SELF_AND_TOTAL_AMOUNTS;
-	selection_each_metric(index, selection)
-	{
+	selection_each_metric(index, selection) {
 		if (has_totals)
 			add_metric_column(report, ours, index, ":Total", sources);
 	}
-	selection_each_metric(index, selection)
-	{
+	selection_each_metric(index, selection) {
 		if (shown != LEADING_AMOUNT || index == selection->metric)
 			add_metric_column(report, ours, index, has_totals ? ":Self" : "", sources);
 	}

@@ -86,8 +86,7 @@ static void write_figures(struct page *page)
 {
 	const struct selection *selection = &page->report->selection;
 	write_figure(page, 0, "Elapsed Time", "elapsed_time");
-	selection_each_metric(index, selection)
-	{
+	selection_each_metric(index, selection) {
 		const struct metric *metric = &selection->profile->metrics.items[index];
 		const char *title = vtune_metric_title(metric, false, &page->arena);
 		const char *colon = title && index < KNOWN_wait_time ? strchr(title, ':') : NULL;

@@ -159,8 +159,7 @@ struct operation *operation_awaited(const struct profile *profile, thread_id thr
 {
 	const struct device_index *index = &profile->devices;
 	uint64_t until = MIN(instant, wait->end);
-	endings_between(ending, index, wait->start, until)
-	{
+	endings_between(ending, index, wait->start, until) {
 		struct operation *operation = ending->operation;
 		if (operation->start < until &&
 		    (wait->queue ? operation->queue == wait->queue
@@ -176,11 +175,10 @@ struct operation *operation_ahead_of(const struct profile *profile,
 {
 	const struct device_index *index = &profile->devices;
 	const struct device_queue *queues = index->queues.items;
-	endings_between(ending, index, operation->queued,
-			operation->start) if (ending->operation->start < operation->start &&
-					      queues[ending->operation->queue].device ==
-						      queues[operation->queue].device) return ending
-		->operation;
+	endings_between(ending, index, operation->queued, operation->start)
+		if (ending->operation->start < operation->start &&
+		    queues[ending->operation->queue].device == queues[operation->queue].device)
+			return ending->operation;
 	return NULL;
 }
 
