@@ -43,6 +43,12 @@ static inline void *map_get_pointer(const struct map *map, uint64_t key)
 	return map->count ? map_probe(map, key)->pointer : NULL;
 }
 
+/* In no particular order. The loop must neither add nor remove a key. */
+#define map_each(entry, map)                                           \
+	for (struct map_entry *entry = (map)->slots;                   \
+	     entry && entry < (map)->slots + (map)->capacity; entry++) \
+		if (entry->value)
+
 void map_put(struct map *map, uint64_t key, uint64_t value);
 void map_put_pointer(struct map *map, uint64_t key, const void *pointer);
 void map_remove(struct map *map, uint64_t key);

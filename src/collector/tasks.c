@@ -49,9 +49,8 @@ static void free_process(struct live_process *process)
 
 void tasks_deinit(struct tasks *tasks)
 {
-	for (size_t i = 0; i < tasks->process_by_pid.capacity; i++)
-		if (tasks->process_by_pid.slots[i].pointer)
-			free_process(tasks->process_by_pid.slots[i].pointer);
+	map_each(process, &tasks->process_by_pid)
+		free_process(process->pointer);
 	map_deinit(&tasks->process_by_pid);
 	map_deinit(&tasks->thread_by_tid);
 }
@@ -189,9 +188,9 @@ static void apply_find(struct tasks *tasks, const struct task_news *news)
 size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than)
 {
 	size_t count = 0;
-	for (size_t i = 0; i < tasks->process_by_pid.capacity; i++) {
-		const struct live_process *process = tasks->process_by_pid.slots[i].pointer;
-		count += process && process->record.pid != other_than && is_live(process);
+	map_each(entry, &tasks->process_by_pid) {
+		const struct live_process *process = entry->pointer;
+		count += process->record.pid != other_than && is_live(process);
 	}
 	return count;
 }

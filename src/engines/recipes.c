@@ -29,7 +29,7 @@ void recipe_book_follow(struct recipe_book *book, uint32_t tid, struct readings 
 
 void recipe_book_deinit(struct recipe_book *book)
 {
-	for (size_t i = 0; i < book->by_tid.capacity; i++)
-		free(book->by_tid.slots[i].pointer);
+	map_each(recipe, &book->by_tid)
+		free(recipe->pointer);
 	map_deinit(&book->by_tid);
 }

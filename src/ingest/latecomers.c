@@ -27,11 +27,9 @@ void latecomer_describe(struct latecomer *latecomer, struct namer *namer,
 
 void latecomers_deinit(struct latecomers *latecomers)
 {
-	for (size_t i = 0; i < latecomers->by_id.capacity; i++) {
-		struct latecomer *latecomer = latecomers->by_id.slots[i].pointer;
-		if (latecomer)
-			vector_free(&latecomer->frames);
-		free(latecomer);
+	map_each(entry, &latecomers->by_id) {
+		AUTO_FREE struct latecomer *latecomer = entry->pointer;
+		vector_free(&latecomer->frames);
 	}
 	map_deinit(&latecomers->by_id);
 }

@@ -33,11 +33,8 @@ void list_call_arcs(const struct selection *selection, arc_list *arcs)
 			caller = callee;
 		}
 	}
-	for (size_t i = 0; i < rows.capacity; i++) {
-		struct map_entry entry = rows.slots[i];
-		if (entry.value)
-			vector_push(arcs, (struct call_arc){entry.key >> 32, (uint32_t)entry.key,
-							    tally_amount(&tally, entry.value)});
-	}
+	map_each(row, &rows)
+		vector_push(arcs, (struct call_arc){row->key >> 32, (uint32_t)row->key,
+						    tally_amount(&tally, row->value)});
 	vector_sort(arcs, heaviest_first);
 }

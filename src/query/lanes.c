@@ -107,8 +107,8 @@ static void add_lanes_by_name(struct lanes *lanes, const struct window *window,
 	const char *title = text_from_bytes(&lanes->arena, bytes_of_text(track->series->title));
 	while (times.count && lane_by_name.count < MOST_NAMES) {
 		struct map_entry longest = {0};
-		for (size_t i = 0; i < times.capacity; i++)
-			longest = times.slots[i].value > longest.value ? times.slots[i] : longest;
+		map_each(time, &times)
+			longest = time->value > longest.value ? *time : longest;
 		map_remove(&times, longest.key);
 		vector_push(&lanes->list, (struct lane){track->series,
 							arena_format(&lanes->arena, "%s: %s", title,

@@ -35,11 +35,8 @@ struct weaver {
 
 static void weaver_deinit(struct weaver *weaver)
 {
-	for (size_t i = 0; i < weaver->loops_by_range.capacity; i++) {
-		struct function_loops *loops = weaver->loops_by_range.slots[i].pointer;
-		if (loops)
-			loop_map_deinit(&loops->map);
-	}
+	map_each(entry, &weaver->loops_by_range)
+		loop_map_deinit(&((struct function_loops *)entry->pointer)->map);
 	map_deinit(&weaver->loops_by_range);
 	map_deinit(&weaver->function_by_loop);
 	code_cache_deinit(&weaver->code);

@@ -44,8 +44,8 @@ void store_close(struct store *store)
 {
 	if (!store)
 		return;
-	for (size_t i = 0; i < store->statement_by_sql.capacity; i++)
-		sqlite3_finalize(store->statement_by_sql.slots[i].pointer);
+	map_each(statement, &store->statement_by_sql)
+		sqlite3_finalize(statement->pointer);
 	map_deinit(&store->statement_by_sql);
 	sqlite3_close(store->database);
 	sqlite3_vfs_unregister(&store->file_system);

@@ -252,10 +252,9 @@ void annotation_log_finish(struct annotation_log *log, uint64_t now)
 				 live && live->record.end_time ? live->record.end_time : now);
 		vector_free(&log->tasks.items[thread]);
 	}
-	for (size_t i = 0; i < log->span_by_key.capacity; i++) {
-		AUTO_FREE struct open_span *span = log->span_by_key.slots[i].pointer;
-		if (span)
-			close_span(log, span, now, EVENT_UNFINISHED);
+	map_each(span, &log->span_by_key) {
+		close_span(log, span->pointer, now, EVENT_UNFINISHED);
+		free(span->pointer);
 	}
 	vector_free(&log->tasks);
 	map_deinit(&log->span_by_key);

@@ -81,11 +81,11 @@ static void write_unfinished(struct device_log *log, const struct issue *issue)
  */
 static void give_up_on(struct device_log *log, struct map *issues)
 {
-	for (size_t i = 0; i < issues->capacity; i++) {
-		AUTO_FREE struct issue *issue = issues->slots[i].pointer;
-		if (issue && issue->command.queue)
+	map_each(entry, issues) {
+		AUTO_FREE struct issue *issue = entry->pointer;
+		if (issue->command.queue)
 			write_unfinished(log, issue);
-		else if (issue && issue->call.start > log->newest_done)
+		else if (issue->call.start > log->newest_done)
 			log->guest->house->losses[LOSS_OF_OPERATIONS]++;
 	}
 	map_deinit(issues);

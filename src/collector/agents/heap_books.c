@@ -98,13 +98,10 @@ void heap_books_retain(struct heap_books *books, struct holding holding)
 void heap_books_close(struct heap_books *books)
 {
 	heap_books_flush(books);
-	for (size_t i = 0; i < books->retained.capacity; i++) {
-		struct map_entry entry = books->retained.slots[i];
-		if (entry.value)
-			write_amount(books, &books->sites.items[(entry.key >> 32) - 1],
-				     JOURNAL_RETAINED_BYTES,
-				     &books->periods.items[(uint32_t)entry.key], entry.value);
-	}
+	map_each(entry, &books->retained)
+		write_amount(books, &books->sites.items[(entry->key >> 32) - 1],
+			     JOURNAL_RETAINED_BYTES, &books->periods.items[(uint32_t)entry->key],
+			     entry->value);
 	vector_each(site, &books->sites)
 		write_amount(books, site, JOURNAL_PEAK_BYTES,
 			     (const uint64_t[]){books->peak_time, books->peak_time},

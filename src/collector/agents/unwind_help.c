@@ -83,8 +83,7 @@ void unwind_help_answer(struct unwind_help *help, const struct guest *guest,
 
 void unwind_help_deinit(struct unwind_help *help)
 {
-	for (size_t i = 0; i < help->file_by_object.capacity; i++)
-		if (help->file_by_object.slots[i].value)
-			close((int)help->file_by_object.slots[i].value - 1);
+	map_each(file, &help->file_by_object)
+		close((int)file->value - 1);
 	map_deinit(&help->file_by_object);
 }

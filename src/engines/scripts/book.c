@@ -72,9 +72,9 @@ struct code_description *script_book_take(struct script_book *book, uint64_t ide
 void script_book_deinit(struct script_book *book)
 {
 	array_each(map, ((struct map *[]){&book->recipe_by_pid, &book->description_by_identity})) {
-		for (size_t i = 0; i < (*map)->capacity; i++)
-			if ((*map)->slots[i].value != TAKEN)
-				free((*map)->slots[i].pointer);
+		map_each(entry, *map)
+			if (entry->value != TAKEN)
+				free(entry->pointer);
 		map_deinit(*map);
 	}
 }

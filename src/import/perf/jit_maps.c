@@ -61,10 +61,9 @@ struct runtime *jit_map_of(struct jit_maps *maps, uint32_t pid)
 
 void jit_maps_deinit(struct jit_maps *maps)
 {
-	for (size_t i = 0; i < maps->by_pid.capacity; i++) {
-		AUTO_FREE struct jit_map *map = maps->by_pid.slots[i].pointer;
-		if (map)
-			entries_deinit(&map->entries);
+	map_each(entry, &maps->by_pid) {
+		AUTO_FREE struct jit_map *map = entry->pointer;
+		entries_deinit(&map->entries);
 	}
 	map_deinit(&maps->by_pid);
 }

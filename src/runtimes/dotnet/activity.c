@@ -131,8 +131,8 @@ static struct thread_activity *blocker_of(struct activity *activity,
 
 void activity_find_deadlocks(struct activity *activity, uint64_t begun_by)
 {
-	for (size_t i = 0; i < activity->threads.capacity; i++) {
-		struct thread_activity *first = activity->threads.slots[i].pointer, *thread = first;
+	map_each(entry, &activity->threads) {
+		struct thread_activity *first = entry->pointer, *thread = first;
 		for (size_t steps = 0;
 		     thread && !first->wait.is_deadlocked && steps < activity->threads.count;
 		     steps++) {
@@ -145,10 +145,8 @@ void activity_find_deadlocks(struct activity *activity, uint64_t begun_by)
 void activity_finish(struct activity *activity, uint64_t now)
 {
 	end_span(activity, &activity->farewell, now);
-	for (size_t i = 0; i < activity->threads.capacity; i++) {
-		struct thread_activity *thread = activity->threads.slots[i].pointer;
-		if (!thread)
-			continue;
+	map_each(entry, &activity->threads) {
+		struct thread_activity *thread = entry->pointer;
 		thread->wait.is_unfinished = true;
 		end_span(activity, &thread->wait, now);
 	}

@@ -248,17 +248,15 @@ bool catalogue_is_permanent(const struct catalogue *catalogue,
 
 void catalogue_deinit(struct catalogue *catalogue)
 {
-	for (size_t i = 0; i < catalogue->compilations_by_page.capacity; i++) {
-		compilation_list *list = catalogue->compilations_by_page.slots[i].pointer;
-		while (list && list->count)
+	map_each(page, &catalogue->compilations_by_page) {
+		compilation_list *list = page->pointer;
+		while (list->count)
 			retire(catalogue, list->items[0]);
-		if (list)
-			vector_free(list);
+		vector_free(list);
 	}
-	for (size_t i = 0; i < catalogue->threads.capacity; i++) {
-		struct compiling_thread *thread = catalogue->threads.slots[i].pointer;
-		if (thread)
-			vector_free(&thread->runs);
+	map_each(entry, &catalogue->threads) {
+		struct compiling_thread *thread = entry->pointer;
+		vector_free(&thread->runs);
 	}
 	map_deinit(&catalogue->name_by_method);
 	map_deinit(&catalogue->modules);

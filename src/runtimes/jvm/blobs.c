@@ -52,9 +52,8 @@ static void retire(struct blob *blob)
 
 void blobs_deinit(struct blobs *blobs)
 {
-	for (size_t i = 0; i < blobs->by_address.capacity; i++)
-		if (blobs->by_address.slots[i].pointer)
-			retire(blobs->by_address.slots[i].pointer);
+	map_each(blob, &blobs->by_address)
+		retire(blob->pointer);
 	map_deinit(&blobs->by_address);
 	map_deinit(&blobs->by_segment);
 	vector_free(&blobs->heaps);

@@ -128,8 +128,8 @@ void threads_forget(struct threads *threads, uint32_t tid)
 
 void threads_deinit(struct threads *threads)
 {
-	for (size_t i = 0; i < threads->by_tid.capacity; i++)
-		free(threads->by_tid.slots[i].pointer);
+	map_each(thread, &threads->by_tid)
+		free(thread->pointer);
 	map_deinit(&threads->by_tid);
 	interner_deinit(&threads->type_names);
 }

@@ -81,8 +81,8 @@ static void forget_thread(struct runtime *runtime, uint32_t tid)
 static void v8_close(struct runtime *runtime)
 {
 	struct v8 *v8 = (struct v8 *)runtime;
-	for (size_t i = 0; i < v8->isolate_by_tid.capacity; i++)
-		destroy_isolate(v8->isolate_by_tid.slots[i].pointer);
+	map_each(isolate, &v8->isolate_by_tid)
+		destroy_isolate(isolate->pointer);
 	map_deinit(&v8->isolate_by_tid);
 	v8_walker_deinit(&v8->walker);
 	if (v8->heap.runtime)

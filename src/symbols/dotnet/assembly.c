@@ -185,12 +185,12 @@ bool assembly_read_source(const struct assembly *assembly, const char *path, str
 			  struct source_text *source)
 {
 	const struct map *paths = &assembly->path_by_document;
-	for (size_t i = 0; i < paths->capacity; i++) {
-		if (paths->slots[i].pointer != path)
+	map_each(document, paths) {
+		if (document->pointer != path)
 			continue;
 		*source = (struct source_text){
 			arena_strdup(arena, path),
-			pdb_embedded_source(&assembly->pdb, paths->slots[i].key, arena), "the PDB"};
+			pdb_embedded_source(&assembly->pdb, document->key, arena), "the PDB"};
 		if (source->text.size)
 			return true;
 	}
