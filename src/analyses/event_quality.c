@@ -7,11 +7,6 @@ enum {
 	NEARLY_ALWAYS_PERCENT = 99
 };
 
-static const char *clean(struct arena *arena, const char *text)
-{
-	return text_from_bytes(arena, bytes_of_text(text));
-}
-
 /* Cycles and instructions are an extra to hotspots. */
 static bool is_missed(const struct part *part, const struct series *series)
 {
@@ -34,8 +29,8 @@ static void note_unsupported(const struct part *part, struct arena *arena, text_
 			if (is_missed(part, other) && text_equal(other->problem, series->problem))
 				put_format(&titles, "%s%s", titles.count ? ", " : "", other->title);
 		if (is_new)
-			NOTE("Not measured: %s; %s.", clean(arena, buffer_text(&titles)),
-			     clean(arena, series->problem));
+			NOTE("Not measured: %s; %s.", text_made_valid(arena, buffer_text(&titles)),
+			     text_made_valid(arena, series->problem));
 	}
 }
 

@@ -389,7 +389,7 @@ struct error *summary_init(struct summary *summary, const struct selection *sele
 	AUTO(buffer) struct buffer word = {0};
 	put_shell_word(&word, folder);
 	const char *quoted = text_from_bytes(arena, buffer_bytes(&word));
-	add_text(summary, "result", text_from_bytes(arena, bytes_of_text(folder)));
+	add_text(summary, "result", text_made_valid(arena, folder));
 	add_figures(summary, selection);
 	add_runtime_figures(summary, selection);
 	if (selection->profile->timeline)

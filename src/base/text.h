@@ -18,6 +18,11 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* Valid UTF-8, with U+FFFD for what is not. Needs a UTF-8 LC_CTYPE. */
 const char *text_from_bytes(struct arena *arena, struct bytes bytes);
+/* The same for a C string. NULL stays NULL. */
+static inline const char *text_made_valid(struct arena *arena, const char *text)
+{
+	return text ? text_from_bytes(arena, bytes_of_text(text)) : NULL;
+}
 
 /* "L1-dcache-loads:u" gives l1_dcache_loads_u. */
 const char *key_of_name(struct arena *arena, const char *name);

@@ -36,9 +36,14 @@ bool x86_ends_with_indirect_call(struct bytes code);
 /* The same, for any call. */
 bool x86_ends_with_call(struct bytes code);
 
+static inline bool x86_is_direct_call(struct x86_instruction instruction)
+{
+	return instruction.opcode == 0xe8;
+}
+
 static inline bool x86_is_call(struct x86_instruction instruction)
 {
-	return instruction.opcode == 0xe8 ||
+	return x86_is_direct_call(instruction) ||
 	       (instruction.opcode == 0xff && instruction.reg % 8 == 2);
 }
 

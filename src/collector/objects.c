@@ -70,8 +70,8 @@ struct mapped_object *objects_kernel(struct objects *objects)
 struct mapped_object *objects_truncation(struct objects *objects, enum walk_end end)
 {
 	if (!objects->truncations[end]) {
-		const char *name =
-			arena_format(&objects->arena, "[truncated: %s]", walk_end_reason(end));
+		const char *name = arena_format(&objects->arena, TRUNCATION_PREFIX "%s]",
+						walk_end_reason(end));
 		objects->truncations[end] = objects_add(
 			objects, (struct code_object){.kind = OBJECT_TRUNCATION, .function = name},
 			-1);

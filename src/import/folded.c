@@ -30,7 +30,7 @@ static frame_id frame_named(struct reader *reader, char *name, bool is_root)
 {
 	struct code_object function = {.kind = OBJECT_UNKNOWN, .function = name};
 	size_t length = strlen(name);
-	if (is_root && text_starts_with(name, "[truncated: "))
+	if (is_root && text_starts_with(name, TRUNCATION_PREFIX))
 		function.kind = OBJECT_TRUNCATION;
 	if (length > 4 && text_starts_with(name + length - 4, "_[") && name[length - 1] == ']' &&
 	    strchr("kjiw01", name[length - 2])) {

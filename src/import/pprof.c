@@ -162,7 +162,7 @@ static struct mapped_object *object_of_function(struct reader *reader, uint64_t 
 	const char *symbol = text_or_null(reader, function->symbol),
 		   *name = text_or_null(reader, function->name) ?: symbol ?: "[unknown]";
 	struct code_object code = {.kind = OBJECT_TRUNCATION, .function = name};
-	if (!text_starts_with(name, "[truncated: "))
+	if (!text_starts_with(name, TRUNCATION_PREFIX))
 		code = (struct code_object){
 			.kind = OBJECT_STUB,
 			.path = text_or_null(reader, mapping ? mapping->path : 0) ?: "[unknown]",

@@ -231,6 +231,7 @@ static inline bool series_is_sound(const struct series *series)
 #define SERIES_ROLES "roles"	     /* markers for which their thread had the role `value` */
 /* Markers for which their thread waited for a lock of its peer's. */
 #define SERIES_LOCK_WAITS "lock_waits"
+#define TRUNCATION_PREFIX "[truncated: " /* of the function of an OBJECT_TRUNCATION */
 #define SUBJECT_SYNC_OBJECT "sync_object"
 #define SUBJECT_FILE "file"
 #define SUBJECT_DATA "data_object"

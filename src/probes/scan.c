@@ -142,7 +142,7 @@ static void scan_instruction(struct scan *scan, uint64_t address,
 			     struct x86_instruction instruction)
 {
 	struct probed_function *function = scan->function;
-	if (is_direct_branch(instruction) || instruction.opcode == 0xe8)
+	if (is_direct_branch(instruction) || x86_is_direct_call(instruction))
 		follow_branch(scan, address, instruction);
 	else if (instruction.opcode == OPCODE_ADDRESS && instruction.is_relative)
 		follow_address(scan, address + instruction.size + instruction.displacement);

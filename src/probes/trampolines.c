@@ -90,7 +90,7 @@ static void put_call(const struct writer *writer, size_t offset, struct x86_inst
 	put_bytes(&out->code, bytes_of(&end, sizeof(end)));
 	put_bytes(&out->code, BYTES_LITERAL("\x48\x8d\x64\x24\x08")); /* lea 8(%rsp), %rsp */
 	put_relative(out, BYTES_LITERAL("\xff\x35"), literal);	      /* push */
-	if (instruction.opcode == 0xe8) {
+	if (x86_is_direct_call(instruction)) {
 		put_jump(out, end + instruction.immediate);
 		return;
 	}

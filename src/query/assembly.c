@@ -158,7 +158,7 @@ static const char *describe_target(struct listing *listing, const struct piece *
 	} targets = {range->targets, range->target_count};
 	const struct branch_target *named = vector_floor(&targets, offset, instruction->offset);
 	if (named && named->offset == instruction->offset)
-		return text_from_bytes(arena, bytes_of_text(named->name));
+		return text_made_valid(arena, named->name);
 	const struct listed_instruction *landing =
 		instruction->decoded.target_kind == TARGET_ADDRESS
 			? instruction_holding(range, &piece->instructions,

@@ -9,9 +9,7 @@ struct error *code_cache_find(struct code_cache *cache, const struct profile_fra
 		AUTO_VECTOR code_range_list read = {0};
 		TRY(part_read_code(frame->part, frame->frame.object, &cache->arena, &read));
 		code = ARENA_NEW(&cache->arena, code_range_list, 1);
-		*code = (code_range_list){
-			arena_copy(&cache->arena, read.items, read.count * sizeof(*read.items)),
-			read.count};
+		*code = (code_range_list){arena_copy_items(&cache->arena, &read), read.count};
 		map_put_pointer(&cache->by_object, object, code);
 	}
 	*range = vector_floor(code, start.v, frame->frame.address.v);

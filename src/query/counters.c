@@ -7,12 +7,11 @@ static void add_track(struct counter_totals *totals, const struct selection *sel
 {
 	struct arena *arena = &totals->arena;
 	const struct series *series = track->series;
-	uint32_t index = metrics_index_of(
-		&totals->counters,
-		(struct metric){text_from_bytes(arena, bytes_of_text(series->key)),
-				text_from_bytes(arena, bytes_of_text(series->title)),
-				text_from_bytes(arena, bytes_of_text(series->unit)),
-				series->flags & SERIES_WAS_NAMED});
+	uint32_t index = metrics_index_of(&totals->counters,
+					  (struct metric){text_made_valid(arena, series->key),
+							  text_made_valid(arena, series->title),
+							  text_made_valid(arena, series->unit),
+							  series->flags & SERIES_WAS_NAMED});
 	vector_extend_to(&totals->amounts, index + 1);
 	uint64_t begin = selection_begin_instant(selection);
 	uint64_t amount = 0, covered = 0;

@@ -104,7 +104,7 @@ static void add_lanes_by_name(struct lanes *lanes, const struct window *window,
 	vector_each(event, &track->events)
 		map_put(&times, subjects[event->subject].id,
 			map_get(&times, subjects[event->subject].id) + event->duration + 1);
-	const char *title = text_from_bytes(&lanes->arena, bytes_of_text(track->series->title));
+	const char *title = text_made_valid(&lanes->arena, track->series->title);
 	while (times.count && lane_by_name.count < MOST_NAMES) {
 		struct map_entry longest = {0};
 		map_each(time, &times)
@@ -168,14 +168,11 @@ void lanes_init(struct lanes *lanes, const struct window *window)
 		}
 		const char *unit = text_equal(track->series->unit, UNIT_NANOSECONDS)
 					   ? UNIT_SECONDS
-					   : text_from_bytes(&lanes->arena,
-							     bytes_of_text(track->series->unit));
+					   : text_made_valid(&lanes->arena, track->series->unit);
 		struct lane *lane = vector_push(
 			&lanes->list,
-			(struct lane){
-				track->series,
-				text_from_bytes(&lanes->arena, bytes_of_text(track->series->title)),
-				unit});
+			(struct lane){track->series,
+				      text_made_valid(&lanes->arena, track->series->title), unit});
 		if (track_is_counter(track) || is_of_sums(track->series)) {
 			lane->is_level = track_is_level(track);
 			lane->readings =

@@ -14,7 +14,7 @@ struct merger {
 
 static const char *clean(struct profile *profile, const char *text)
 {
-	return text ? text_from_bytes(&profile->arena, bytes_of_text(text)) : NULL;
+	return text_made_valid(&profile->arena, text);
 }
 
 static uint32_t intern_key(struct merger *merger, struct interner *interner, bool *added)

@@ -36,13 +36,12 @@ static void add_columns(const struct lanes *lanes, bool has_cpu_time, struct tab
 	struct arena *arena = &table->arena;
 	vector_each(lane, &lanes->list)
 		if (lane->readings)
-			table_add_column(
-				table,
-				(struct column){
-					text_from_bytes(arena, bytes_of_text(lane->series->key)),
-					arena_strdup(arena, lane->title), COLUMN_REAL,
-					.unit = arena_strdup(arena, lane->unit),
-					.is_level = lane->is_level});
+			table_add_column(table,
+					 (struct column){text_made_valid(arena, lane->series->key),
+							 arena_strdup(arena, lane->title),
+							 COLUMN_REAL,
+							 .unit = arena_strdup(arena, lane->unit),
+							 .is_level = lane->is_level});
 }
 
 /* Counts stay whole, and add up to their total. */

@@ -136,7 +136,7 @@ const struct fact *profile_fact(const struct profile *profile, enum fact_key key
 const char *profile_text(const struct profile *profile, enum fact_key key, struct arena *arena)
 {
 	const struct fact *fact = profile_fact(profile, key);
-	return fact && fact->text ? text_from_bytes(arena, bytes_of_text(fact->text)) : NULL;
+	return fact ? text_made_valid(arena, fact->text) : NULL;
 }
 
 uint64_t profile_sum(const struct profile *profile, enum fact_key key)

@@ -23,8 +23,7 @@ static struct source_lines split_lines(struct arena *arena, struct bytes text)
 				       ? 2
 				       : 1);
 	}
-	return (struct source_lines){
-		arena_copy(arena, lines.items, lines.count * sizeof(*lines.items)), lines.count};
+	return (struct source_lines){arena_copy_items(arena, &lines), lines.count};
 }
 
 struct error *source_cache_read(struct source_cache *cache, uint32_t id, struct source_lines *lines)
@@ -57,8 +56,8 @@ void source_cache_add_warnings(const struct source_cache *cache, struct table *t
 				       "not match the line numbers. Rebuild and collect again.",
 				       file->path);
 		else if (source->found_at)
-			table_add_note(
-				table, "The text of %s is from %s.", path_base_name(file->path),
-				text_from_bytes(&table->arena, bytes_of_text(source->found_at)));
+			table_add_note(table, "The text of %s is from %s.",
+				       path_base_name(file->path),
+				       text_made_valid(&table->arena, source->found_at));
 	}
 }

@@ -131,7 +131,7 @@ const char *text_printable(struct arena *arena, const char *text)
 		return text;
 	AUTO(buffer) struct buffer printable = {0};
 	size_t column = 0;
-	for (rest = text_from_bytes(arena, bytes_of_text(text)); *rest;) {
+	for (rest = text_made_valid(arena, text); *rest;) {
 		struct character character = character_at(rest);
 		if (*rest == '\t') {
 			character.width = TAB_WIDTH - column % TAB_WIDTH;

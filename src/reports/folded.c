@@ -49,9 +49,7 @@ void folded_write(FILE *out, const struct selection *selection, bool with_thread
 	vector_each(bucket, &selection->buckets) {
 		if (!bucket_lead(selection, bucket))
 			continue;
-		selection_path(selection, bucket, &path);
-		if (selection->query->folds_recursion)
-			path_fold_recursion(profile, &path);
+		selection_folded_path(selection, bucket, &path);
 		stack.count = 0;
 		if (with_threads)
 			put_thread(profile, selection->contexts.items[bucket->context].thread,

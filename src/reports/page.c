@@ -57,9 +57,9 @@ json_t *page_of_result(const struct profile *profile, const char *folder)
 					      json_sprintf("%s,function", key_name(key)));
 	return json_pack("{sbsbsbsssssssfsfsbsbsssosososo}", "is_sampled", profile->is_sampled,
 			 "has_cpu_time", profile->has_cpu_time, "has_times", profile->has_times,
-			 "name", text_from_bytes(&arena, bytes_of_text(folder)), "analysis",
-			 name ?: "", "command", profile_text(profile, FACT_command, &arena) ?: "",
-			 "begin", ns_to_seconds(profile->kept_from), "end",
+			 "name", text_made_valid(&arena, folder), "analysis", name ?: "", "command",
+			 profile_text(profile, FACT_command, &arena) ?: "", "begin",
+			 ns_to_seconds(profile->kept_from), "end",
 			 ns_to_seconds(profile->end_time - profile->start_time), "has_waits",
 			 profile->timeline != NULL, "has_managed_code",
 			 profile->place_of_managed_code != 0, "metric",

@@ -244,9 +244,7 @@ void pprof_write(FILE *out, const struct selection *selection, bool with_threads
 	choose_quantities(&writer);
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
-		selection_path(selection, bucket, &path);
-		if (selection->query->folds_recursion)
-			path_fold_recursion(selection->profile, &path);
+		selection_folded_path(selection, bucket, &path);
 		add_sample(&writer, bucket, &path, with_threads);
 	}
 	put_program_first(&writer);

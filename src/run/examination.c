@@ -3,11 +3,6 @@
 #include "base/text.h"
 #include "targets/target.h"
 
-static const char *kept(struct examination *examination, const char *text)
-{
-	return text ? text_from_bytes(&examination->arena, bytes_of_text(text)) : NULL;
-}
-
 static struct error *keep(void *context, const struct record *record, int fd)
 {
 	struct examination *examination = context;
@@ -17,15 +12,17 @@ static struct error *keep(void *context, const struct record *record, int fd)
 		return error_of_failure(&record->failure);
 	if (record->type == RECORD_ABILITY && ability->feature)
 		vector_push(&examination->abilities,
-			    (struct ability){kept(examination, ability->engine),
-					     kept(examination, ability->feature),
-					     kept(examination, ability->refusal),
-					     kept(examination, ability->remedy),
-					     kept(examination, ability->event_kind)});
+			    (struct ability){
+				    text_made_valid(&examination->arena, ability->engine),
+				    text_made_valid(&examination->arena, ability->feature),
+				    text_made_valid(&examination->arena, ability->refusal),
+				    text_made_valid(&examination->arena, ability->remedy),
+				    text_made_valid(&examination->arena, ability->event_kind)});
 	enum fact_key key = fact_key_named(record->type == RECORD_FACT ? record->fact.key : NULL);
 	if (key < FACT_COUNT)
 		examination->facts[key] = (struct fact){
-			fact_name(key), kept(examination, record->fact.text), record->fact.number};
+			fact_name(key), text_made_valid(&examination->arena, record->fact.text),
+			record->fact.number};
 	return NULL;
 }
 

@@ -56,3 +56,10 @@ struct error *result_resolve(const char *folder, const struct symbol_search *sea
 	}
 	return NULL;
 }
+
+struct error *result_read_facts(const char *folder, struct arena *arena, struct part *part)
+{
+	AUTO_VECTOR text_list files = {0};
+	TRY(result_folder_list_parts(&folder, arena, &files));
+	return part_load_facts(part, files.items[0]);
+}

@@ -18,6 +18,9 @@ struct result {
  */
 MUST_CHECK struct error *result_open(struct result *result, const char *folder);
 void result_deinit(struct result *result);
+/* Only the facts of its first part, which is quick. */
+MUST_CHECK struct error *result_read_facts(const char *folder, struct arena *arena,
+					   struct part *part);
 
 /* Adds the symbols and sources that can be found now to the result in `folder`, or the newest. */
 MUST_CHECK struct error *result_resolve(const char *folder, const struct symbol_search *search,

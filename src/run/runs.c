@@ -16,8 +16,7 @@ static struct error *add_result(struct runs *runs, const char *folder, enum side
 	struct result *result = *vector_push(&runs->results, must_calloc(1, sizeof(*result)));
 	TRY(result_open(result, arena_strdup(&runs->arena, folder)));
 	vector_push(&runs->list,
-		    (struct compared_run){&result->profile,
-					  text_from_bytes(&runs->arena, bytes_of_text(folder)),
+		    (struct compared_run){&result->profile, text_made_valid(&runs->arena, folder),
 					  side});
 	return NULL;
 }

@@ -132,7 +132,7 @@ static void become_collection(const struct launcher *launcher, int working_folde
 		sigprocmask(SIG_SETMASK, launcher->signal_mask, NULL);
 		execv("/proc/self/exe", (char *const *)words->items);
 	}
-	_exit(125);
+	_exit(STATUS_OWN_FAILURE);
 }
 
 struct error *launcher_start(struct launcher *launcher, const struct launch *launch)

@@ -17,20 +17,13 @@ static void list_folders(const struct library *library, struct arena *arena, tex
 
 static const char *clean(struct arena *arena, const char *text)
 {
-	return text_from_bytes(arena, bytes_of_text(text ?: ""));
-}
-
-static struct error *read_facts(const char *folder, struct arena *arena, struct part *part)
-{
-	AUTO_VECTOR text_list files = {0};
-	TRY(result_folder_list_parts(&folder, arena, &files));
-	return part_load_facts(part, files.items[0]);
+	return text_made_valid(arena, text ?: "");
 }
 
 static json_t *describe(const char *folder, struct arena *arena)
 {
 	AUTO(part) struct part part = {0};
-	struct error *error = read_facts(folder, arena, &part);
+	struct error *error = result_read_facts(folder, arena, &part);
 	const struct fact *facts = part.facts;
 	uint64_t start = facts[FACT_start_time].number,
 		 end = MAX(start, facts[FACT_end_time].number);
@@ -106,7 +99,7 @@ struct error *library_open_ahead(struct library *library)
 {
 	AUTO(arena) struct arena arena = {0};
 	AUTO(part) struct part part = {0};
-	struct error *doubt = read_facts(library->named, &arena, &part);
+	struct error *doubt = result_read_facts(library->named, &arena, &part);
 	library->is_opening =
 		!doubt && pthread_create(&library->opener, NULL, open_named, library) == 0;
 	error_free(doubt);
@@ -123,8 +116,7 @@ static void await_opener(struct library *library)
 /* A page knows a folder only by what can be shown of its name. */
 static bool is_called(const char *folder, const char *name, struct arena *arena)
 {
-	return text_equal(folder, name) ||
-	       text_equal(text_from_bytes(arena, bytes_of_text(folder)), name);
+	return text_equal(folder, name) || text_equal(text_made_valid(arena, folder), name);
 }
 
 static struct error *find_folder(const struct library *library, const char *name,

@@ -61,9 +61,8 @@ static enum MHD_Result add_parameter(void *parameters, enum MHD_ValueKind kind, 
 static void write_error(FILE *out, const struct error *error)
 {
 	AUTO(arena) struct arena arena = {0};
-	page_write(out, json_pack("{ssss}", "error",
-				  text_from_bytes(&arena, bytes_of_text(error->message)), "remedy",
-				  text_from_bytes(&arena, bytes_of_text(error->remedy ?: ""))));
+	page_write(out, json_pack("{ssss}", "error", text_made_valid(&arena, error->message),
+				  "remedy", text_made_valid(&arena, error->remedy ?: "")));
 }
 
 static enum MHD_Result follow_route(struct server *server, struct MHD_Connection *connection,

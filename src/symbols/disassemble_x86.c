@@ -50,7 +50,7 @@ static struct instruction decode_common(const struct code_range *range, size_t o
 	if (is_everyday(decoded))
 		return (struct instruction){.size = decoded.size};
 	bool is_conditional = x86_is_conditional_jump(decoded);
-	if (!is_conditional && !x86_is_direct_jump(decoded) && decoded.opcode != 0xe8)
+	if (!is_conditional && !x86_is_direct_jump(decoded) && !x86_is_direct_call(decoded))
 		return (struct instruction){0};
 	return (struct instruction){
 		.size = decoded.size,

@@ -205,7 +205,7 @@ static size_t find_places(struct namer *namer, const struct function *function, 
 /* An import is called through a pointer. */
 static const char *name_of_callee(struct namer *namer, struct x86_instruction call, uint64_t next)
 {
-	uint64_t target = call.opcode == 0xe8 ? next + call.immediate : 0, displacement;
+	uint64_t target = x86_is_direct_call(call) ? next + call.immediate : 0, displacement;
 	if (x86_is_call(call) && call.is_relative)
 		ReadProcessMemory(namer->process, (void *)(next + call.displacement), &target,
 				  sizeof(target), NULL);

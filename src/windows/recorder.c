@@ -58,8 +58,8 @@ stack_id recorder_intern_call(struct recorder *recorder, struct stack stack)
 stack_id recorder_truncation(struct recorder *recorder, enum walk_end end)
 {
 	if (end != WALK_AT_ROOT && !recorder->truncations[end]) {
-		const char *name =
-			arena_format(&recorder->arena, "[truncated: %s]", walk_end_reason(end));
+		const char *name = arena_format(&recorder->arena, TRUNCATION_PREFIX "%s]",
+						walk_end_reason(end));
 		struct frame mark = {recorder_add_object(
 			recorder,
 			(struct code_object){.kind = OBJECT_TRUNCATION, .function = name})};

@@ -70,11 +70,9 @@ static void describe_wait(const struct study *study, thread_id id, const struct 
 			vector_push(&frames, module->name);
 		previous = module;
 	}
-	vector_push(stacks, (struct finding_stack){profile->threads.items[id].name,
-						   profile->threads.items[id].tid,
-						   arena_copy(study->arena, frames.items,
-							      frames.count * sizeof(*frames.items)),
-						   frames.count});
+	vector_push(stacks, (struct finding_stack){
+				    profile->threads.items[id].name, profile->threads.items[id].tid,
+				    arena_copy_items(study->arena, &frames), frames.count});
 }
 
 static void add_finding(const struct study *study, const char *title, struct buffer *detail,
@@ -82,8 +80,7 @@ static void add_finding(const struct study *study, const char *title, struct buf
 {
 	study_add_finding(study, title, detail);
 	struct finding *finding = vector_last(&study->findings->list);
-	finding->stacks =
-		arena_copy(study->arena, stacks->items, stacks->count * sizeof(*stacks->items));
+	finding->stacks = arena_copy_items(study->arena, stacks);
 	finding->stack_count = stacks->count;
 	study_point_to(study, (struct evidence){"top-down", .metric = METRIC_WAIT_TIME});
 }

@@ -15,18 +15,11 @@ static struct error *find_result(struct vtune_line *line, const char **folder)
 	return vtune_find_folder(line, option_text(&line->arguments, "result-dir"), folder);
 }
 
-static struct error *read_facts(struct vtune_line *line, const char *folder, struct part *part)
-{
-	AUTO_VECTOR text_list files = {0};
-	TRY(result_folder_list_parts(&folder, &line->arena, &files));
-	return part_load_facts(part, files.items[0]);
-}
-
 static struct error *print_status(struct vtune_line *line, const char *folder,
 				  const struct progress *progress)
 {
 	AUTO(part) struct part part = {0};
-	TRY(read_facts(line, folder, &part));
+	TRY(result_read_facts(folder, &line->arena, &part));
 	const char *command = part.facts[FACT_command].text ?: "";
 	const char *program = arena_copy(&line->arena, command, strcspn(command, " "));
 	printf("PID=%" PRIu64 " STATE=%s NAME=%s\n",
@@ -42,7 +35,7 @@ static struct error *print_status(struct vtune_line *line, const char *folder,
 static struct error *check_for_detaching(struct vtune_line *line, const char *folder)
 {
 	AUTO(part) struct part part = {0};
-	TRY(read_facts(line, folder, &part));
+	TRY(result_read_facts(folder, &line->arena, &part));
 	return part.facts[FACT_command].text
 		       ? error_remedy(error_new("attune cannot honour -command detach for a "
 						"program that it launched"),

@@ -28,9 +28,8 @@ static uint32_t device_named(struct reader *reader, const struct profile_part *p
 	bool is_new;
 	uint32_t id = interner_add(&reader->device_keys, bytes_of_text(whole), &is_new);
 	if (is_new)
-		vector_push(
-			&profile->devices.devices,
-			(struct device){text_from_bytes(&profile->arena, bytes_of_text(whole))});
+		vector_push(&profile->devices.devices,
+			    (struct device){text_made_valid(&profile->arena, whole)});
 	return id;
 }
 
@@ -47,8 +46,7 @@ static uint32_t queue_of(struct reader *reader, const struct profile_part *part,
 						       ?: UNKNOWN_NAME);
 		const char *name =
 			arena_format(&profile->arena, "%s of %s",
-				     text_from_bytes(&profile->arena,
-						     bytes_of_text(queue->name ?: UNKNOWN_NAME)),
+				     text_made_valid(&profile->arena, queue->name ?: UNKNOWN_NAME),
 				     profile->devices.devices.items[device].name);
 		map_put(&reader->queue_by_key, key, profile->devices.queues.count);
 		vector_push(&profile->devices.queues, (struct device_queue){name, device, process});

@@ -147,8 +147,8 @@ static const char *name_of_target(const struct bodies *bodies, struct x86_instru
 			   instruction.base == X86_NONE && instruction.operand == X86_NONE;
 	uint64_t target =
 		is_indirect ? remote_word(&bodies->runtime->memory, next + instruction.displacement)
-		: instruction.opcode == 0xe8 ? next + instruction.immediate
-					     : 0;
+		: x86_is_direct_call(instruction) ? next + instruction.immediate
+						  : 0;
 	const struct compilation *callee = catalogue_find(bodies->catalogue, target, UINT64_MAX);
 	if (callee && callee->start == target && !callee->is_dynamic)
 		return callee->name;

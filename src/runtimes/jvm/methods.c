@@ -42,8 +42,7 @@ static uint32_t read_lines(struct vm *vm, struct method *method, struct bytes bo
 		first = MIN(first ?: last.line, last.line);
 	}
 	vector_sort(&lines, by_offset);
-	method->lines.items =
-		arena_copy(&vm->arena, lines.items, lines.count * sizeof(*lines.items));
+	method->lines.items = arena_copy_items(&vm->arena, &lines);
 	method->lines.count = lines.count;
 	return first;
 }

@@ -195,7 +195,7 @@ static bool is_leaving(struct climb *climb, struct bytes code, struct position *
 static struct branch read_branch(struct bytes code)
 {
 	struct x86_instruction instruction = x86_decode(code);
-	bool is_call = instruction.opcode == 0xe8;
+	bool is_call = x86_is_direct_call(instruction);
 	return (struct branch){instruction.size ?: 1,
 			       is_call || x86_is_direct_jump(instruction) ||
 				       x86_is_conditional_jump(instruction),

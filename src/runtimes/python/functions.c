@@ -54,9 +54,8 @@ static void read_lines(struct python_functions *functions, const struct code_des
 	if (complete(&functions->runtime->memory, code->lines, code->line_bytes, &table))
 		python_lines_decode(functions->layout->minor, buffer_bytes(&table),
 				    code->first_line, &lines);
-	function->lines = (python_line_list){
-		arena_copy(&functions->arena, lines.items, lines.count * sizeof(*lines.items)),
-		lines.count};
+	function->lines =
+		(python_line_list){arena_copy_items(&functions->arena, &lines), lines.count};
 }
 
 static struct python_function *describe(struct python_functions *functions,

@@ -116,10 +116,8 @@ bool function_read_bytecode(struct isolate *isolate, struct v8_function *functio
 	if (!function->positions.count && function_has_bytecode(heap, shared, bytecode) &&
 	    positions_read(heap, v8_word(heap, bytecode, heap->layout.release.bytecode_positions),
 			   &positions))
-		function->positions =
-			(position_list){arena_copy(&isolate->arena, positions.items,
-						   positions.count * sizeof(*positions.items)),
-					positions.count};
+		function->positions = (position_list){arena_copy_items(&isolate->arena, &positions),
+						      positions.count};
 	function->bytecode = function->positions.count ? bytecode : 0;
 	return true;
 }

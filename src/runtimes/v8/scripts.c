@@ -62,9 +62,7 @@ static struct v8_script *describe(struct isolate *isolate, uint64_t object)
 			path_of(&isolate->arena, text),
 			text_starts_with(text, "node:"),
 			1 + smi_value(v8_word(heap, object, SCRIPT_FIRST_LINE)),
-			{arena_copy(&isolate->arena, finder.starts.items,
-				    finder.starts.count * sizeof(struct line_start)),
-			 finder.starts.count}};
+			{arena_copy_items(&isolate->arena, &finder.starts), finder.starts.count}};
 	}
 	vector_free(&finder.starts);
 	return script;
