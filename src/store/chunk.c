@@ -67,20 +67,21 @@ bool chunk_open(struct chunk_reader *reader, struct bytes compressed)
 		return false;
 	struct cursor cursor = cursor_over(buffer_bytes(&reader->plain));
 	reader->rows = take_uleb(&cursor);
-	array_each(column, reader->columns) {
-		struct bytes stored =
-			cursor_left(&cursor) ? take_counted(&cursor) : (struct bytes){0};
-		*column = cursor_over(
-			column == reader->columns ? stored : without_zeros(stored, reader->rows));
-	}
+	array_each(column, reader->columns)
+		*column = cursor_over(cursor_left(&cursor) ? take_counted(&cursor)
+							   : (struct bytes){0});
 	/* Every row has a byte in the first column. */
 	return !cursor.failed && reader->rows <= reader->columns[0].bytes.size;
 }
 
 bool chunk_open_events(struct chunk_reader *reader, struct bytes compressed)
 {
-	return ZSTD_getFrameContentSize(compressed.data, compressed.size) <= LARGEST_EVENT_CHUNK &&
-	       chunk_open(reader, compressed) && reader->rows <= EVENTS_PER_CHUNK;
+	if (ZSTD_getFrameContentSize(compressed.data, compressed.size) > LARGEST_EVENT_CHUNK ||
+	    !chunk_open(reader, compressed) || reader->rows > EVENTS_PER_CHUNK)
+		return false;
+	for (size_t i = 1; i < ARRAY_SIZE(reader->columns); i++)
+		reader->columns[i].bytes = without_zeros(reader->columns[i].bytes, reader->rows);
+	return true;
 }
 
 #define ALL_ENDS UINT64_C(0x8080808080808080)

@@ -1,5 +1,7 @@
 #include "support/unit.h"
 
+#include <zstd.h>
+
 #include "base/map.h"
 #include "store/chunk.h"
 
@@ -38,4 +40,18 @@ TEST(columns_come_back_in_batches_of_any_size)
 	assert_false(chunk_is_sound(&reader));
 }
 
-RUN_TESTS(cmocka_unit_test(columns_come_back_in_batches_of_any_size))
+TEST(a_zero_byte_of_code_comes_back)
+{
+	const uint8_t one_row_of_two_columns[] = {1, 1, 5, 1, 0};
+	uint8_t frame[64];
+	size_t size = ZSTD_compress(frame, sizeof(frame), one_row_of_two_columns,
+				    sizeof(one_row_of_two_columns), 1);
+	AUTO(chunk_reader) struct chunk_reader reader = {0};
+	assert_true(chunk_open(&reader, bytes_of(frame, size)));
+	assert_int_equal(chunk_unsigned(&reader, 0), 5);
+	assert_int_equal(take_bytes(&reader.columns[1], 1).size, 1);
+	assert_true(chunk_is_sound(&reader));
+}
+
+RUN_TESTS(cmocka_unit_test(columns_come_back_in_batches_of_any_size),
+	  cmocka_unit_test(a_zero_byte_of_code_comes_back))
