@@ -14,6 +14,7 @@ unit_tests = [
   'engines_perf',
   'engines_pmu',
   'ingest_worklist',
+  'runtimes_unicode',
   'store_chunk',
   'symbols_damaged',
   'symbols_demangle',

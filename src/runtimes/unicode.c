@@ -23,16 +23,21 @@ void put_code_units(struct buffer *out, struct bytes units, size_t unit_size)
 {
 	for (struct cursor cursor = cursor_over(units); cursor_left(&cursor);) {
 		uint32_t unit = take_unsigned(&cursor, unit_size);
-		put_character(out, unit >> 10 == 0xd800 >> 10
-					   ? of_surrogates(unit, take_u16(&cursor))
-					   : unit);
+		struct cursor after = cursor;
+		uint32_t next = unit >> 10 == 0xd800 >> 10 ? take_u16(&after) : 0;
+		if (next >> 10 == 0xdc00 >> 10) {
+			unit = of_surrogates(unit, next);
+			cursor = after;
+		}
+		put_character(out, unit);
 	}
 }
 
 void put_modified_utf8(struct buffer *out, struct bytes text)
 {
 	for (const uint8_t *at = text.data; at && at < text.data + text.size; at++) {
-		if (text.data + text.size - at >= 6 && at[0] == 0xed && at[1] >> 4 == 0xa) {
+		if (text.data + text.size - at >= 6 && at[0] == 0xed && at[1] >> 4 == 0xa &&
+		    at[3] == 0xed && at[4] >> 4 == 0xb) {
 			put_character(out, of_surrogates(at[1] << 6 | (at[2] & 0x3f),
 							 at[4] << 6 | (at[5] & 0x3f)));
 			at += 5;
