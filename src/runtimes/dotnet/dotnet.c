@@ -67,6 +67,8 @@ static const char *find_problem(struct dotnet *dotnet)
 				       "diagnostics socket did not answer in time; is it stopped?",
 		[LISTENER_DAMAGED] = "may lack names of JIT code and GC pauses, as its stream of "
 				     "events was damaged; collect again",
+		[LISTENER_FLOODED] = "may lack names of JIT code, as its list of methods is over "
+				     "128 MB; launch it under attune",
 	};
 	/* One that ended before it had run any code needs no excuse. */
 	if (dotnet->heard.failure &&

@@ -95,8 +95,11 @@ static void receive(struct listener *listener, struct session *session)
 	trace->lost_events = 0;
 	if (trace->is_damaged)
 		fail(listener, LISTENER_DAMAGED);
+	bool is_flooded = session->batch.size > LARGEST_BACKLOG;
+	if (is_flooded)
+		fail(listener, LISTENER_FLOODED);
 	if (size <= 0 || trace->has_ended || trace->is_damaged ||
-	    (session->has_reply && !session->id) || session->batch.size > LARGEST_BACKLOG)
+	    (session->has_reply && !session->id) || is_flooded)
 		close_descriptor(&session->stream);
 }
 

@@ -14,6 +14,7 @@ enum listener_failure {
 	LISTENER_REFUSED,
 	LISTENER_NO_ANSWER,
 	LISTENER_DAMAGED,
+	LISTENER_FLOODED,
 };
 
 struct listener_state {
