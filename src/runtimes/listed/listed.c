@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "runtimes/listed/sites.h"
 
@@ -11,6 +12,7 @@ struct listed {
 	struct list_file file;
 	struct listed_entries entries;
 	struct listed_sites sites;
+	uint64_t sought_at; /* a file that was not there then lists no code of an earlier sample */
 	void (*read)(struct list_file *file, struct listed_entries *entries);
 };
 
@@ -55,6 +57,8 @@ static void update(struct runtime *runtime, uint64_t now)
 {
 	(void)now;
 	struct listed *listed = (struct listed *)runtime;
+	if (!listed->read)
+		listed->sought_at = clock_now();
 	int fd;
 	if (!listed->read && runtime->ops == &jitdump_ops)
 		begin(listed, dup(runtime->library_fd), "with a jitdump", jitdump_read);
@@ -73,7 +77,7 @@ static struct code_site locate(struct runtime *runtime, const struct snapshot *s
 {
 	(void)floor;
 	struct listed *listed = (struct listed *)runtime;
-	if (snapshot->time > listed->file.read_at)
+	if (snapshot->time > (listed->read ? listed->file.read_at : listed->sought_at))
 		update(runtime, snapshot->time);
 	return listed->read ? sites_locate(&listed->sites, pc.v, is_exact, snapshot->time)
 			    : (struct code_site){0};
