@@ -112,7 +112,8 @@ static json_t *page_of_summary(const struct summary *summary, const text_list *m
 {
 	json_t *page = json_of_summary(summary);
 	vector_each(note, more_notes)
-		json_array_insert_new(json_object_get(page, "notes"), 0, json_string(*note));
+		json_array_insert_new(json_object_get(page, "notes"), note - more_notes->items,
+				      json_string(*note));
 	vector_each(lacking, &summary->modules)
 		if (lacking->note)
 			json_array_append_new(json_object_get(page, "notes"),

@@ -16,8 +16,9 @@ static const char *lead(const struct profile *profile)
 static void find(const struct study *study)
 {
 	const struct metrics *metrics = &study->profile->metrics;
+	size_t before = study->findings->list.count;
 	metrics_each_named(metric, metrics) {
-		if (!metric->samples || study->findings->list.count == MOST_FINDINGS)
+		if (!metric->samples || study->findings->list.count - before == MOST_FINDINGS)
 			continue;
 		struct culprit culprit = culprit_of(study, metric->key, NULL);
 		if (!culprit.function)
