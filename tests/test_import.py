@@ -126,6 +126,7 @@ def test_damaged_pprof(attune, go_profiles):
     assert "its own units" in refused(attune, zipped, "--unit", "bytes", status=2)
     header = b"\x32\x00\x32\x01x\x0a\x02\x08\x01"
     assert "parts that it does not have" in refused(attune, header + b"\x12\x04\x08\x09\x10\x01")
+    assert "over 64 sample types" in refused(attune, header + header[-4:] * 64)
     assert "negative" in refused(attune, header + b"\x12\x0b\x10" + b"\xff" * 9 + b"\x01")
 
 

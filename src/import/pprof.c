@@ -272,6 +272,10 @@ static struct error *explain_unreadable(const struct reader *reader)
 	if (reader->memory > MOST_MEMORY)
 		return error_remedy(error_new("%s would take over 1 GB to read", input->name),
 				    "import a shorter profile");
+	if (reader->profile && reader->profile->n_quantities > MOST_QUANTITIES)
+		return error_remedy(
+			error_new("%s has over %d sample types", input->name, MOST_QUANTITIES),
+			"keep fewer of them");
 	if (input->is_cut)
 		return error_remedy(error_new("%s is cut off", input->name),
 				    "copy it again; a pprof profile cannot be read in part");
