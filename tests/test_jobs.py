@@ -58,6 +58,13 @@ def test_jobs_without_a_folder_and_with_only_some_ranks(attune, folder):
     assert "This result has 2 of the job's 4 ranks." in summary["notes"]
 
 
+def test_job_in_a_folder_that_it_cannot_write_to(plain_attune, folder):
+    run_job(plain_attune, range(2), "hotspots", "true", count=2)
+    folder.chmod(0o555)
+    errors = run_job(plain_attune, range(2), "hotspots", "true", count=2, job=2, status=125)
+    assert all("r001hs" in text and "denied" in text for text in errors)
+
+
 def test_batch_script_and_lone_task_are_no_ranks(attune):
     for settings in (["SLURM_PROCID=0"], ["SLURM_PROCID=0", "SLURM_STEP_NUM_TASKS=1"]):
         result = attune.under("env", *settings).collect("true")

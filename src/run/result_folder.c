@@ -107,8 +107,8 @@ static const char *numbered_folder_of_job(const char *suffix, const char *part, 
 		const char *folder = arena_format(arena, "r%03lu%s", number, suffix);
 		if (number >= next && rename(draft, folder) == 0)
 			return folder;
-		if (handle < 0 || (holds(folder, mark) && !holds(folder, part)) ||
-		    (number >= next && access(folder, F_OK) < 0)) {
+		if ((holds(folder, mark) && !holds(folder, part)) ||
+		    (number >= next && (handle < 0 || access(folder, F_OK) < 0))) {
 			unlinkat(handle, mark, 0);
 			rmdir(draft);
 			return folder;
