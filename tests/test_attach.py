@@ -53,6 +53,7 @@ def test_plain_user_attaches_by_name(
     assert server.poll() is None
 
 
+@pytest.mark.safety
 def test_sleeping_thread_is_never_woken(each_engine, attune, own_processes, programs):
     sleeper = own_processes(programs.build("sensitive.c"), "sleeps_until_input").wait_until_ready()
     wait_until(lambda: sleeper.status("State") == {"State:\tS (sleeping)"})
@@ -63,6 +64,7 @@ def test_sleeping_thread_is_never_woken(each_engine, attune, own_processes, prog
     assert sleeper.communicate("\n")[0] == ""
 
 
+@pytest.mark.safety
 def test_stopped_process_stays_stopped(each_engine, attune, server):
     server.send_signal(signal.SIGSTOP)
     wait_until(lambda: server.status("State") == {"State:\tT (stopped)"})

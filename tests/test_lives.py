@@ -62,6 +62,7 @@ def test_writes_are_whole_or_else_counted(attune, programs):
     )
 
 
+@pytest.mark.safety
 def test_every_signal_arrives(attune, programs):
     result = attune.collect(programs.build("sensitive.c"), "signals_itself")
     assert result.program_output == "ready\n"
