@@ -72,6 +72,7 @@ struct error *door_open(struct door *door, const struct plan *plan)
 	*door = (struct door){true, .library = -1};
 	door->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	door->wakeup = epoll_create1(EPOLL_CLOEXEC);
+	door->spare = fcntl(door->wakeup, F_DUPFD_CLOEXEC, 0);
 	uint8_t secret[sizeof(door->keys) / 2] = {0};
 	bool is_random = getrandom(secret, sizeof(secret), 0) == sizeof(secret);
 	AUTO(buffer) struct buffer digits = {0};
@@ -102,6 +103,7 @@ void door_deinit(struct door *door)
 	close_descriptor(&door->listener);
 	close_descriptor(&door->wakeup);
 	close_descriptor(&door->library);
+	close_descriptor(&door->spare);
 	free(door->message);
 	*door = (struct door){0};
 }
@@ -133,10 +135,22 @@ static bool hear(struct door *door, int caller, struct asked *asked)
 	return true;
 }
 
+/* One that stayed in the queue would wait in vain, and wake us for ever. */
+static int accept_or_turn_away(struct door *door)
+{
+	int caller = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC);
+	if (caller < 0 && errno == EMFILE) {
+		close_descriptor(&door->spare);
+		close_descriptor(&(int){accept4(door->listener, NULL, NULL, SOCK_CLOEXEC)});
+		door->spare = fcntl(door->wakeup, F_DUPFD_CLOEXEC, 0);
+	}
+	return caller;
+}
+
 static int take_caller(struct door *door, int fd)
 {
 	if (fd == door->listener)
-		return accept4(fd, NULL, NULL, SOCK_CLOEXEC);
+		return accept_or_turn_away(door);
 	size_t kept = 0;
 	vector_each(caller, &door->callers)
 		if (*caller != fd)

@@ -8,6 +8,7 @@
 struct door {
 	bool is_open;
 	int listener, library;
+	int spare;  /* given up to turn a caller away when no descriptor is left */
 	int wakeup; /* readable when somebody is there */
 	struct agent_keys keys;
 	VECTOR(int) callers; /* who have yet to ask */
