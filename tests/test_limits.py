@@ -22,6 +22,17 @@ def capped(attune):
     return attune.under("prlimit", f"--data={600 << 20}", "--cpu=30")
 
 
+@pytest.mark.heavy
+def test_more_programs_than_descriptors(root_attune, folder, programs):
+    shutil.copy("/bin/true", folder / "program")
+    for number in range(4000):
+        (folder / f"program{number}").hardlink_to(folder / "program")
+    script = 'for each in program?*; do "./$each"; done; exec "$0" 200 0 0'
+    attune = root_attune.under("prlimit", "--nofile=2000")
+    result = attune.collect("sh", "-c", script, programs.build("split.c"))
+    assert result.stacks().through("main", "two_lines").total() > 100_000
+
+
 def zstd_frame(start, ones):
     """Of those bytes, and then so many blocks that are full of ones."""
     frame = struct.pack("<IBQ", 0xFD2FB528, 0xE0, len(start) + ones * ZSTD_BLOCK)

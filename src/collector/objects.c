@@ -159,6 +159,21 @@ struct mapped_object *objects_of_mapping(struct objects *objects, const struct m
 		       : object;
 }
 
+void objects_close_unmapped(struct objects *objects, const struct map *mapped)
+{
+	AUTO_VECTOR VECTOR(uint64_t) closed = {0};
+	map_each(entry, &objects->by_identity) {
+		struct mapped_object *object = entry->pointer;
+		if (object->is_loaded || object->record.id || object->runtime ||
+		    object->has_listed_bundle || map_get(mapped, object->local_id))
+			continue;
+		close_descriptor(&object->fd);
+		vector_push(&closed, entry->key);
+	}
+	vector_each(key, &closed)
+		map_remove(&objects->by_identity, *key);
+}
+
 static bool load_assembly(struct mapped_object *object)
 {
 	struct pe_table table = {0};

@@ -1,4 +1,4 @@
-/* The code objects that the target has mapped. Each file is held open from its first mapping on. */
+/* The code objects that the target has mapped. A file is held open from its mapping on. */
 #pragma once
 
 #include "binary/dotnet/bundle.h"
@@ -40,6 +40,8 @@ void objects_deinit(struct objects *objects);
 /* Takes over `fd`, which may be -1. */
 struct mapped_object *objects_add(struct objects *objects, struct code_object record, int fd);
 struct mapped_object *objects_of_mapping(struct objects *objects, const struct mapping_news *news);
+/* Closes the files that nothing has read, unless `mapped` has their local id. */
+void objects_close_unmapped(struct objects *objects, const struct map *mapped);
 struct mapped_object *objects_unknown(struct objects *objects);
 struct mapped_object *objects_kernel(struct objects *objects);
 struct mapped_object *objects_truncation(struct objects *objects, enum walk_end end);

@@ -12,6 +12,10 @@ enum {
 	MOST_REMEMBERED_STACKS = 1 << 20
 };
 
+enum {
+	FILES_BETWEEN_SWEEPS = 256
+};
+
 static void record_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct recorder *recorder = context;
@@ -49,6 +53,18 @@ static void record_task(void *context, const struct task_news *news)
 		managed_hear_of_fork(&recorder->managed, news);
 }
 
+/* A build that runs what it compiles would use up our descriptors, and pin deleted files. */
+static void close_files_of_ended_programs(struct recorder *recorder)
+{
+	struct objects *objects = &recorder->unwinder.objects;
+	if (objects->by_identity.count < recorder->files_after_sweep + FILES_BETWEEN_SWEEPS)
+		return;
+	AUTO(map) struct map mapped = {0};
+	tasks_list_mapped_objects(&recorder->tasks, &mapped);
+	objects_close_unmapped(objects, &mapped);
+	recorder->files_after_sweep = objects->by_identity.count;
+}
+
 static void record_mapping(void *context, const struct mapping_news *news)
 {
 	struct recorder *recorder = context;
@@ -60,6 +76,7 @@ static void record_mapping(void *context, const struct mapping_news *news)
 	struct mapped_object *object = objects_of_mapping(&recorder->unwinder.objects, news);
 	tasks_add_mapping(&recorder->tasks, news, object);
 	managed_hear_of_mapping(&recorder->managed, news, object);
+	close_files_of_ended_programs(recorder);
 }
 
 static void record_switch(void *context, const struct switch_news *news)

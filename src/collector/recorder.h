@@ -21,6 +21,7 @@ struct recorder {
 	struct lookout lookout;
 	struct affinity affinity;
 	uint64_t flushed_until;
+	size_t files_after_sweep;
 };
 
 void recorder_init(struct recorder *recorder, struct capture_writer *writer);

@@ -185,6 +185,15 @@ static void apply_find(struct tasks *tasks, const struct task_news *news)
 	apply_name(tasks, news);
 }
 
+void tasks_list_mapped_objects(const struct tasks *tasks, struct map *mapped)
+{
+	map_each(entry, &tasks->process_by_pid) {
+		const struct live_process *process = entry->pointer;
+		vector_each(mapping, &process->space)
+			map_put(mapped, mapping->object->local_id, true);
+	}
+}
+
 size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than)
 {
 	size_t count = 0;
