@@ -69,6 +69,30 @@ static uint32_t *order_by_context(const struct selection *selection, bool tells_
 	return order;
 }
 
+struct candidate {
+	uint32_t group;
+	uint64_t amount;
+};
+
+typedef VECTOR(struct candidate) candidate_list;
+
+static int greatest_first(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+/* Below it, a row cannot be among the first `limit`. Cells for all would double the memory. */
+static uint64_t least_shown_amount(const candidate_list *candidates, size_t limit)
+{
+	if (!limit || candidates->count <= limit)
+		return 0;
+	AUTO_VECTOR VECTOR(uint64_t) amounts = {0};
+	vector_each(candidate, candidates)
+		vector_push(&amounts, candidate->amount);
+	vector_sort(&amounts, greatest_first);
+	return amounts.items[limit - 1];
+}
+
 struct error *view_flat(const struct selection *selection, struct table *table)
 {
 	const struct query *query = selection->query;
@@ -128,20 +152,29 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 	table->columns.items[total - 1].is_hidden = table->columns.items[total].is_hidden =
 		!has_calls;
 	bool by_total = query->sort && table_find_column(table, query->sort) == total - 1;
+	AUTO_VECTOR candidate_list candidates = {0};
 	for (uint32_t group = 1; group < tally.rows.count; group++) {
-		if ((query->limit && !tally_shows_row(&tally, group)) ||
-		    (query->search && !groups_match_search(&groups, group)))
-			continue;
 		struct amount amount = tally_amount(&tally, group);
-		if (percent_of(by_total ? amount.total : amount.self,
-			       selection->totals[selection->metric]) < query->min_percent) {
+		if ((!query->limit || tally_shows_row(&tally, group)) &&
+		    (!query->search || groups_match_search(&groups, group)))
+			vector_push(&candidates, (struct candidate){group, by_total ? amount.total
+										    : amount.self});
+	}
+	uint64_t least =
+		by_total || !query->sort ? least_shown_amount(&candidates, query->limit) : 0;
+	vector_each(candidate, &candidates) {
+		if (candidate->amount < least ||
+		    percent_of(candidate->amount, selection->totals[selection->metric]) <
+			    query->min_percent) {
 			table->rows_omitted++;
 			continue;
 		}
+		uint32_t group = candidate->group;
 		groups_add_cells(&groups, group, table);
 		if (shows_tiers)
 			table_add_text(table, describe_tiers(profile, &amount_by_tier, group,
-							     amount.self, &table->arena));
+							     tally_amount(&tally, group).self,
+							     &table->arena));
 		tally_add_cells(&tally, AMOUNTS_BOTH, group, table);
 	}
 	table_sort(table, total);
