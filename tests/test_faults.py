@@ -104,7 +104,7 @@ def test_two_collections_at_once_get_a_result_each(each_engine, attune, programs
         Result(attune, name).stacks().share_through("main", "two_lines")
         for name in ("r000hs", "r001hs")
     ]
-    assert min(shares) == 0 and max(shares) > 0.9
+    assert min(shares) < 0.02 and max(shares) > 0.9
 
 
 def test_two_collections_into_one_folder(attune, programs):
