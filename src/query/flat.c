@@ -86,11 +86,11 @@ static uint64_t least_shown_amount(const candidate_list *candidates, size_t limi
 {
 	if (!limit || candidates->count <= limit)
 		return 0;
-	AUTO_VECTOR VECTOR(uint64_t) amounts = {0};
-	vector_each(candidate, candidates)
-		vector_push(&amounts, candidate->amount);
-	vector_sort(&amounts, greatest_first);
-	return amounts.items[limit - 1];
+	AUTO_FREE uint64_t *amounts = must_calloc(candidates->count, sizeof(*amounts));
+	for (size_t i = 0; i < candidates->count; i++)
+		amounts[i] = candidates->items[i].amount;
+	qsort(amounts, candidates->count, sizeof(*amounts), greatest_first);
+	return amounts[limit - 1];
 }
 
 struct error *view_flat(const struct selection *selection, struct table *table)
