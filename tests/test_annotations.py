@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from support import interpreters
 from support.agents import (
     API,
     EXAMPLES,
@@ -160,8 +161,10 @@ def test_java_example(attune, jdk, folder):
     check_example(attune, [jdk.home / "bin/java", "-cp", folder, "Orders"], "price")
 
 
-def test_javascript_example(root_attune):
-    check_example(root_attune, ["node", EXAMPLES / "orders.js"], "price")
+@pytest.mark.heavy
+def test_javascript_example(root_attune, workspace):
+    node = interpreters.node(workspace, "24").program
+    check_example(root_attune, [node, EXAMPLES / "orders.js"], "price")
 
 
 @pytest.mark.heavy
