@@ -225,7 +225,7 @@ static thread_id thread_of(struct reader *reader, const Pprof__Sample *sample)
 	struct tasks *tasks = &reader->transcript->tasks;
 	if (!tid)
 		return 0;
-	if (!map_get(&tasks->process_by_pid, news.pid))
+	if (!tasks_find_process(tasks, news.pid))
 		tasks_apply(tasks, &news);
 	const struct live_thread *known = tasks_find_thread(tasks, tid);
 	if (!known || !known->record.id)

@@ -13,8 +13,6 @@ enum {
 	LONGEST_LEAF = 64,
 	LARGEST_LISTING = 256 << 10,
 	FREE_ALLOWANCE = 256,
-	LEAF_ALLOWANCE = 1024,
-	CALLER_ALLOWANCE = 16,
 	DEEPEST_INLINING = 32,
 };
 
@@ -266,7 +264,7 @@ const struct site *image_site(struct recorder *recorder, HANDLE process,
 	}
 	struct function *function = site->function;
 	if (function && !function->is_listed && function->size - 1 < LARGEST_LISTING) {
-		function->allowance += is_leaf ? LEAF_ALLOWANCE : CALLER_ALLOWANCE;
+		function->allowance += code_earned_by_frame(is_leaf);
 		function->is_listed = function->allowance >= function->size;
 		if (function->is_listed)
 			list_function(&namer, function);

@@ -144,7 +144,7 @@ static void play_mapping(struct replay *replay, struct perf_record record, uint6
 		return;
 	}
 	/* The record of its start may have been lost, or overwritten in a ring. */
-	if (!map_get(&tasks->process_by_pid, news.pid))
+	if (!tasks_find_process(tasks, news.pid))
 		tasks_apply(tasks, &(struct task_news){TASK_FOUND, time ?: TIMELESS_INSTANT,
 						       news.pid, news.pid, .name = "[unknown]"});
 	tasks_add_mapping(tasks, &news, object_of(replay, &news));
