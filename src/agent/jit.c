@@ -1,5 +1,6 @@
 /* Receives Intel's JIT profiling API. */
 #include "agent/names.h"
+#include "agent/unwinding/rules.h"
 
 enum {
 	PROFILING_IS_ON = 1,
@@ -26,7 +27,7 @@ EXPORTED int NotifyEvent(unsigned type, const struct jit_method *method);
 
 int Initialize(void)
 {
-	return link_open() && agent_link.job == JOB_OF_ANNOTATIONS ? PROFILING_IS_ON : 0;
+	return link_open() ? PROFILING_IS_ON : 0;
 }
 
 static struct iovec part_of_text(char *text)
@@ -57,5 +58,7 @@ int NotifyEvent(unsigned type, const struct jit_method *method)
 				     {method->address, has_code ? told.size : 0}}};
 	if (!link_ask(&question))
 		link_count_loss(LOSS_OF_ANNOTATIONS);
+	if (rules_hear_of_method)
+		rules_hear_of_method(told.address, told.size);
 	return true;
 }

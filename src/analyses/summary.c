@@ -156,6 +156,8 @@ static void add_runtime_figures(struct summary *summary, const struct selection 
 	if (!runtimes)
 		return;
 	add_text(summary, "runtimes", runtimes);
+	if (!selection->profile->has_cpu_time)
+		return;
 	struct role_times times = managed_cpu_times(selection);
 	for (enum thread_role role = 0; role < ARRAY_SIZE(times.of); role++)
 		add_number(summary, arena_format(&summary->arena, "%s_time", role_name(role)),

@@ -69,11 +69,12 @@ enum agent_question {
 	ASK_PAUSE,
 	ASK_RESUME,
 	ASK_DETACH,
-	ASK_METHOD,  /* a struct agent_method follows */
-	ASK_PATCHES, /* the patched_modules follow; a patch_step, an index, and a file */
-	ASK_MODULE,  /* address; start, end, bias, object, and a file of agent_frame_table */
-	ASK_RULE,    /* frame, whether it is exact; the unwind_rule follows, if there is one */
-	ASK_CALL,    /* the frames of caller and callee, a rule_origin; whether they fit */
+	ASK_METHOD,    /* a struct agent_method follows */
+	ASK_PATCHES,   /* the patched_modules follow; a patch_step, an index, and a file */
+	ASK_MODULE,    /* address; start, end, bias, object, and a file of agent_frame_table */
+	ASK_RULE,      /* frame, whether it is exact; the unwind_rule follows, if there is one */
+	ASK_GENERATED, /* address, whether it is exact; a frame or 0, and a rule as before */
+	ASK_CALL,      /* the frames of caller and callee, a rule_origin; whether they fit */
 };
 
 struct agent_message {
@@ -211,7 +212,7 @@ struct agent_completion {
 	struct agent_work work;
 };
 
-/* A frame in one word: an object of the collector's, and an address in that. */
+/* A frame in one word: an object of the collector's and an address in that, or 0 and its id. */
 enum {
 	FRAME_ADDRESS_BITS = 40
 };

@@ -90,8 +90,9 @@ static void write_runtimes(const struct display *display, const struct summary *
 	static const char *const parts[][2] = {
 		{"gc_time", "GC"}, {"compiler_time", "JIT compiler"}, {"runtime_time", "other"}};
 	AUTO(buffer) struct buffer line = {0};
-	put_format(&line, "%s: %.3f s application", text_of(summary, "runtimes"),
-		   seconds_of(summary, "application_time"));
+	put_text(&line, text_of(summary, "runtimes"));
+	if (summary_figure(summary, "application_time"))
+		put_format(&line, ": %.3f s application", seconds_of(summary, "application_time"));
 	/* A runtime without symbols does not show them, so none is not known to be zero. */
 	array_each(part, parts)
 		if (number_of(summary, (*part)[0]))

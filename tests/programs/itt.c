@@ -3,7 +3,9 @@
 #include <jitprofiling.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "scenes.h"
@@ -163,12 +165,54 @@ static void jit(void)
 	iJIT_NotifyEvent(iJVM_EVENT_TYPE_SHUTDOWN, NULL);
 }
 
+static OPAQUE void allocating(size_t size)
+{
+	void *volatile block = malloc(size);
+	free(block);
+}
+
+static void load_method(char *name, void *memory, struct iovec code, LineNumberInfo lines[2])
+{
+	memcpy(memory, code.iov_base, code.iov_len);
+	iJIT_Method_Load method = {
+		iJIT_GetNewMethodID(),	      name, memory, code.iov_len, 2, lines,
+		.source_file_name = "one.toy"};
+	iJIT_NotifyEvent(iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED, &method);
+}
+
+/*
+ * Each method calls `allocating` on lines 11 and 12, and keeps no frame pointer. The second takes
+ * the first's place, with the same return addresses and a larger frame.
+ */
+static OPAQUE void jit_calls(void)
+{
+	unsigned char code[] = {
+		0x53, 0x48, 0x83, 0xec, 0x10, 0x48, 0x89,
+		0xfb,					  /* push rbx; sub rsp, 16; mov rbx, rdi */
+		0xbf, 100,  0,	  0,	0,    0xff, 0xd3, /* mov edi, 100; call rbx */
+		0xbf, 30,   0,	  0,	0,    0xff, 0xd3, /* mov edi, 30; call rbx */
+		0x48, 0x83, 0xc4, 0x10, 0x5b, 0xc3,	  /* add rsp, 16; pop rbx; ret */
+	};
+	LineNumberInfo lines[] = {{15, 11}, {sizeof(code), 12}};
+	void *memory = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	for (int turn = 0; turn < 10; turn++) {
+		if (turn == 7)
+			code[4] = code[25] = 0x30;
+		if (turn == 0 || turn == 7)
+			load_method(turn ? "second_method" : "first_method", memory,
+				    (struct iovec){code, sizeof(code)}, lines);
+		((void (*)(void (*)(size_t)))memory)(allocating);
+	}
+}
+
 int main(int count, char **words)
 {
 	(void)count;
 	domain = __itt_domain_create("shop");
 	request = NAME("request");
 	depth = __itt_counter_create("queue depth", "shop");
-	PLAY(words[1], SCENE(tasks), SCENE(kinds), SCENE(control), SCENE(locks), SCENE(jit));
+	PLAY(words[1], SCENE(tasks), SCENE(kinds), SCENE(control), SCENE(locks), SCENE(jit),
+	     SCENE(jit_calls));
 	return 2;
 }

@@ -3,7 +3,7 @@
 import pytest
 
 from support import conda
-from support.agents import tasks_of, traced
+from support.agents import paths, tasks_of, traced
 from support.bounds import assert_share
 
 pytestmark = pytest.mark.sanitized
@@ -103,6 +103,40 @@ host()"""
     inside = result.stacks().through("jit")
     assert_share(inside.share_through("jit", "first_method"), 0.75, 400)
     assert inside.share(lambda stack: any(name.endswith("host") for name in stack)) > 0.98
+
+
+def test_jit_code_is_named_in_an_offload_analysis(attune, program):
+    attune.analysis = "offload"
+    result = attune.collect(program, "jit")
+    assert_share(result.stacks().share_through("first_method"), 0.75, result.summary["samples"])
+
+
+@pytest.mark.parametrize("start", [[], ["sh", "-c", 'exec "$@"', "-"]], ids=["direct", "by exec"])
+def test_allocations_are_walked_through_jit_code(attune, program, start):
+    attune.analysis = "memory-consumption"
+    result = traced(attune, *start, program, "jit_calls")
+    found = paths(result, "allocated_bytes", "--filter", "function=allocating")
+    assert found == {
+        "main jit_calls first_method allocating": 7 * 130,
+        "main jit_calls second_method allocating": 3 * 130,
+    }
+    words = ["--metric", "allocated_bytes", "--function", "first_method"]
+    lines = {row["source_line"]: row for row in result.rows(*words, report="source")}
+    assert [lines[number]["allocated_bytes_total"] for number in (11, 12)] == [700, 210]
+    assert (
+        "Runtime   JIT with Intel's API\n"
+        in attune.run("report", "summary", "-r", result.path).stdout
+    )
+
+
+def test_jit_code_is_listed_as_untraced(attune, program):
+    attune.analysis = "call-graph"
+    result = traced(attune, program, "jit_calls", options=["--skip-function", "second*"])
+    rows = result.rows(report="untraced")
+    assert [row["function"] for row in rows if row["reason"] == "it is generated code"] == [
+        "first_method"
+    ]
+    assert paths(result, "calls")["main jit_calls allocating"] == 20
 
 
 @pytest.mark.parametrize("analysis", ["call-graph", "memory-consumption"])

@@ -20,8 +20,14 @@ struct known_call {
 	bool fits;
 };
 
+struct generated_site {
+	struct generated_site *next;
+	struct known_site *site;
+};
+
 enum {
 	SITE_BUCKET_BITS = 16,
+	PAGE_BUCKETS = 4096,
 	CALL_BUCKET_BITS = 10,
 };
 
@@ -29,6 +35,8 @@ uint32_t rules_generation;
 static struct known_module *modules;
 static struct known_site *sites[1 << SITE_BUCKET_BITS];
 static struct known_call *calls[1 << CALL_BUCKET_BITS];
+static struct generated_site *generated_by_page[PAGE_BUCKETS];
+static bool has_methods;
 
 /* The walker wants one only where the frame pointer is unknown, which here it never is. */
 const struct unwind_rule *guess_rule_blindly(enum instruction_set isa)
@@ -100,7 +108,24 @@ static bool find_rule(const struct known_module *module, struct image_addr addre
 	struct question question = {
 		{.question = ASK_RULE, .values = {frame_word(module->object, address.v), is_exact}},
 		.answer = {rule, sizeof(*rule)}};
-	return module->is_of_loader && link_ask(&question) && question.answer.iov_len;
+	return link_ask(&question) && question.answer.iov_len;
+}
+
+/* Code of no file has a name and a rule if the program has told of it through the JIT API. */
+static bool learn_generated(struct known_site *site, struct unwind_rule *rule)
+{
+	struct generated_site *entry = take_memory(sizeof(*entry));
+	if (!entry)
+		return false;
+	entry->site = site;
+	SHARED_PUSH(generated_by_page[(site->key >> 1) / SMALLEST_PAGE % PAGE_BUCKETS], entry);
+	struct question question = {
+		{.question = ASK_GENERATED, .values = {site->key >> 1, site->key & 1}},
+		.answer = {rule, sizeof(*rule)}};
+	if (!SHARED_LOAD(has_methods) || !link_ask(&question) || !question.message.values[0])
+		return false;
+	site->frame = frame_word(0, question.message.values[0]);
+	return question.answer.iov_len;
 }
 
 static const struct unwind_rule *keep_rule(const struct unwind_rule *rule)
@@ -137,7 +162,7 @@ static void describe_rule(struct known_site *site, const struct unwind_rule *rul
 
 static struct known_site *find_known(struct known_site *site, uint64_t key)
 {
-	while (site && (site->key != key || site->module->is_gone))
+	while (site && (site->key != key || site->is_replaced || site->module->is_gone))
 		site = site->next;
 	return site;
 }
@@ -151,13 +176,13 @@ static __attribute__((noinline)) const struct known_site *learn_site(struct know
 	if (site || !module)
 		return site;
 	struct image_addr address = {module->is_of_loader ? (key >> 1) - module->bias : 0};
-	struct unwind_rule rule = {0};
-	bool has_rule = find_rule(module, address, key & 1, &rule);
 	site = take_memory(sizeof(*site));
 	if (!site)
 		return NULL;
 	*site = (struct known_site){NULL, key, module, frame_word(module->object, address.v)};
-	if (has_rule)
+	struct unwind_rule rule = {0};
+	if (module->is_of_loader ? find_rule(module, address, key & 1, &rule)
+				 : learn_generated(site, &rule))
 		describe_rule(site, &rule);
 	SHARED_PUSH(*bucket, site);
 	return site;
@@ -202,5 +227,20 @@ void rules_check_for_unloading(void)
 	if (SHARED_LOAD(seen) != count) {
 		rules_forget_unloaded();
 		SHARED_STORE(seen, count);
+	}
+}
+
+void rules_hear_of_method(uintptr_t start, size_t size)
+{
+	SHARED_STORE(has_methods, true);
+	for (size_t i = 0; i < MIN(size / SMALLEST_PAGE + 2, (size_t)PAGE_BUCKETS); i++) {
+		for (const struct generated_site *entry = SHARED_LOAD(
+			     generated_by_page[(start / SMALLEST_PAGE + i) % PAGE_BUCKETS]);
+		     entry; entry = entry->next) {
+			if (!entry->site->is_replaced && (entry->site->key >> 1) - start < size) {
+				entry->site->is_replaced = true;
+				SHARED_ADD(rules_generation, 1);
+			}
+		}
 	}
 }

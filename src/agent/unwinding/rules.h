@@ -8,7 +8,8 @@ struct known_site {
 	struct known_site *next;
 	uint64_t key;
 	const struct known_module *module;
-	uint64_t frame; /* as a frame word */
+	uint64_t frame;	  /* as a frame word */
+	bool is_replaced; /* by another generated method */
 
 	/* A plain rule finds its frame by sp or fp, and loads the caller's pc and fp or leaves fp.
 	 */
@@ -28,3 +29,5 @@ bool rules_confirm_call(uint64_t caller, uint64_t callee, enum rule_origin origi
 void rules_forget_unloaded(void);
 /* The same, for an agent that does not see dlclose. It costs little if none was unloaded. */
 void rules_check_for_unloading(void);
+/* Once the collector has. NULL in an agent that walks no stacks. */
+__attribute__((weak, visibility("hidden"))) void rules_hear_of_method(uintptr_t start, size_t size);

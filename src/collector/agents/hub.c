@@ -155,8 +155,10 @@ static bool answer_guest(struct hub *hub, struct stay *stay, const struct asked 
 		hub->owner.obey(hub->owner.context, message->question);
 		return true;
 	case ASK_METHOD:
-		jit_list_add(&stay->methods, guest, guest_translate_tid(guest, message->tid),
-			     asked->rest);
+		patcher_hear_of_method(&hub->patcher, guest,
+				       jit_list_add(&stay->methods, guest,
+						    guest_translate_tid(guest, message->tid),
+						    asked->rest));
 		return true;
 	case ASK_PATCHES:
 		patcher_answer(&hub->patcher, guest, guest_translate_tid(guest, message->tid),
@@ -164,6 +166,7 @@ static bool answer_guest(struct hub *hub, struct stay *stay, const struct asked 
 		return true;
 	case ASK_MODULE:
 	case ASK_RULE:
+	case ASK_GENERATED:
 	case ASK_CALL:
 		unwind_help_answer(&hub->unwind_help, guest, message, answer);
 		return true;

@@ -48,8 +48,8 @@ static void put_lines(struct buffer *body, uint64_t address, struct cursor lines
 	}
 }
 
-void jit_list_add(struct jit_list *list, const struct guest *guest, uint32_t tid,
-		  struct bytes method)
+struct told_method jit_list_add(struct jit_list *list, const struct guest *guest, uint32_t tid,
+				struct bytes method)
 {
 	struct cursor fields = cursor_over(method);
 	uint64_t address = take_u64(&fields);
@@ -74,4 +74,22 @@ void jit_list_add(struct jit_list *list, const struct guest *guest, uint32_t tid
 	    !managed_hear_of_list(&guest->house->recorder->managed, &jit_api_ops,
 				  &(struct mapping_news){guest->pid, .tid = tid}, list->file))
 		guest->house->losses[LOSS_OF_ANNOTATIONS]++;
+	return (struct told_method){address, name};
+}
+
+frame_id jit_list_frame_at(const struct guest *guest, uint64_t address, bool is_exact,
+			   const struct unwind_rule **rule)
+{
+	struct recorder *recorder = guest->house->recorder;
+	const struct live_process *process = tasks_find_process(&recorder->tasks, guest->pid);
+	struct runtime *listed = process ? process->listed_code : NULL;
+	if (!listed)
+		return 0;
+	struct code_site site =
+		listed->ops->locate(listed, &(struct snapshot){.time = clock_now()},
+				    (struct run_addr){address}, is_exact, (struct run_addr){0});
+	*rule = site.rule;
+	struct mapped_object *method = house_object(guest->house, site.frame.object);
+	return method ? stacks_intern_frame(&recorder->unwinder.stacks, method, site.frame.address)
+		      : 0;
 }

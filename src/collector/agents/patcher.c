@@ -247,6 +247,26 @@ void patcher_hear_of_failure(const struct patcher *patcher, const struct guest *
 	house_note_untraced(patcher->house, 0, 0, text);
 }
 
+void patcher_hear_of_method(struct patcher *patcher, const struct guest *guest,
+			    struct told_method method)
+{
+	const struct plan *plan = patcher->house->plan;
+	if (plan->agent_job != JOB_OF_CALLS || plan->traced_modules.size)
+		return;
+	AUTO_FREE char *name = must_format("%.*s", (int)method.name.size, method.name.data);
+	const struct unwind_rule *unused;
+	frame_id frame = patterns_choose_function(&patcher->patterns, name)
+				 ? jit_list_frame_at(guest, method.address, false, &unused)
+				 : 0;
+	if (!frame)
+		return;
+	patcher->untraced_functions++;
+	house_note_untraced(patcher->house,
+			    stacks_intern_call(&patcher->house->recorder->unwinder.stacks,
+					       (struct stack){0, frame}),
+			    0, "it is generated code");
+}
+
 void patcher_deinit(struct patcher *patcher)
 {
 	vector_each(module, &patcher->modules)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/agents/answer.h"
+#include "collector/agents/jit_list.h"
 #include "collector/agents/patterns.h"
 #include "probes/module.h"
 
@@ -27,6 +28,9 @@ void patcher_answer(struct patcher *patcher, const struct guest *guest, uint32_t
 		    struct bytes applied, struct answer *answer);
 void patcher_hear_of_failure(const struct patcher *patcher, const struct guest *guest,
 			     struct news *news);
+/* If calls are traced, it is listed as left out. */
+void patcher_hear_of_method(struct patcher *patcher, const struct guest *guest,
+			    struct told_method method);
 /* 0 if the id is that of no function. */
 frame_id patcher_frame(const struct patcher *patcher, uint32_t function);
 void patcher_deinit(struct patcher *patcher);

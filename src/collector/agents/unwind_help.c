@@ -1,5 +1,6 @@
 #include "collector/agents/unwind_help.h"
 
+#include "collector/agents/jit_list.h"
 #include "collector/agents/modules.h"
 #include "collector/mapped_file.h"
 #include "unwind/guess.h"
@@ -59,24 +60,32 @@ static bool can_travel(const struct unwind_rule *rule)
 	return rule->cfa.kind < RECOVER_LOAD_EXPRESSION;
 }
 
+static bool is_walkable(struct code_place place, uint64_t frame)
+{
+	return place.table || frame == frame_word(0, frame);
+}
+
 void unwind_help_answer(struct unwind_help *help, const struct guest *guest,
 			const struct agent_message *question, struct answer *answer)
 {
 	const uint64_t *values = question->values;
+	const struct unwind_rule *rule = NULL;
 	if (question->question == ASK_MODULE) {
 		describe_module(help, guest, guest_translate_tid(guest, question->tid), values[0],
 				answer);
-		return;
+	} else if (question->question == ASK_GENERATED) {
+		answer->values[0] = jit_list_frame_at(guest, values[0], values[1], &rule);
+	} else if (question->question == ASK_CALL) {
+		struct code_place caller = place_of(guest, values[0]),
+				  callee = place_of(guest, values[1]);
+		answer->values[0] = is_walkable(caller, values[0]) &&
+				    is_walkable(callee, values[1]) &&
+				    guess_is_confirmed(caller, callee, values[2]);
+	} else {
+		struct code_place place = place_of(guest, values[0]);
+		rule = place.table ? unwind_table_rule(place.table, place.address, values[1])
+				   : NULL;
 	}
-	struct code_place place = place_of(guest, values[0]);
-	if (!place.table)
-		return;
-	if (question->question == ASK_CALL) {
-		struct code_place callee = place_of(guest, values[1]);
-		answer->values[0] = callee.table && guess_is_confirmed(place, callee, values[2]);
-		return;
-	}
-	const struct unwind_rule *rule = unwind_table_rule(place.table, place.address, values[1]);
 	if (rule && can_travel(rule))
 		put_bytes(&answer->rest, bytes_of(rule, unwind_rule_size(rule)));
 }

@@ -9,7 +9,7 @@ struct unwind_help {
 	struct map file_by_object; /* + 1 */
 };
 
-/* For ASK_MODULE, ASK_RULE and ASK_CALL. */
+/* For ASK_MODULE, ASK_RULE, ASK_GENERATED and ASK_CALL. */
 void unwind_help_answer(struct unwind_help *help, const struct guest *guest,
 			const struct agent_message *question, struct answer *answer);
 void unwind_help_deinit(struct unwind_help *help);
