@@ -69,6 +69,44 @@ static uint32_t *order_by_context(const struct selection *selection, bool tells_
 	return order;
 }
 
+/* `amount_by_tier` may be NULL. Its keys are pairs of a group and a tier. */
+static void add_up_rows(struct groups *groups, struct tally *tally, struct map *amount_by_tier)
+{
+	const struct selection *selection = groups->selection;
+	const struct profile *profile = selection->profile;
+	AUTO_FREE uint8_t *standings = must_calloc(profile->places.count, sizeof(*standings));
+	AUTO_VECTOR step_list path = {0};
+	AUTO_FREE uint32_t *order = order_by_context(selection, groups->has_context_key);
+	for (size_t turn = 0; turn < selection->buckets.count; turn++) {
+		const struct bucket *bucket = &selection->buckets.items[order[turn]];
+		selection_path(selection, bucket, &path);
+		uint32_t leaf = vector_last(&path)->place;
+		if (amount_by_tier && bucket_lead(selection, bucket) &&
+		    profile_function_at(profile, leaf)->is_managed &&
+		    pins_admit_place(profile, selection->query, leaf)) {
+			uint64_t key = pack_pair(groups_find(groups, bucket, leaf),
+						 profile->places.items[leaf].tier);
+			map_put(amount_by_tier, key,
+				map_get(amount_by_tier, key) + bucket_lead(selection, bucket));
+		}
+		if (groups->has_context_key && turn &&
+		    bucket->context != selection->buckets.items[order[turn - 1]].context)
+			tally_follow(tally, &(step_list){0});
+		for (size_t i = tally_follow(tally, &path); i < path.count; i++) {
+			uint32_t place = path.items[i].place;
+			if (!standings[place])
+				standings[place] = standing_of(groups, place);
+			bool is_shown =
+				standings[place] >=
+				(i + 1 == path.count ? STANDING_ONLY_AS_LEAF : STANDING_SHOWN);
+			tally_enter(tally, place,
+				    is_shown ? groups_find(groups, bucket, place) : 0);
+		}
+		tally_add_to_path(tally, bucket);
+	}
+	tally_follow(tally, &(step_list){0});
+}
+
 struct candidate {
 	uint32_t group;
 	uint64_t amount;
@@ -76,21 +114,24 @@ struct candidate {
 
 typedef VECTOR(struct candidate) candidate_list;
 
-static int greatest_first(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
-}
-
 /* Below it, a row cannot be among the first `limit`. Cells for all would double the memory. */
 static uint64_t least_shown_amount(const candidate_list *candidates, size_t limit)
 {
 	if (!limit || candidates->count <= limit)
 		return 0;
-	AUTO_FREE uint64_t *amounts = must_calloc(candidates->count, sizeof(*amounts));
-	for (size_t i = 0; i < candidates->count; i++)
-		amounts[i] = candidates->items[i].amount;
-	qsort(amounts, candidates->count, sizeof(*amounts), greatest_first);
-	return amounts[limit - 1];
+	uint64_t any_bits = 0, least = 0;
+	vector_each(candidate, candidates)
+		any_bits |= candidate->amount;
+	/* From the top, keeps each bit that enough of them still reach. */
+	for (uint64_t bit = 1ULL << 63; bit; bit >>= 1) {
+		if (!(any_bits & bit))
+			continue;
+		size_t reaching = 0;
+		vector_each(candidate, candidates)
+			reaching += candidate->amount >= (least | bit);
+		least |= reaching >= limit ? bit : 0;
+	}
+	return least;
 }
 
 struct error *view_flat(const struct selection *selection, struct table *table)
@@ -105,39 +146,7 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 			   !query_groups_by(query, KEY_tier) &&
 			   metric_adds_up(&profile->metrics, selection->metric);
 	AUTO(map) struct map amount_by_tier = {0};
-	AUTO_FREE uint8_t *standings = must_calloc(profile->places.count, sizeof(*standings));
-	AUTO_VECTOR step_list path = {0};
-	AUTO_FREE uint32_t *order = order_by_context(selection, groups.has_context_key);
-	for (size_t turn = 0; turn < selection->buckets.count; turn++) {
-		const struct bucket *bucket = &selection->buckets.items[order[turn]];
-		selection_path(selection, bucket, &path);
-		uint32_t leaf = vector_last(&path)->place;
-		if (shows_tiers && bucket_lead(selection, bucket) &&
-		    profile_function_at(profile, leaf)->is_managed &&
-		    pins_admit_place(profile, query, leaf)) {
-			uint64_t key = pack_pair(groups_find(&groups, bucket, leaf),
-						 profile->places.items[leaf].tier);
-			map_put(&amount_by_tier, key,
-				map_get(&amount_by_tier, key) + bucket_lead(selection, bucket));
-		}
-		if (groups.has_context_key && turn &&
-		    bucket->context != selection->buckets.items[order[turn - 1]].context) {
-			tally_follow(&tally, &(step_list){0});
-			map_deinit(&groups.group_by_pair);
-		}
-		for (size_t i = tally_follow(&tally, &path); i < path.count; i++) {
-			uint32_t place = path.items[i].place;
-			if (!standings[place])
-				standings[place] = standing_of(&groups, place);
-			bool is_shown =
-				standings[place] >=
-				(i + 1 == path.count ? STANDING_ONLY_AS_LEAF : STANDING_SHOWN);
-			tally_enter(&tally, place,
-				    is_shown ? groups_find(&groups, bucket, place) : 0);
-		}
-		tally_add_to_path(&tally, bucket);
-	}
-	tally_follow(&tally, &(step_list){0});
+	add_up_rows(&groups, &tally, shows_tiers ? &amount_by_tier : NULL);
 
 	/* A thread calls nothing, so it has no total apart from its own time. */
 	bool has_calls = false;

@@ -1,11 +1,12 @@
 #include "query/groups.h"
 
-#include "base/cursor.h"
-
 void groups_init(struct groups *groups, const struct selection *selection, bool needs_code)
 {
 	*groups = (struct groups){selection};
 	groups->recent = must_calloc(selection->profile->places.count, sizeof(*groups->recent));
+	groups->of_places.by_index =
+		must_calloc(selection->profile->places.count, sizeof(uint32_t));
+	groups->of_contexts.by_index = must_calloc(selection->contexts.count, sizeof(uint32_t));
 	bool has_code_key = false;
 	vector_each(key, &selection->query->group_by) {
 		vector_push(&groups->query.group_by, *key);
@@ -16,29 +17,65 @@ void groups_init(struct groups *groups, const struct selection *selection, bool 
 		vector_push(&groups->query.group_by, KEY_function);
 }
 
+static void classes_deinit(struct classes *classes)
+{
+	interner_deinit(&classes->values);
+	free(classes->by_index);
+}
+
 void groups_deinit(struct groups *groups)
 {
 	query_deinit(&groups->query);
-	interner_deinit(&groups->values);
-	map_deinit(&groups->group_by_pair);
+	vector_free(&groups->members);
+	classes_deinit(&groups->of_places);
+	classes_deinit(&groups->of_contexts);
+	vector_each(map, &groups->by_classes)
+		map_deinit(map);
+	vector_free(&groups->by_classes);
 	free(groups->recent);
+}
+
+static uint64_t value_of(const struct groups *groups, struct group_member member,
+			 enum query_key key)
+{
+	return key_value(groups->selection->profile, key, member.place,
+			 &groups->selection->contexts.items[member.context]);
+}
+
+uint64_t groups_value(const struct groups *groups, uint32_t group, enum query_key key)
+{
+	return value_of(groups, groups->members.items[group - 1], key);
+}
+
+static uint32_t class_of(struct groups *groups, struct group_member member, bool by_code)
+{
+	struct classes *classes = by_code ? &groups->of_places : &groups->of_contexts;
+	uint32_t *class = &classes->by_index[by_code ? member.place : member.context];
+	if (*class)
+		return *class;
+	uint64_t values[KEY_COUNT];
+	size_t count = 0;
+	vector_each(key, &groups->query.group_by)
+		if (key_is_of_code(*key) == by_code)
+			values[count++] = value_of(groups, member, *key);
+	return *class = interner_add(&classes->values, bytes_of(values, count * sizeof(*values)),
+				     NULL);
 }
 
 uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place)
 {
-	uint64_t pair = pack_pair(groups->has_context_key ? bucket->context : 0, place);
-	uint32_t group = map_get(&groups->group_by_pair, pair);
+	struct group_member member = {place, bucket->context};
+	uint32_t of_place = class_of(groups, member, true),
+		 of_context = class_of(groups, member, false);
+	if (of_context > groups->by_classes.count)
+		vector_extend_to(&groups->by_classes, of_context);
+	struct map *by_place = &groups->by_classes.items[of_context - 1];
+	uint32_t group = map_get(by_place, of_place);
 	if (group)
 		return group;
-	const struct selection *selection = groups->selection;
-	uint64_t values[KEY_COUNT];
-	size_t count = 0;
-	vector_each(key, &groups->query.group_by)
-		values[count++] = key_value(selection->profile, *key, place,
-					    &selection->contexts.items[bucket->context]);
-	group = interner_add(&groups->values, bytes_of(values, count * sizeof(*values)), NULL);
-	map_put(&groups->group_by_pair, pair, group);
-	return group;
+	vector_push(&groups->members, member);
+	map_put(by_place, of_place, groups->members.count);
+	return groups->members.count;
 }
 
 bool groups_show_place(const struct groups *groups, uint32_t place)
@@ -58,11 +95,10 @@ void groups_add_columns(const struct groups *groups, struct table *table)
 
 void groups_add_cells(const struct groups *groups, uint32_t group, struct table *table)
 {
-	struct cursor values = cursor_over(interner_key(&groups->values, group));
 	uint64_t value = 0;
 	vector_each(key, &groups->query.group_by)
 		key_add_cells(groups->selection->profile, &groups->query, *key,
-			      value = take_u64(&values), table);
+			      value = groups_value(groups, group, *key), table);
 	if (groups->selection->query->identifies_rows)
 		table_add_number(table, value);
 }

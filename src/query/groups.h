@@ -7,11 +7,24 @@ struct recent_group {
 	uint32_t context, group;
 };
 
+/* The first that was met. */
+struct group_member {
+	uint32_t place, context;
+};
+
+/* Numbers, from 1, the places or the contexts that the keys do not tell apart. */
+struct classes {
+	struct interner values;
+	uint32_t *by_index; /* 0 until it is asked for */
+};
+
 struct groups {
 	const struct selection *selection;
-	struct query query; /* the selection's, with the keys that are in force */
-	struct interner values;
-	struct map group_by_pair;
+	struct query query;		     /* the selection's, with the keys that are in force */
+	VECTOR(struct group_member) members; /* by group, less 1 */
+	struct classes of_places, of_contexts;
+	/* By the class of the context and then that of the place, so that each stays in cache. */
+	VECTOR(struct map) by_classes;
 	struct recent_group *recent; /* by place */
 	bool has_context_key;
 };
@@ -31,6 +44,8 @@ static inline uint32_t groups_find(struct groups *groups, const struct bucket *b
 						groups_look_up(groups, bucket, place)};
 	return recent->group;
 }
+
+uint64_t groups_value(const struct groups *groups, uint32_t group, enum query_key key);
 
 /* The mark of a truncated stack is a function, but it is in no module, file or line. */
 bool groups_show_place(const struct groups *groups, uint32_t place);

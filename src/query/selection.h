@@ -6,6 +6,7 @@
 #include "query/path.h"
 #include "query/slices.h"
 
+/* Several may be of one stack and context. */
 struct bucket {
 	stack_id stack;
 	uint32_t context; /* an index; its thread is 0 unless the query tells threads apart */

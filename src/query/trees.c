@@ -28,7 +28,7 @@ static bool *find_matches(const struct call_tree *tree, uint64_t *weight)
 	bool *is_found = must_calloc(tree->nodes.count, sizeof(*is_found));
 	AUTO_FREE bool *is_covered = must_calloc(tree->nodes.count, sizeof(*is_covered));
 	AUTO_VECTOR VECTOR(bool) matches = {0};
-	for (uint32_t group = 0; group <= tree->groups.values.keys.count; group++)
+	for (uint32_t group = 0; group <= tree->groups.members.count; group++)
 		vector_push(&matches, group && groups_match_search(&tree->groups, group));
 	for (uint32_t id = 1; id < tree->nodes.count; id++) {
 		const struct tree_node *node = &tree->nodes.items[id];

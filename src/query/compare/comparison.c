@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/cursor.h"
 #include "base/text.h"
 #include "query/groups.h"
 
@@ -46,11 +45,10 @@ static uint32_t label_of(struct gathering *gathering, const struct bucket *bucke
 	if (*label)
 		return *label;
 	AUTO(buffer) struct buffer texts = {0};
-	struct cursor values = cursor_over(interner_key(&gathering->groups.values, group));
 	vector_each(key, &comparison->query.group_by)
-		matching_put_value(&comparison->matching, gathering->selection->profile,
-				   &comparison->query, (struct pin){*key, take_u64(&values)},
-				   &texts);
+		matching_put_value(
+			&comparison->matching, gathering->selection->profile, &comparison->query,
+			(struct pin){*key, groups_value(&gathering->groups, group, *key)}, &texts);
 	return *label = interner_add(&comparison->labels, buffer_bytes(&texts), NULL);
 }
 

@@ -2,7 +2,8 @@
 
 /* What has been added up for one stack since its context last changed. */
 struct running_sum {
-	uint32_t context, samples;
+	uint32_t context_after; /* its index + 1; 0 while the sum is settled */
+	uint32_t samples;
 	uint64_t value;
 };
 
@@ -15,9 +16,7 @@ struct known_trait {
 static void settle_sum(struct scan *scan, uint32_t metric, stack_id stack)
 {
 	struct running_sum *sum = &scan->sums[stack];
-	if (!sum->samples)
-		return;
-	struct bucket *bucket = scan_bucket_at(scan, sum->context, stack);
+	struct bucket *bucket = scan_bucket_at(scan, sum->context_after - 1, stack);
 	uint32_t samples = scan->profile->metrics.items[metric].samples;
 	if (samples)
 		bucket->values[samples] += sum->samples;
@@ -25,6 +24,13 @@ static void settle_sum(struct scan *scan, uint32_t metric, stack_id stack)
 		bucket->samples += sum->samples;
 	bucket_add_amount(scan->profile, bucket, metric, sum->value);
 	*sum = (struct running_sum){0};
+}
+
+static void settle_all_sums(struct scan *scan, uint32_t metric)
+{
+	vector_each(stack, &scan->unsettled)
+		settle_sum(scan, metric, *stack);
+	scan->unsettled.count = 0;
 }
 
 static struct known_trait learn_trait(struct scan *scan, thread_id thread, uint32_t index)
@@ -47,9 +53,12 @@ static inline struct running_sum *sum_for(struct scan *scan, uint32_t metric, st
 					  uint32_t context)
 {
 	struct running_sum *sum = &scan->sums[stack];
-	if (__builtin_expect(sum->context != context, 0)) {
-		settle_sum(scan, metric, stack);
-		sum->context = context;
+	if (__builtin_expect(sum->context_after != context + 1, 0)) {
+		if (sum->context_after)
+			settle_sum(scan, metric, stack);
+		else
+			vector_push(&scan->unsettled, stack);
+		sum->context_after = context + 1;
 	}
 	return sum;
 }
@@ -130,15 +139,19 @@ static bool admits_thread(const struct scan *scan, thread_id thread)
 	return filters_admit_thread(scan->profile, query, thread);
 }
 
+static void add_samples_of_thread(struct scan *scan, uint32_t metric, thread_id thread,
+				  uint64_t begin, uint64_t end)
+{
+	struct sample_range samples = samples_between(scan->profile, metric, thread, begin, end);
+	if (samples.first < samples.end && (!thread || admits_thread(scan, thread)))
+		(scan->needs.tasks ? add_samples_by_task : add_samples)(scan, metric, thread,
+									samples);
+}
+
 static void add_samples_between(struct scan *scan, uint32_t metric, uint64_t begin, uint64_t end)
 {
-	for (thread_id thread = 0; begin < end && thread < scan->profile->threads.count; thread++) {
-		struct sample_range samples =
-			samples_between(scan->profile, metric, thread, begin, end);
-		if (samples.first < samples.end && (!thread || admits_thread(scan, thread)))
-			(scan->needs.tasks ? add_samples_by_task : add_samples)(scan, metric,
-										thread, samples);
-	}
+	for (thread_id thread = 0; begin < end && thread < scan->profile->threads.count; thread++)
+		add_samples_of_thread(scan, metric, thread, begin, end);
 }
 
 static bool slices_suffice(const struct scan *scan)
@@ -182,8 +195,20 @@ static void add_samples_of_metric(struct scan *scan, uint32_t metric)
 		done = slice->end;
 	}
 	add_samples_between(scan, metric, done, scan->end);
-	for (stack_id stack = 0; stack < profile->stacks.count; stack++)
-		settle_sum(scan, metric, stack);
+	settle_all_sums(scan, metric);
+}
+
+/* No thread adds to another's buckets, so their map is kept to one's, which fits the cache. */
+static void add_threads_apart(struct scan *scan)
+{
+	const struct profile *profile = scan->profile;
+	for (thread_id thread = 0; thread < profile->threads.count; thread++) {
+		for (uint32_t metric = 0; metric < profile->metrics.named_count; metric++) {
+			add_samples_of_thread(scan, metric, thread, scan->begin, scan->end);
+			settle_all_sums(scan, metric);
+		}
+		map_deinit(&scan->bucket_by_key);
+	}
 }
 
 void scan_samples(struct scan *scan)
@@ -191,6 +216,10 @@ void scan_samples(struct scan *scan)
 	const struct profile *profile = scan->profile;
 	scan->sums = ARENA_NEW(&scan->arena, struct running_sum, profile->stacks.count);
 	scan->traits = ARENA_NEW(&scan->arena, struct known_trait, profile->events.traits.count);
-	for (uint32_t metric = 0; metric < profile->metrics.named_count; metric++)
-		add_samples_of_metric(scan, metric);
+	/* Threads do share the buckets of what is not pinned. */
+	if (scan->needs.thread && !scan->selection->query->pins.count)
+		add_threads_apart(scan);
+	else
+		for (uint32_t metric = 0; metric < profile->metrics.named_count; metric++)
+			add_samples_of_metric(scan, metric);
 }

@@ -49,6 +49,7 @@ void scan_deinit(struct scan *scan)
 	stack_filter_deinit(&scan->stacks);
 	task_choice_deinit(&scan->tasks);
 	map_deinit(&scan->bucket_by_key);
+	vector_free(&scan->unsettled);
 	interner_deinit(&scan->contexts);
 	interner_deinit(&scan->merged_contexts);
 	vector_free(&scan->context_indexes);

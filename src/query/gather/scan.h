@@ -28,7 +28,8 @@ struct scan {
 	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
 	struct recent_context *recent;	  /* by a hash */
 	struct thread_share *threads;	  /* by id */
-	struct running_sum *sums;	  /* by stack; these two are only for samples */
+	struct running_sum *sums;	  /* by stack; these three are only for samples */
+	VECTOR(stack_id) unsettled;
 	struct known_trait *traits;
 	struct arena arena;
 };
