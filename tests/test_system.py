@@ -1,6 +1,8 @@
 """--system, always in a PID namespace that holds only the test's own processes."""
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from support.attune import NO_LEAK_CHECK, is_truncated
 from support.processes import AS_PLAIN_USER, children_of, collecting, wait_until
 
 NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+TWO_SEARCHES = 1.2  # seconds, in which attune has looked twice for new processes
 
 
 @pytest.fixture
@@ -90,6 +93,34 @@ def test_plain_user_gets_their_own_processes_and_is_told(
     assert seconds_in(result, "spin") == pytest.approx(0.3, rel=0.2)
     assert result.summary["refused_processes"] in (2, 3)  # the third is a short-lived child
     assert "could not be sampled" in result.text("hotspots")
+
+
+def perf_events_of(pid):
+    held = 0
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            held += "perf_event" in os.readlink(path)
+    return held + sum(map(perf_events_of, children_of(pid)))
+
+
+def test_plain_user_holds_events_until_a_process_and_its_heirs_have_ended(
+    plain_attune, enter, own_processes, programs
+):
+    script = 'echo ready; read _; exec 3<&0; (read _ <&3; exec "$0" 300 0 0) &'
+    with collecting(plain_attune.under(*enter), "--system", "--event", "page-faults:1") as run:
+        parent = own_processes(
+            *enter, *AS_PLAIN_USER, "sh", "-c", script, programs.build("split.c")
+        ).wait_until_ready()
+        time.sleep(TWO_SEARCHES)
+        print(file=parent.stdin, flush=True)
+        parent.wait()
+        time.sleep(TWO_SEARCHES)
+        held = perf_events_of(run.process.pid)
+        print(file=parent.stdin, flush=True)
+        wait_until(lambda: perf_events_of(run.process.pid) < held)
+        result = run.stop()
+    assert seconds_in(result, "main", "two_lines") == pytest.approx(0.3, rel=0.25)
+    assert sum(result.amounts("page_faults").values()) > 0
 
 
 def test_auto_traces_no_whole_system(attune, enter, programs):

@@ -1,6 +1,7 @@
 #include "engines/perf/access.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -19,6 +20,12 @@ int perf_open_in_group(struct perf_event_attr attributes, int target, int cpu, i
 int perf_open_event(struct perf_event_attr attributes, int target, int cpu, unsigned long flags)
 {
 	return perf_open_in_group(attributes, target, cpu, -1, flags);
+}
+
+bool perf_has_ended(int fd)
+{
+	struct pollfd event = {fd};
+	return poll(&event, 1, 0) > 0 && (event.revents & POLLHUP);
 }
 
 struct perf_count perf_read_count(int fd)

@@ -206,8 +206,28 @@ void perf_events_set_paused(struct perf_events *events, bool is_paused)
 		ioctl(*fd, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
+/* Returns how many records they had lost. */
+static uint64_t close_ended(descriptor_list *list)
+{
+	size_t kept = 0;
+	uint64_t lost = 0;
+	vector_each(fd, list) {
+		if (perf_has_ended(*fd)) {
+			lost += perf_read_count(*fd).lost;
+			close(*fd);
+		} else {
+			list->items[kept++] = *fd;
+		}
+	}
+	list->count = kept;
+	return lost;
+}
+
 static void cover_newcomers(struct perf_events *events, const id_list *pids)
 {
+	events->lost_by_closed_timers += close_ended(&events->timers);
+	events->lost_by_closed_reporters += close_ended(&events->reporters);
+	sampled_events_close_ended(&events->sampled);
 	members_keep_only(&events->members, pids);
 	uint64_t refused = 0;
 	vector_each(pid, pids) {
@@ -267,8 +287,11 @@ void perf_events_count_losses(struct perf_events *events, bool is_final)
 	}
 	/* A ring tells of a loss only with the next record, and the last loss has none. */
 	if (is_final) {
-		losses->lost_samples =
-			MAX(losses->lost_samples, read_losses(&events->timers) + lost_of_events);
-		losses->lost_records = MAX(losses->lost_records, read_losses(&events->reporters));
+		losses->lost_samples = MAX(losses->lost_samples,
+					   read_losses(&events->timers) +
+						   events->lost_by_closed_timers + lost_of_events);
+		losses->lost_records =
+			MAX(losses->lost_records,
+			    read_losses(&events->reporters) + events->lost_by_closed_reporters);
 	}
 }

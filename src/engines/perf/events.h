@@ -14,6 +14,7 @@ struct perf_events {
 	struct perf_feed feed;
 	struct members members;
 	descriptor_list timers, reporters;
+	uint64_t lost_by_closed_timers, lost_by_closed_reporters;
 	struct sampled_events sampled;
 	struct pace pace;
 	bool covers_threads, is_paused;

@@ -7,7 +7,11 @@
 struct opened_event {
 	int fd, cpu;
 	uint32_t number; /* 0 for a stopwatch, which the events after it are held against */
-	bool leads;
+	bool leads, is_first_of_place;
+};
+
+struct event_sum {
+	uint64_t count, time_enabled, time_counted, lost;
 };
 
 /* Zeroed but for its set, which may be NULL, it is empty. */
@@ -15,6 +19,7 @@ struct sampled_events {
 	struct event_set *set;
 	VECTOR(struct opened_event) opened;
 	struct map number_by_id;
+	VECTOR(struct event_sum) of_closed; /* by number, less 1 */
 };
 
 struct perf_place {
@@ -29,6 +34,8 @@ int sampled_events_open(struct sampled_events *events, struct perf_features feat
 /* These two apply to those from `first` on. */
 void sampled_events_set_paused(const struct sampled_events *events, size_t first, bool is_paused);
 void sampled_events_close_from(struct sampled_events *events, size_t first);
+/* Closes those whose threads have all ended, and keeps their counts. */
+void sampled_events_close_ended(struct sampled_events *events);
 /* Sets the count and the times of each event. Returns how many samples were lost. */
 uint64_t sampled_events_read(struct sampled_events *events);
 void sampled_events_deinit(struct sampled_events *events);
