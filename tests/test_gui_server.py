@@ -55,6 +55,12 @@ def test_every_route_needs_the_token(url, serve):
         assert request(url + route, "GET" if route in ACTING else "POST").status == 405
 
 
+def test_depth_cuts_the_tree_of_an_export(url):
+    assert b'"cold"' in request(url + "api/export").body
+    cut = request(url + "api/export?depth=1")
+    assert cut.status == 200 and b'"cold"' not in cut.body.split(b'"top-down":')[-1]
+
+
 def test_it_listens_only_on_loopback(url):
     port = f":{urlsplit(url).port:04X}"
     rows = [

@@ -53,6 +53,7 @@ static struct error *add_report(struct html_export *export, const char *name,
 {
 	AUTO(report_request) struct report_request request = {report_kind_named(name), FORMAT_HTML};
 	TRY(read_report_options(arguments, &request));
+	request.has_depth &= request.kind->is_tree;
 	AUTO(report) struct report report = {0};
 	TRY(report_prepare(&report, &request, profile, folder));
 	json_object_set_new(export->result, "metric",
