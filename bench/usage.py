@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+MB_PER_KIB = 1024 / 1e6
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -19,7 +21,7 @@ def usage_of(pid: int) -> Usage:
     status = dict(re.findall(r"(\w+):\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text()))
     # As clock_getcpuclockid(3) makes it. /proc has only hundredths of a second.
     seconds = time.clock_gettime(~pid << 3 | 2)
-    return Usage(seconds, int(status["VmRSS"]) / 1024, int(status["RssAnon"]) / 1024)
+    return Usage(seconds, *(int(status[key]) * MB_PER_KIB for key in ("VmRSS", "RssAnon")))
 
 
 def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
@@ -28,4 +30,4 @@ def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
         raise SystemExit(f"{command} failed")
-    return time.monotonic() - start, usage.ru_maxrss / 1000
+    return time.monotonic() - start, usage.ru_maxrss * MB_PER_KIB
