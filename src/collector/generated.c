@@ -7,8 +7,9 @@ static struct mapped_object *object_of(const struct generated *generated, object
 
 static object_id add_code(void *context, const struct code_object *code)
 {
-	const struct generated *generated = context;
+	struct generated *generated = context;
 	struct mapped_object *object = objects_add(&generated->unwinder->objects, *code, -1);
+	vector_push(&generated->added, object->local_id);
 	object->record.root = generated->root;
 	object->record.owner = generated->owner;
 	stacks_announce_object(&generated->unwinder->stacks, object);
@@ -75,4 +76,15 @@ struct runtime_host generated_host(struct generated *generated)
 {
 	return (struct runtime_host){generated, add_code,    has_frame,
 				     add_frame, add_listing, .describe_code = describe_code};
+}
+
+void generated_release_code(const struct generated *generated)
+{
+	vector_each(id, &generated->added)
+		objects_release(&generated->unwinder->objects, *id);
+}
+
+void generated_deinit(struct generated *generated)
+{
+	vector_free(&generated->added);
 }

@@ -72,6 +72,10 @@ static void close_runtime(struct hosted_runtime *hosted)
 		*(process->runtime == runtime ? &process->runtime : &process->listed_code) = NULL;
 	hosted_forget_script(hosted);
 	runtime->ops->close(runtime);
+	/* An agent's stacks name listed code, and may be read after their process has ended. */
+	if (!runtime->ops->is_beside_others)
+		generated_release_code(&hosted->generated);
+	generated_deinit(&hosted->generated);
 	remote_close(&runtime->memory);
 	map_deinit(&hosted->own_ids);
 	map_deinit(&hosted->subject_by_lock);

@@ -7,19 +7,26 @@
 #include "collector/mapped_file.h"
 #include "runtimes/runtime.h"
 
+static void free_object(struct mapped_object *object)
+{
+	unwind_table_deinit(&object->table);
+	elf_file_deinit(&object->file);
+	map_deinit(&object->frame_by_address);
+	if (object->precompiled)
+		pe_table_deinit(object->precompiled);
+	free(object->precompiled);
+	vector_free(&object->bundled);
+	close_descriptor(&object->fd);
+	free(object);
+}
+
 void objects_deinit(struct objects *objects)
 {
-	vector_each(item, &objects->all) {
-		struct mapped_object *object = *item;
-		unwind_table_deinit(&object->table);
-		elf_file_deinit(&object->file);
-		map_deinit(&object->frame_by_address);
-		if (object->precompiled)
-			pe_table_deinit(object->precompiled);
-		free(object->precompiled);
-		vector_free(&object->bundled);
-		close_descriptor(&object->fd);
-	}
+	vector_each(object, &objects->all)
+		if (*object != objects->unknown)
+			free_object(*object);
+	if (objects->unknown)
+		free_object(objects->unknown);
 	vector_free(&objects->all);
 	interner_deinit(&objects->identities);
 	map_deinit(&objects->by_identity);
@@ -29,7 +36,7 @@ void objects_deinit(struct objects *objects)
 
 struct mapped_object *objects_add(struct objects *objects, struct code_object record, int fd)
 {
-	struct mapped_object *object = ARENA_NEW(&objects->arena, struct mapped_object, 1);
+	struct mapped_object *object = must_calloc(1, sizeof(*object));
 	vector_push(&objects->all, object);
 	*object =
 		(struct mapped_object){.local_id = objects->all.count, .record = record, .fd = fd};
@@ -47,6 +54,13 @@ struct mapped_object *objects_unknown(struct objects *objects)
 			objects,
 			(struct code_object){.kind = OBJECT_UNKNOWN, .function = "[unknown]"}, -1);
 	return objects->unknown;
+}
+
+void objects_release(struct objects *objects, object_id local_id)
+{
+	struct mapped_object *unknown = objects_unknown(objects);
+	free_object(objects_get(objects, local_id));
+	objects->all.items[local_id - 1] = unknown;
 }
 
 struct mapped_object *objects_kernel(struct objects *objects)

@@ -39,6 +39,8 @@ void objects_deinit(struct objects *objects);
 
 /* Takes over `fd`, which may be -1. */
 struct mapped_object *objects_add(struct objects *objects, struct code_object record, int fd);
+/* For one that nothing points to. Its id then stands for unknown code, and is not given again. */
+void objects_release(struct objects *objects, object_id local_id);
 struct mapped_object *objects_of_mapping(struct objects *objects, const struct mapping_news *news);
 /* Closes the files that nothing has read, unless `mapped` has their local id. */
 void objects_close_unmapped(struct objects *objects, const struct map *mapped);
