@@ -7,16 +7,16 @@ static json_t *page_of_metrics(const struct profile *profile)
 {
 	json_t *metrics = json_array();
 	metrics_each_named(metric, &profile->metrics) {
+		uint32_t index = metric - profile->metrics.items;
 		if ((metric->flags & SERIES_FEEDS_FORMULAS) ||
 		    !selection_has_metric(&(struct selection){profile, &(struct query){.begin = 0}},
-					  metric - profile->metrics.items))
+					  index))
 			continue;
 		struct column column = {.type = metric_column_type(metric), .unit = metric->unit};
-		json_array_append_new(
-			metrics,
-			json_pack("{sssssssb}", "key", metric->key, "title", metric->title, "unit",
-				  json_unit(&column), "adds_up",
-				  !text_equal(metric->key, known_metric_key(KNOWN_longest_wait))));
+		json_array_append_new(metrics, json_pack("{sssssssb}", "key", metric->key, "title",
+							 metric->title, "unit", json_unit(&column),
+							 "adds_up",
+							 metric_adds_up(&profile->metrics, index)));
 	}
 	return metrics;
 }

@@ -69,7 +69,7 @@ static void choose_quantities(struct writer *writer)
 	selection_each_metric(index, selection) {
 		const struct metric *metric = &writer->profile->metrics.items[index];
 		bool is_telling = selection->totals[index] && index != KNOWN_effective_time &&
-				  !text_equal(metric->key, known_metric_key(KNOWN_longest_wait)) &&
+				  metric_adds_up(&writer->profile->metrics, index) &&
 				  !(metric->flags & SERIES_FEEDS_FORMULAS);
 		if (is_telling || index == selection->metric)
 			vector_push(&writer->metrics, index);
