@@ -14,7 +14,7 @@ from support import dotnet as dotnets
 from support import interpreters, java
 from support.attune import Attune
 from support.capture import Replayer
-from support.combinations import thin_out
+from support.combinations import is_heavy_variant, out_of_turn
 from support.installation import BUILD
 from support.page import Page
 from support.processes import AS_PLAIN_USER, NOBODY, attune_for_engine, own_process, wait_until
@@ -23,10 +23,14 @@ from support.repeats import pytest_runtest_protocol, pytest_terminal_summary  # 
 
 # These are about statistics, the page or the package.
 UNSANITIZED = {"test_accuracy", "test_gui", "test_gui_events", "test_packaging"}
+# Without these, `make test` takes a few minutes.
+THOROUGH = """annotations dotnet_faults faults gui_collecting gui_events gui_timeline import_perf
+    java_reports java_waits jobs monitors remote""".split()
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "heavy: slow, so it runs with the rigs")
+    config.addinivalue_line("markers", "thorough: it runs with the rigs, and under the sanitizers")
     config.addinivalue_line("markers", "safety: of harm to the target, which chance never excuses")
     config.addinivalue_line("markers", "sanitized: a rig that also runs under the sanitizers")
     config.addinivalue_line("markers", "unsanitized: other tests take its C code through those")
@@ -35,15 +39,24 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_itemcollected(item: pytest.Item) -> None:
     if item.path.parent.name == "rigs":
         item.add_marker("heavy")
+    if item.path.stem.removeprefix("test_") in THOROUGH:
+        item.add_marker("thorough")
     if item.path.stem in UNSANITIZED:
         item.add_marker("unsanitized")
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if not os.environ.get("ATTUNE_EVERY_ENGINE"):
-        dropped = thin_out(items, is_sanitized="ASAN_OPTIONS" in os.environ)
-        config.hook.pytest_deselected(items=dropped)
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]):
+    takes_turns = not os.environ.get("ATTUNE_EVERY_ENGINE")
+    if takes_turns:
+        for item in out_of_turn(item for item in items if not item.get_closest_marker("heavy")):
+            item.add_marker("thorough")
+    yield  # -m selects here
+    if takes_turns:
+        is_sanitized = "ASAN_OPTIONS" in os.environ
+        dropped = set(out_of_turn(x for x in items if is_sanitized or is_heavy_variant(x)))
+        items[:] = [item for item in items if item not in dropped]
+        config.hook.pytest_deselected(items=list(dropped))
 
 
 @pytest.fixture(scope="session")

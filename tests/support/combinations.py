@@ -12,21 +12,20 @@ def engine_and_rest(item):
     return bool(names), tuple(str(x) for name, x in parameters.items() if name not in names)
 
 
-def thin_out(items, is_sanitized):
-    """The variants of a heavy test take the engines in turn, and under the sanitizers all tests do.
-
-    Returns the items that it has taken out.
-    """
+def out_of_turn(items):
+    """The variants of each test take the engines in turn. Returns those with the other engines."""
     variants = defaultdict(lambda: defaultdict(list))
     for item in items:
         has_engine, others = engine_and_rest(item)
-        if has_engine and (is_sanitized or (others and item.get_closest_marker("heavy"))):
+        if has_engine:
             variants[item.nodeid.split("[")[0]][others].append(item)
-    dropped = []
+    rest = []
     for test, by_variant in variants.items():
         for turn, by_engine in enumerate(by_variant.values(), zlib.crc32(test.encode())):
             by_engine.pop(turn % len(by_engine))
-            dropped += by_engine
-    gone = set(dropped)
-    items[:] = [item for item in items if item not in gone]
-    return dropped
+            rest += by_engine
+    return rest
+
+
+def is_heavy_variant(item):
+    return bool(engine_and_rest(item)[1] and item.get_closest_marker("heavy"))
