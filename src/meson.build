@@ -189,6 +189,7 @@ collector_library = static_library(
     'collector/root.c',
     'collector/stacks.c',
     'collector/subjects.c',
+    'collector/sweeper.c',
     'collector/sync_objects.c',
     'collector/tasks.c',
     'collector/unwinder.c',

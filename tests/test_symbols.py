@@ -4,6 +4,7 @@ import os
 import random
 import re
 import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 
 from support.attune import Attune, Result
 from support.debuginfod import Debuginfod, serve_debuginfod
+from support.processes import open_files_of, wait_until
 from support.programs import SOURCES, Programs, compile_program, line_of, run_tool
 
 INLINED_CHAIN = ("main", "outermost", "middle", "innermost")
@@ -283,6 +285,22 @@ def test_program_deleted_while_it_runs(
     # The shell holds the file open, so it can be run when it no longer has a name.
     script = 'exec 3<"$1"; rm "$1"; cp "$2" "$1"; exec /proc/self/fd/3'
     assert_fully_named(attune.collect("sh", "-c", script, "sh", app, programs.build("split.c")))
+
+
+def holds_rebuilt(pid):
+    return any("/rebuilt" in name for name in open_files_of(pid))
+
+
+def test_program_that_a_build_has_deleted_is_named_and_let_go(each_engine, attune, app):
+    script = 'cp "$0" rebuilt; ./rebuilt >/dev/null; echo $PPID; read _'
+    path, words = attune.new_collection()
+    with attune.start(*words, "sh", "-c", script, app, stdin=subprocess.PIPE) as host:
+        collector = int(host.stdout.readline())
+        wait_until(lambda: holds_rebuilt(host.pid))
+        (attune.folder / "rebuilt").unlink()
+        wait_until(lambda: not holds_rebuilt(host.pid) and not holds_rebuilt(collector))
+        host.communicate("\n")
+    assert_fully_named(Result(attune, path))
 
 
 def test_gnu_debugdata(attune, app, folder):

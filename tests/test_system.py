@@ -2,13 +2,12 @@
 
 import os
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from support.attune import NO_LEAK_CHECK, is_truncated
-from support.processes import AS_PLAIN_USER, children_of, collecting, wait_until
+from support.processes import AS_PLAIN_USER, children_of, collecting, open_files_of, wait_until
 
 NEW_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 TWO_SEARCHES = 1.2  # seconds, in which attune has looked twice for new processes
@@ -96,10 +95,7 @@ def test_plain_user_gets_their_own_processes_and_is_told(
 
 
 def perf_events_of(pid):
-    held = 0
-    for path in Path(f"/proc/{pid}/fd").iterdir():
-        with suppress(FileNotFoundError):
-            held += "perf_event" in os.readlink(path)
+    held = sum("perf_event" in name for name in open_files_of(pid))
     return held + sum(map(perf_events_of, children_of(pid)))
 
 

@@ -52,6 +52,7 @@ static const struct field *const layouts[RECORD_TYPE_END] = {
 	[RECORD_FRAME] = FIELDS(F(frame.frame.object), F(frame.frame.address.v), F(frame.lines)),
 	[RECORD_CODE] = FIELDS(F(code.object), F(code.start.v), F(code.code), F(code.lines),
 			       F(code.targets), F(code.isa)),
+	[RECORD_RETIREMENT] = FIELDS(F(retired)),
 	[RECORD_STACK] = FIELDS(F(stack.callers), F(stack.frame)),
 	[RECORD_SERIES] =
 		FIELDS(F(series.id), F(series.shape), F(series.key), F(series.title),

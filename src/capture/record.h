@@ -37,6 +37,8 @@ enum record_type {
 	RECORD_ECHO = 11, /* the requests up to the matching REQUEST_ECHO have been obeyed */
 	RECORD_ABILITY = 12,
 	RECORD_CODE = 13,
+	RECORD_RETIREMENT =
+		14, /* of an object whose file is gone, and that has had its last frame */
 
 	REQUEST_START = 32,
 	REQUEST_STOP = 33,
@@ -92,6 +94,7 @@ struct record {
 		struct failure_record failure;
 		struct plan plan;
 		struct ability ability;
+		object_id retired;
 		uint32_t signal;
 		uint32_t ends_program; /* with a stop: one that was launched gets SIGTERM */
 		uint32_t is_for_good;  /* with a pause: nothing resumes it */

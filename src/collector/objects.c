@@ -7,16 +7,23 @@
 #include "collector/mapped_file.h"
 #include "runtimes/runtime.h"
 
-static void free_object(struct mapped_object *object)
+static void unload(struct mapped_object *object)
 {
 	unwind_table_deinit(&object->table);
+	object->table = (struct unwind_table){0};
 	elf_file_deinit(&object->file);
+	object->record.build_id = (struct bytes){0};
 	map_deinit(&object->frame_by_address);
+	close_descriptor(&object->fd);
+}
+
+static void free_object(struct mapped_object *object)
+{
+	unload(object);
 	if (object->precompiled)
 		pe_table_deinit(object->precompiled);
 	free(object->precompiled);
 	vector_free(&object->bundled);
-	close_descriptor(&object->fd);
 	free(object);
 }
 
@@ -28,6 +35,7 @@ void objects_deinit(struct objects *objects)
 	if (objects->unknown)
 		free_object(objects->unknown);
 	vector_free(&objects->all);
+	vector_free(&objects->files);
 	interner_deinit(&objects->identities);
 	map_deinit(&objects->by_identity);
 	map_deinit(&objects->pid_by_namespace);
@@ -136,7 +144,9 @@ static struct mapped_object *object_of_file(struct objects *objects,
 						  path, fd),
 	};
 	struct mapped_object *object = objects_add(objects, record, fd);
+	object->identity = key;
 	map_put_pointer(&objects->by_identity, key, object);
+	vector_push(&objects->files, object);
 	return object;
 }
 
@@ -173,19 +183,11 @@ struct mapped_object *objects_of_mapping(struct objects *objects, const struct m
 		       : object;
 }
 
-void objects_close_unmapped(struct objects *objects, const struct map *mapped)
+void objects_close_file(struct objects *objects, struct mapped_object *object)
 {
-	AUTO_VECTOR VECTOR(uint64_t) closed = {0};
-	map_each(entry, &objects->by_identity) {
-		struct mapped_object *object = entry->pointer;
-		if (object->is_loaded || object->record.id || object->runtime ||
-		    object->has_listed_bundle || map_get(mapped, object->local_id))
-			continue;
-		close_descriptor(&object->fd);
-		vector_push(&closed, entry->key);
-	}
-	vector_each(key, &closed)
-		map_remove(&objects->by_identity, *key);
+	if (map_get_pointer(&objects->by_identity, object->identity) == object)
+		map_remove(&objects->by_identity, object->identity);
+	unload(object);
 }
 
 static bool load_assembly(struct mapped_object *object)

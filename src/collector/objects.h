@@ -13,6 +13,8 @@ struct mapped_object {
 	object_id local_id;	   /* stands in the walker's frames */
 	struct code_object record; /* its id is 0 until the host has been told of it */
 	int fd;
+	uint32_t identity;  /* of its file, among the identities */
+	uint64_t missed_at; /* when that was found deleted or changed, and unmapped */
 	bool is_loaded;
 	struct elf_file file;
 	struct unwind_table table;
@@ -30,6 +32,7 @@ struct mapped_object {
 struct objects {
 	struct arena arena;
 	VECTOR(struct mapped_object *) all;
+	VECTOR(struct mapped_object *) files; /* those of mappings, until they are closed */
 	struct interner identities;
 	struct map by_identity, pid_by_namespace;
 	struct mapped_object *unknown, *kernel, *vdso, *vdso_32_bit, *truncations[WALK_END_COUNT];
@@ -42,8 +45,8 @@ struct mapped_object *objects_add(struct objects *objects, struct code_object re
 /* For one that nothing points to. Its id then stands for unknown code, and is not given again. */
 void objects_release(struct objects *objects, object_id local_id);
 struct mapped_object *objects_of_mapping(struct objects *objects, const struct mapping_news *news);
-/* Closes the files that nothing has read, unless `mapped` has their local id. */
-void objects_close_unmapped(struct objects *objects, const struct map *mapped);
+/* Frees what was read of it. If its file is mapped again, that is another object. */
+void objects_close_file(struct objects *objects, struct mapped_object *object);
 struct mapped_object *objects_unknown(struct objects *objects);
 struct mapped_object *objects_kernel(struct objects *objects);
 struct mapped_object *objects_truncation(struct objects *objects, enum walk_end end);

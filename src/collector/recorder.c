@@ -12,10 +12,6 @@ enum {
 	MOST_REMEMBERED_STACKS = 1 << 20
 };
 
-enum {
-	FILES_BETWEEN_SWEEPS = 256
-};
-
 static void record_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct recorder *recorder = context;
@@ -53,18 +49,6 @@ static void record_task(void *context, const struct task_news *news)
 		managed_hear_of_fork(&recorder->managed, news);
 }
 
-/* A build that runs what it compiles would use up our descriptors, and pin deleted files. */
-static void close_files_of_ended_programs(struct recorder *recorder)
-{
-	struct objects *objects = &recorder->unwinder.objects;
-	if (objects->by_identity.count < recorder->files_after_sweep + FILES_BETWEEN_SWEEPS)
-		return;
-	AUTO(map) struct map mapped = {0};
-	tasks_list_mapped_objects(&recorder->tasks, &mapped);
-	objects_close_unmapped(objects, &mapped);
-	recorder->files_after_sweep = objects->by_identity.count;
-}
-
 static void record_mapping(void *context, const struct mapping_news *news)
 {
 	struct recorder *recorder = context;
@@ -76,7 +60,7 @@ static void record_mapping(void *context, const struct mapping_news *news)
 	struct mapped_object *object = objects_of_mapping(&recorder->unwinder.objects, news);
 	tasks_add_mapping(&recorder->tasks, news, object);
 	managed_hear_of_mapping(&recorder->managed, news, object);
-	close_files_of_ended_programs(recorder);
+	sweeper_visit(&recorder->sweeper, &recorder->unwinder);
 }
 
 static void record_switch(void *context, const struct switch_news *news)
@@ -121,6 +105,7 @@ void recorder_follow(struct recorder *recorder, struct engine *engine, const str
 	recorder->managed.engine = engine;
 	recorder->managed.may_write = plan->wants_precise_lines;
 	recorder->records_waits = recorder->managed.records_waits = plan->records_waits;
+	recorder->sweeper.retires = plan->agent_job <= JOB_OF_ANNOTATIONS;
 	/* Waits and sums are told apart by the ids of their stacks. */
 	if (!plan->records_waits && plan->agent_job <= JOB_OF_ANNOTATIONS)
 		recorder->unwinder.stacks.ids.most_remembered = MOST_REMEMBERED_STACKS;
@@ -188,6 +173,7 @@ void recorder_write_progress(struct recorder *recorder, uint64_t now)
 	struct capture_writer *writer = recorder->journal.writer;
 	capture_write_number(writer, FACT_guessed_samples, recorder->unwinder.guessed_samples);
 	event_log_write_progress(&recorder->events);
+	sweeper_visit(&recorder->sweeper, &recorder->unwinder);
 	if (recorder->io.journal) {
 		io_log_flush(&recorder->io);
 		capture_write_number(writer, FACT_estimated_io_calls, recorder->io.estimated_calls);

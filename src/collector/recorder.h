@@ -6,11 +6,13 @@
 #include "collector/io_log.h"
 #include "collector/lookout.h"
 #include "collector/managed.h"
+#include "collector/sweeper.h"
 
 struct recorder {
 	struct journal journal;
 	struct tasks tasks;
 	struct unwinder unwinder;
+	struct sweeper sweeper;
 	struct managed managed;
 	struct event_log events;
 	struct io_log io; /* zeroed unless the plan is for I/O */
@@ -21,7 +23,6 @@ struct recorder {
 	struct lookout lookout;
 	struct affinity affinity;
 	uint64_t flushed_until;
-	size_t files_after_sweep;
 };
 
 void recorder_init(struct recorder *recorder, struct capture_writer *writer);

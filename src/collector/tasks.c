@@ -189,8 +189,10 @@ void tasks_list_mapped_objects(const struct tasks *tasks, struct map *mapped)
 {
 	map_each(entry, &tasks->process_by_pid) {
 		const struct live_process *process = entry->pointer;
+		uint64_t use = is_live(process) ? MAPPED_BY_LIVING : MAPPED_BY_ENDED;
 		vector_each(mapping, &process->space)
-			map_put(mapped, mapping->object->local_id, true);
+			map_put(mapped, mapping->object->local_id,
+				MAX(use, map_get(mapped, mapping->object->local_id)));
 	}
 }
 

@@ -76,7 +76,13 @@ struct live_thread *tasks_thread_of_event(struct tasks *tasks, uint32_t pid, uin
 					  uint64_t time);
 void tasks_send_process(struct tasks *tasks, const struct live_process *process);
 void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread);
-/* Puts the local id of each object that a known process has mapped. */
+
+enum {
+	MAPPED_BY_ENDED = 1, /* whose last samples may still come */
+	MAPPED_BY_LIVING
+};
+
+/* Puts one of those under the local id of each object that is mapped. */
 void tasks_list_mapped_objects(const struct tasks *tasks, struct map *mapped);
 size_t tasks_count_live_processes(const struct tasks *tasks, uint32_t other_than);
 

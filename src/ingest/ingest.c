@@ -130,6 +130,15 @@ static bool accept_code(struct ingest *ingest, const struct code_record *code)
 	return true;
 }
 
+static bool accept_retirement(struct ingest *ingest, object_id object)
+{
+	if (!is_known(object, ingest->objects))
+		return false;
+	worklist_submit(&ingest->worklist, ingest->namer);
+	namer_retire(ingest->namer, object);
+	return true;
+}
+
 static bool accept_stack(struct ingest *ingest, const struct stack *stack)
 {
 	if (stack->callers > ingest->stacks || !is_known(stack->frame, ingest->frames))
@@ -188,6 +197,8 @@ static bool accept_record(struct ingest *ingest, const struct record *record, in
 		return accept_frame(ingest, &record->frame);
 	case RECORD_CODE:
 		return accept_code(ingest, &record->code);
+	case RECORD_RETIREMENT:
+		return accept_retirement(ingest, record->retired);
 	case RECORD_STACK:
 		return accept_stack(ingest, &record->stack);
 	case RECORD_SERIES:

@@ -23,6 +23,7 @@ struct named_object {
 	struct named_object *assembly;
 	struct module *module;
 	bool is_claimed; /* by a thread */
+	bool is_retired; /* the caller's */
 };
 
 struct request {
@@ -31,6 +32,7 @@ struct request {
 	frame_id frame;
 	uint64_t allowance;
 	const struct code_range *code; /* may be NULL */
+	bool retires;
 };
 
 typedef VECTOR(struct request) request_list;
@@ -67,6 +69,7 @@ static void naming_deinit(struct naming *naming)
 	vector_free(&naming->code);
 	vector_free(&naming->sources);
 	arena_deinit(&naming->arena);
+	module_close(naming->retired);
 }
 
 static void seek_source(struct namer *namer, struct module *module, const char *path,
@@ -139,13 +142,20 @@ static const struct request *name_object(struct namer *namer, const struct reque
 					 const struct request *end)
 {
 	struct named_object *object = request->object;
+	if (request->retires) {
+		hand_over(namer, (struct naming){.retired = object->module});
+		object->module = NULL;
+		close_descriptor(&object->fd);
+		return request + 1;
+	}
 	if (object->record.source_file) {
 		seek_method_source(namer, &object->record);
 		return request + 1;
 	}
 	struct naming naming = {.object = object->record.id,
 				.has_binary = module_has_binary(module_of(namer, object))};
-	for (; request < end && request->object == object && !namer->cancelled; request++)
+	for (; request < end && request->object == object && !request->retires && !namer->cancelled;
+	     request++)
 		serve(namer, request, &naming);
 	naming.status = module_status(object->module);
 	hand_over(namer, naming);
@@ -156,7 +166,7 @@ static int by_place(const void *left, const void *right)
 {
 	const struct request *a = left, *b = right;
 	return COMPARE(a->object->record.id, b->object->record.id)
-		       ?: COMPARE(a->address.v, b->address.v);
+		       ?: COMPARE(a->retires, b->retires) ?: COMPARE(a->address.v, b->address.v);
 }
 
 /* Files of native code have nothing in common, so each can be a thread's own. */
@@ -330,8 +340,18 @@ void namer_add_source(struct namer *namer, const struct code_object *method)
 
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance)
 {
-	vector_push(&namer->added, (struct request){namer->objects.items[frame.object],
-						    frame.address, id, allowance});
+	struct named_object *object = namer->objects.items[frame.object];
+	if (id || !object->is_retired)
+		vector_push(&namer->added, (struct request){object, frame.address, id, allowance});
+}
+
+void namer_retire(struct namer *namer, object_id id)
+{
+	struct named_object *object = id < namer->objects.count ? namer->objects.items[id] : NULL;
+	if (!object || object->record.kind != OBJECT_NATIVE)
+		return;
+	object->is_retired = true;
+	vector_push(&namer->added, (struct request){object, .retires = true});
 }
 
 void namer_submit(struct namer *namer)
@@ -353,7 +373,8 @@ void namer_collect(struct namer *namer, struct naming_sink sink)
 	namer->ready = (naming_list){0};
 	pthread_mutex_unlock(&namer->lock);
 	vector_each(naming, &ready) {
-		sink.accept(sink.context, naming);
+		if (naming->object)
+			sink.accept(sink.context, naming);
 		naming_deinit(naming);
 	}
 }

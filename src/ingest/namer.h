@@ -15,6 +15,7 @@ struct naming {
 	VECTOR(struct named_frame) frames;
 	VECTOR(struct code_range) code;
 	VECTOR(struct source_text) sources;
+	struct module *retired; /* is closed with this naming, the last to borrow its texts */
 	struct arena arena;
 };
 
@@ -44,6 +45,8 @@ void namer_add_code(struct namer *namer, object_id object, const struct code_ran
 void namer_add_source(struct namer *namer, const struct code_object *method);
 /* `allowance` is as for module_take_code. With an `id` of 0, the frame has been named before. */
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance);
+/* Has a native file closed after the frames so far. Those then earn it no more code. */
+void namer_retire(struct namer *namer, object_id object);
 /* Has the frames added since the last call named. Those of one object give one naming. */
 void namer_submit(struct namer *namer);
 

@@ -45,6 +45,14 @@ def state_of(pid):
     return "gone"
 
 
+def open_files_of(pid):
+    names = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            names.append(os.readlink(link))
+    return names
+
+
 def is_alive(pid):
     return state_of(pid) not in ("gone", "Z")
 
