@@ -128,8 +128,10 @@ static struct mapped_object *object_of_file(struct objects *objects,
 	uint32_t key = interner_add(&objects->identities, buffer_bytes(&identity), NULL);
 
 	struct mapped_object *known = map_get_pointer(&objects->by_identity, key);
-	if (known && known->fd >= 0 && file_has_stamp(known->fd, known->record.stamp))
+	if (known && known->fd >= 0 && file_has_stamp(known->fd, known->record.stamp)) {
+		known->missed_at = 0;
 		return known;
+	}
 	const char *problem;
 	int fd = mapped_file_open(news, path, &problem);
 	if (known && known->fd < 0 && fd < 0)
