@@ -61,3 +61,9 @@ def test_no_request_waits_for_ever(attune, stand_in, own_processes, fault, words
     result = attune.collect(options=["--target-pid", str(program.pid), "--duration", "0.3"])
     assert words in result.closing_summary and program.poll() is None
     assert result.times()[FIRST] if fault == "endless rundown" else unnamed_time(result)
+
+
+def test_a_list_of_methods_past_the_limit_is_cut_and_told(attune, stand_in, own_processes):
+    program = own_processes(*stand_in("flood")).wait_until_ready()
+    result = attune.collect(options=["--target-pid", str(program.pid), "--duration", "2"])
+    assert "list of methods is over 128 MB" in result.closing_summary and program.poll() is None

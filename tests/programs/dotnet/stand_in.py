@@ -4,6 +4,7 @@ It loads a library of the runtime's name, runs three functions in memory of no f
 diagnostics socket. The arguments are that library and one of FAULTS.
 """
 
+import contextlib
 import ctypes
 import mmap
 import os
@@ -14,7 +15,7 @@ import threading
 import time
 from pathlib import Path
 
-FAULTS = ("none", "truncated", "garbage", "silent", "refusing", "endless rundown")
+FAULTS = ("none", "truncated", "garbage", "silent", "refusing", "endless rundown", "flood")
 PROVIDER = "Microsoft-Windows-DotNETRuntime"
 METHOD_LOAD, MODULE_LOAD, ASSEMBLY_LOAD = 143, 152, 154
 IS_JITTED_AT_TIER_1 = 8 | 4 << 7
@@ -82,6 +83,17 @@ def reply(kind, payload):
     return b"DOTNET_IPC_V1\0" + struct.pack("<HBBH", 20 + len(payload), 0xFF, kind, 0) + payload
 
 
+def flood(connection, code):
+    stream = Stream()
+    stream.add_method(code, "x" * 30_000)
+    connection.sendall(stream.bytes)
+    sent = len(stream.bytes)
+    stream.add_method(code, "x" * 30_000)
+    with contextlib.suppress(OSError):
+        while True:
+            connection.sendall(stream.bytes[sent:])
+
+
 def serve(server, code, fault):
     sessions = []
     while True:
@@ -90,8 +102,13 @@ def serve(server, code, fault):
         sessions.append(connection)
         if fault == "refusing":
             connection.send(reply(0xFF, bytes(4)))
-        elif request[17] == 1 and fault != "endless rundown":
+        elif request[17] == 1 and fault in ("endless rundown", "flood"):
+            continue
+        elif request[17] == 1:
             sessions[struct.unpack("<Q", request[20:])[0] - 1].close()
+        elif fault == "flood" and wide(PROVIDER) not in request:
+            connection.send(reply(0, struct.pack("<Q", len(sessions))))
+            threading.Thread(target=flood, args=(connection, code), daemon=True).start()
         elif request[17] != 1 and fault != "silent":
             is_live = wide(PROVIDER) in request
             stream = stream_of(code, fault) if is_live else Stream().bytes
