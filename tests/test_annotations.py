@@ -15,6 +15,7 @@ from support.agents import (
     tasks_of,
     traced,
 )
+from support.attune import NO_LEAK_CHECK
 from support.bounds import assert_share
 from support.installation import BUILD
 from support.programs import line_of, run_tool
@@ -44,6 +45,15 @@ def test_samples_belong_to_the_innermost_task(attune, each_engine, program):
 def test_waits_belong_to_tasks(threading, program):
     waits = traced(threading, program, "nests").amounts("wait_time", "task")
     assert waits["nap"] == pytest.approx(0.1, abs=0.03)
+
+
+@pytest.mark.parametrize("analysis", ["hotspots", "memory-consumption"])
+def test_agent_that_finds_attune_out_of_descriptors_is_missed_aloud(attune, program, analysis):
+    script = """sleep 0.3; free=0; while [ -e /proc/$PPID/fd/$free ]; do free=$((free + 1)); done
+        prlimit --pid $PPID --nofile=$free:; exec "$0" nests"""
+    attune.analysis = analysis
+    told = attune.under(*NO_LEAK_CHECK).collect("sh", "-c", script, program).closing_summary
+    assert "agent was not heard" in told and "seccomp" not in told
 
 
 def test_names_stay_text(attune, program, show):

@@ -140,6 +140,7 @@ static int accept_or_turn_away(struct door *door)
 {
 	int caller = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC);
 	if (caller < 0 && errno == EMFILE) {
+		door->has_turned_away = true;
 		close_descriptor(&door->spare);
 		close_descriptor(&(int){accept4(door->listener, NULL, NULL, SOCK_CLOEXEC)});
 		door->spare = fcntl(door->wakeup, F_DUPFD_CLOEXEC, 0);

@@ -6,7 +6,7 @@
 #include "model/agent_protocol.h"
 
 struct door {
-	bool is_open;
+	bool is_open, has_turned_away;
 	int listener, library;
 	int spare;  /* given up to turn a caller away when no descriptor is left */
 	int wakeup; /* readable when somebody is there */

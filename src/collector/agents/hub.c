@@ -270,6 +270,7 @@ void hub_finish(struct hub *hub)
 {
 	if (!hub->door.is_open)
 		return;
+	bool has_turned_away = hub->door.has_turned_away;
 	door_deinit(&hub->door);
 	see_off_leavers(hub, 0);
 	vector_each(stay, &hub->stays)
@@ -283,13 +284,16 @@ void hub_finish(struct hub *hub)
 	hub->stays.count = 0;
 	if (!hub->launch)
 		return;
-	if (plan_is_for_agents(hub->house.plan) && !hub->has_heard_root)
+	if (has_turned_away)
+		house_note_untraced(&hub->house, 0, 0,
+				    "A process's agent was not heard, as attune had too many files "
+				    "open; see ulimit -Hn");
+	else if (plan_is_for_agents(hub->house.plan) && !hub->has_heard_root)
 		strays_note(&hub->house, path_base_name(hub->launch->program));
 	else if (!hub->guests_seen && has_seen_agent_loaded(hub))
 		house_note_untraced(&hub->house, 0, 0,
 				    "The program's annotations and device calls were not heard, as "
-				    "it has a seccomp "
-				    "filter or a network namespace of its own");
+				    "it has a seccomp filter or a network namespace of its own");
 	if (hub->guests_seen)
 		patterns_note_unmatched(&hub->patcher.patterns, &hub->house);
 }
