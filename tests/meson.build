@@ -8,9 +8,12 @@ endif
 
 unit_tests = [
   'base_containers',
+  'base_encodings',
   'capture_stream',
+  'collector_address_space',
   'collector_recorder',
   'dotnet_catalogue',
+  'dotnet_names',
   'engines_perf',
   'engines_pmu',
   'ingest_worklist',

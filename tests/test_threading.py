@@ -142,7 +142,7 @@ def test_make(threading, on_two_cpus, programs):
     split = programs.build("split.c")
     (threading.folder / "Makefile").write_text(
         f"last: slow quick\n\t@sleep 0.3\nslow:\n\t@{split} 400 0 0\n"
-        f"quick:\n\t@gcc -c {SOURCES / 'plugin.c'} -DNAME=x -fsyntax-only || true\n"
+        f"quick:\n\t@gcc -c {SOURCES / 'plugin.c'} -fsyntax-only || true\n"
     )
     threading.environment = {k: v for k, v in threading.environment.items() if k[:4] != "MAKE"}
     result = on_two_cpus("make", "-j2")

@@ -62,8 +62,7 @@ static void family(void)
 static void floods(void)
 {
 	attune_mark("ready");
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	getchar();
 	for (int i = 0; i < 300; i++)
 		serve(NULL);

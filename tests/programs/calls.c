@@ -341,8 +341,7 @@ static void forever(void)
 /* Until its input ends. */
 static void lasts(void)
 {
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	while (getchar() != EOF)
 		twice(1);
 	counts();

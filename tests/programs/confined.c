@@ -44,11 +44,13 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 999; i++)
 		work();
 	attune_pause();
-	int status = !dlopen("libm.so.6", RTLD_NOW);
+	printf("loaded %d\n", dlopen("libm.so.6", RTLD_NOW) != NULL);
+	fflush(stdout);
 	if (fork() == 0) {
 		work();
 		_exit(0);
 	}
+	int status;
 	wait(&status);
 	usleep(400000); /* long enough to be missed */
 	printf("status %d\n", status);

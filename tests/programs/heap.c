@@ -229,8 +229,7 @@ static void tasks(void)
 /* Until its input ends. */
 static void lasts(void)
 {
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	while (getchar() != EOF)
 		churns(1);
 	churns(1000000);

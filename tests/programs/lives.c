@@ -41,8 +41,7 @@ static void print_cpu_seconds(int whose)
 
 static void wait_for_a_line(void)
 {
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	if (getchar() == EOF)
 		exit(1);
 }
@@ -187,8 +186,7 @@ static void swells(void)
 	static pthread_t threads[400];
 	int count = 0;
 	pthread_rwlock_wrlock(&gate);
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	while (count < 400 && !poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0)) {
 		threads[count++] = start(work_when_let_in, 3);
 		usleep(100);

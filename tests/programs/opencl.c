@@ -219,7 +219,9 @@ int main(int count, char **words)
 		return 4;
 	}
 	for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes); i++)
-		if (strcmp(words[1], scenes[i].name) == 0)
+		if (strcmp(words[1], scenes[i].name) == 0) {
 			scenes[i].play();
-	return clFinish(queue);
+			return clFinish(queue);
+		}
+	return 2;
 }

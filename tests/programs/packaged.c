@@ -30,8 +30,7 @@ int main(int argc, char **argv)
 	if (image == MAP_FAILED)
 		return 1;
 	__builtin_memcpy(&header, image, sizeof(header));
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	for (;;)
 		((void (*)(void))(image + header.e_entry))();
 }

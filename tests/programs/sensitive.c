@@ -57,8 +57,7 @@ static void sleeps_until_input(void)
 {
 	int poller = epoll_create1(0);
 	epoll_ctl(poller, EPOLL_CTL_ADD, STDIN_FILENO, &(struct epoll_event){EPOLLIN});
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	if (epoll_wait(poller, &(struct epoll_event){0}, 1, -1) != 1)
 		printf("epoll_wait failed: %s\n", strerror(errno));
 }
@@ -105,8 +104,7 @@ static void signals_itself(void)
 	sigaction(SIGRTMIN,
 		  &(struct sigaction){.sa_sigaction = count_signal, .sa_flags = SA_SIGINFO}, NULL);
 	fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK);
-	puts("ready");
-	fflush(stdout);
+	SAY_READY();
 	for (int sent = 0; sent < 2000 || read(STDIN_FILENO, &(char){0}, 1) != 0; sent++) {
 		sigqueue(getpid(), SIGRTMIN, (union sigval){.sival_int = sent});
 		if (signals_seen != sent + 1) {

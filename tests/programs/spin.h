@@ -32,18 +32,14 @@ static OPAQUE __attribute__((unused)) double cpu_milliseconds(void)
 #define FOR_MILLISECONDS(milliseconds) \
 	for (double end = cpu_milliseconds() + (milliseconds); cpu_milliseconds() < end;)
 
-/* A macro, so that the time belongs to the line that uses it. */
-#define SPIN(milliseconds)                                \
-	FOR_MILLISECONDS(milliseconds)                    \
-	{                                                 \
-		for (int turn = 0; turn < 400000; turn++) \
-			MULTIPLY();                       \
+/* Macros, so that the time belongs to the line that uses them. */
+#define SPIN_IN_STEPS(milliseconds, turns)                 \
+	FOR_MILLISECONDS(milliseconds)                     \
+	{                                                  \
+		for (int spun = 0; spun < (turns); spun++) \
+			MULTIPLY();                        \
 	}
+#define SPIN(milliseconds) SPIN_IN_STEPS(milliseconds, 400000)
+#define SPIN_FINELY(milliseconds) SPIN_IN_STEPS(milliseconds, 5000)
 
-/* As SPIN, in finer steps. */
-#define SPIN_FINELY(milliseconds)                                \
-	FOR_MILLISECONDS(milliseconds)                           \
-	{                                                        \
-		for (int step_of = 0; step_of < 5000; step_of++) \
-			MULTIPLY();                              \
-	}
+#define SAY_READY() (puts("ready"), fflush(stdout))

@@ -1,5 +1,4 @@
-/* Usage: split FIRST SECOND THIRD, the milliseconds for three lines. Prints the CPU seconds used.
- */
+/* Usage: split FIRST SECOND THIRD, the milliseconds for three lines. Prints its CPU seconds. */
 #include <unistd.h>
 
 #include "spin.h"

@@ -1,5 +1,4 @@
-/* Usage: windows SCENE [ARGUMENT...], built for Windows. The scenes are the functions above main.
- */
+/* Usage: windows echo|service|split [ARGUMENT...], built for Windows. */
 #include <stdio.h>
 #include <string.h>
 #include <windows.h>

@@ -64,7 +64,7 @@ def test_split_between_own_code_library_and_c(each_engine, attune, each_dotnet):
 
 
 def test_attach(each_engine, attune, each_dotnet, own_processes):
-    program = own_processes(*each_dotnet.command("Split.Serve", "1", "again")).wait_until_ready()
+    program = own_processes(*each_dotnet.command("Split.Serve", "1")).wait_until_ready()
     serve_once(program)
     program.wait_until_ready()
     with collecting(attune, "--target-pid", program.pid) as run:
@@ -82,9 +82,7 @@ def test_without_the_right_to_read_its_memory(
     root_attune, plain_attune, dotnet, own_processes, folder
 ):
     """Yama refuses that for an attach. Here, a file that none may read hides the memory."""
-    program = own_processes(
-        *AS_PLAIN_USER, *dotnet.command("Split.Serve", "1", "again")
-    ).wait_until_ready()
+    program = own_processes(*AS_PLAIN_USER, *dotnet.command("Split.Serve", "1")).wait_until_ready()
     (folder / "closed").touch(mode=0)
     plain_attune.engine = "perf"
     blinded = plain_attune.with_mounts(f"mount --bind closed /proc/{program.pid}/mem")
@@ -104,7 +102,7 @@ def test_system_wide_with_a_container(each_engine, root_attune, cgroup, dotnet, 
     enter = ["sh", "-c", 'echo $$ > "$0/cgroup.procs"; exec "$@"', cgroup]
     contained = ["unshare", "--pid", "--mount", "--kill-child", "--mount-proc", "sh", "-c"]
     script = 'mount --bind "$0" /mnt && mount -t tmpfs none /var/tmp && TMPDIR=/var/tmp exec "$@"'
-    command = dotnet.command("Split.Serve", "1", "again", folder=Path("/mnt"))
+    command = dotnet.command("Split.Serve", "1", folder=Path("/mnt"))
     program = own_processes(*enter, *contained, script, dotnet.folder, *command).wait_until_ready()
     with collecting(root_attune, "--system", "--cgroup", cgroup) as run:
         planted = serve_once(program)

@@ -18,9 +18,18 @@ static const struct record one_of_each[] = {
 	{RECORD_SUBJECT, .subject = {1, "kind", "name"}},
 	{RECORD_EVENT, .event = {1, 2, 3, 4, 5, 6, 7, 8}},
 	{RECORD_FAILURE, .failure = {1, "message", "remedy"}},
+	{RECORD_ECHO},
+	{RECORD_ABILITY, .ability = {.engine = "perf", .refusal = "refusal", .remedy = "remedy"}},
+	{RECORD_CODE, .code = {1, {2}, {(const uint8_t *)"\xc3", 1}, .isa = 1}},
+	{RECORD_RETIREMENT, .retired = 1},
 	{REQUEST_START, .plan = {{(const uint8_t *)"ls\0-l", 6}, "perf", 1, 2}},
 	{REQUEST_STOP},
 	{REQUEST_SIGNAL, .signal = 15},
+	{REQUEST_PAUSE, .is_for_good = 1},
+	{REQUEST_RESUME},
+	{REQUEST_MARK, .mark = "mark"},
+	{REQUEST_ECHO},
+	{REQUEST_PROBE},
 };
 
 static void write_one_of_each(struct capture_writer *writer)
@@ -40,6 +49,10 @@ static bool next(struct capture_reader *reader, struct record *record)
 TEST(any_split_gives_the_same_records)
 {
 	AUTO(capture_writer) struct capture_writer original;
+	size_t types = 0;
+	for (uint64_t type = 0; type < RECORD_TYPE_END; type++)
+		types += record_type_is_known(type);
+	assert_int_equal(ARRAY_SIZE(one_of_each), types);
 	write_one_of_each(&original);
 	struct bytes stream = buffer_bytes(&original.unsent);
 	for (size_t piece = 1; piece <= stream.size; piece++) {

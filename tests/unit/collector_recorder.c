@@ -153,24 +153,6 @@ TEST(registers_from_before_an_exec_are_ignored)
 	assert_string_equal(recording.truncation, "[truncated: kernel stack too deep]");
 }
 
-TEST(address_space_agrees_with_an_array)
-{
-	uint64_t offsets[64] = {0}, seed = 0;
-	AUTO(address_space) struct address_space space = {0};
-	for (uint64_t round = 1; round < 2000; round++) {
-		uint64_t first = random_below(&seed, 56), end = first + random_below(&seed, 8);
-		address_space_add(&space, (struct mapping){{first}, {end}, round << 8});
-		for (uint64_t at = first; at < end; at++)
-			offsets[at] = (round << 8) + at - first;
-		for (uint64_t at = 0; at < ARRAY_SIZE(offsets); at++) {
-			const struct mapping *found =
-				address_space_find(&space, (struct run_addr){at});
-			require((found ? found->file_offset + at - found->start.v : 0) ==
-				offsets[at]);
-		}
-	}
-}
-
 RUN_TESTS(cmocka_unit_test(child_has_its_parents_code_until_it_executes),
 	  cmocka_unit_test(workers_outlive_the_main_thread),
 	  cmocka_unit_test(thread_that_runs_on_after_its_end_is_known_for_a_while),
@@ -178,5 +160,4 @@ RUN_TESTS(cmocka_unit_test(child_has_its_parents_code_until_it_executes),
 	  cmocka_unit_test(sample_of_a_stranger_is_kept),
 	  cmocka_unit_test(library_gives_way_to_the_next_at_its_address),
 	  cmocka_unit_test(another_file_at_the_path_is_not_used),
-	  cmocka_unit_test(registers_from_before_an_exec_are_ignored),
-	  cmocka_unit_test(address_space_agrees_with_an_array))
+	  cmocka_unit_test(registers_from_before_an_exec_are_ignored))

@@ -1,5 +1,4 @@
-/* What the kernel is asked for, on made-up machines. The encodings are the vendors' published ones.
- */
+/* What the kernel is asked for, on made-up machines, with the vendors' published encodings. */
 #include "support/unit.h"
 
 #include <ftw.h>

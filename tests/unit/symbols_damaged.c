@@ -20,8 +20,8 @@ struct region {
 
 struct original {
 	struct buffer bytes;
-	VECTOR(struct region)
-	regions; /* so that a small header is hit as often as a large section */
+	/* So that a small header is hit as often as a large section. */
+	VECTOR(struct region) regions;
 	struct image_range text;
 };
 

@@ -40,8 +40,7 @@ static bool is_same_register(const struct recovery *ours, const Dwarf_Op *ops, s
 		return is_value == (ours->kind == RECOVER_EXPRESSION) &&
 		       is_same_expression(ours, ops, count);
 	default:
-		/* For a register without a rule libdw fills in the ABI's, which for sp is the CFA.
-		 */
+		/* Where there is no rule libdw fills in the ABI's, which for sp is the CFA. */
 		return count == 0 || (ours->target == REG_SP && count == 2 && is_value);
 	}
 }

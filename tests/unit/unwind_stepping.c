@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
+#include "engines/procfs.h"
 #include "support/recording.h"
 #include "symbols/disassemble.h"
 
@@ -40,27 +41,6 @@ static struct bytes read_memory(const struct stepper *stepper, uint64_t address,
 				size_t size)
 {
 	return bytes_of(out, MAX(pread(stepper->memory, out, size, (off_t)address), 0));
-}
-
-static void read_mappings(struct stepper *stepper)
-{
-	AUTO_FREE char *path = must_format("/proc/%d/maps", stepper->pid);
-	AUTO_CLOSE int fd = open_or_fail(path);
-	AUTO(buffer) struct buffer text = {0};
-	require(file_read_all(fd, SIZE_MAX, &text));
-	char *rest = (char *)buffer_text(&text);
-	/* A line reads "START-END RIGHTS OFFSET DEVICE INODE PATH". */
-	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-		struct mapping_news news = {.pid = stepper->pid};
-		news.start.v = strtoull(line, &line, 16);
-		news.size = strtoull(line + 1, &line, 16) - news.start.v;
-		bool is_code = line[strlen(" rw")] == 'x';
-		news.file_offset = strtoull(line + strlen(" rwxp"), &line, 16);
-		news.inode = strtoull(line + 1 + strcspn(line + 1, " "), &line, 10);
-		news.path = line + strspn(line, " ");
-		if (is_code)
-			stepper->recording.sink.mapping(stepper->recording.sink.context, &news);
-	}
 }
 
 static bool is_the_true_stack(const struct stepper *stepper)
@@ -146,7 +126,7 @@ static bool step(struct stepper *stepper)
 		vector_push(&stepper->calls,
 			    (struct open_call){before.rip + instruction.size - 1, before.rsp});
 	else if (bytes_start_with(code, BYTES_LITERAL("\x0f\x05")))
-		read_mappings(stepper);
+		procfs_report_mappings(stepper->pid, stepper->pid, &stepper->recording.sink);
 	while (stepper->calls.count && stepper->now.rsp >= vector_last(&stepper->calls)->caller_sp)
 		stepper->calls.count--;
 	return true;
@@ -178,7 +158,7 @@ static void step_through(const char *program, struct allowance allowed)
 	recording_task(&stepper.recording,
 		       (struct task_news){TASK_EXECUTED, .pid = stepper.pid, .tid = stepper.pid,
 					  .name = "stepped"});
-	read_mappings(&stepper);
+	procfs_report_mappings(stepper.pid, stepper.pid, &stepper.recording.sink);
 	do
 		check_stack(&stepper);
 	while (step(&stepper));

@@ -1,5 +1,4 @@
-/* The walker on invented code and stacks. Each function takes up 0x100 addresses and has one rule.
- */
+/* The walker on invented code and stacks. Each function has 0x100 addresses and one rule. */
 #include "support/unit.h"
 
 #include <dwarf.h>
@@ -198,12 +197,6 @@ TEST(assumption_counts_only_if_it_is_confirmed)
 	assert_walk(stopped_at(ASSUMED, 7, WORDS(0, ROOT + 1)), WALK_NO_RULE, WORDS(ASSUMED));
 }
 
-TEST(every_failure_has_words)
-{
-	for (enum walk_end end = WALK_AT_ROOT + 1; end < WALK_END_COUNT; end++)
-		assert_non_null(walk_end_reason(end));
-}
-
 RUN_TESTS(cmocka_unit_test(callers_lie_inside_their_calls),
 	  cmocka_unit_test(call_as_the_last_instruction_of_a_function),
 	  cmocka_unit_test(system_call_as_the_last_instruction_of_a_function),
@@ -214,5 +207,4 @@ RUN_TESTS(cmocka_unit_test(callers_lie_inside_their_calls),
 	  cmocka_unit_test(signal_frames_in_a_circle), cmocka_unit_test(copy_that_ends_too_soon),
 	  cmocka_unit_test(code_without_a_rule), cmocka_unit_test(damaged_stacks),
 	  cmocka_unit_test(absent_page_is_not_read_as_zeros), cmocka_unit_test(code_of_32_bits),
-	  cmocka_unit_test(assumption_counts_only_if_it_is_confirmed),
-	  cmocka_unit_test(every_failure_has_words))
+	  cmocka_unit_test(assumption_counts_only_if_it_is_confirmed))

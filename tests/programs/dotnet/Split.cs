@@ -34,14 +34,16 @@ internal static unsafe class Split
     /// <summary>Runs once for each line of its input, when its code has long been compiled.</summary>
     public static void Serve()
     {
-        do
+        while (true)
         {
             Work.Sink += Own(1000);
             Console.WriteLine("ready");
-            Console.ReadLine();
+            if (Console.ReadLine() == null)
+            {
+                return;
+            }
             Run();
         }
-        while (Work.Arguments.Length > 1);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
