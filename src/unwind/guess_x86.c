@@ -226,7 +226,7 @@ enum call_kind {
 	INDIRECT_CALL,
 };
 
-static enum call_kind call_ending_at(struct code_place place, struct image_addr *target)
+static enum call_kind read_call_ending_at(struct code_place place, struct image_addr *target)
 {
 	uint8_t code[LONGEST_CALL];
 	uint64_t next = place.address.v + 1;
@@ -240,6 +240,22 @@ static enum call_kind call_ending_at(struct code_place place, struct image_addr 
 			return DIRECT_CALL;
 	}
 	return x86_ends_with_indirect_call(bytes_of(code, LONGEST_CALL)) ? INDIRECT_CALL : NO_CALL;
+}
+
+/* Only calls are remembered, as any word of a damaged stack may be asked about. */
+static enum call_kind call_ending_at(struct code_place place, struct image_addr *target)
+{
+	struct map *calls = &place.table->call_by_address;
+	uint64_t known = map_get(calls, place.address.v);
+	if (!known) {
+		enum call_kind kind = read_call_ending_at(place, target);
+		if (kind != NO_CALL)
+			map_put(calls, place.address.v,
+				pack_pair(target->v - place.address.v - 1, kind));
+		return kind;
+	}
+	target->v = place.address.v + 1 + (uint64_t)(int32_t)(known >> 32);
+	return (uint32_t)known;
 }
 
 /* Whether the function at `target` could be the one that holds `address`, and keeps a frame. */

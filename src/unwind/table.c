@@ -19,6 +19,7 @@ void unwind_table_deinit(struct unwind_table *table)
 {
 	frame_table_deinit(&table->frames);
 	map_deinit(&table->rule_by_address);
+	map_deinit(&table->call_by_address);
 	interner_deinit(&table->rules);
 	symbol_table_deinit(&table->functions);
 }

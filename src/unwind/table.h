@@ -19,6 +19,7 @@ struct unwind_table {
 	struct symbol_table functions;
 	struct image_range stubs[PLT_SECTION_COUNT];
 	struct image_addr init, fini;
+	struct map call_by_address; /* what the guesser has found before a return address */
 };
 
 void unwind_table_init(struct unwind_table *table, struct elf_file *file);
