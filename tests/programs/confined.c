@@ -52,6 +52,6 @@ int main(int argc, char **argv)
 	}
 	int status;
 	wait(&status);
-	usleep(400000); /* long enough to be missed */
+	usleep(600000); /* long enough to be missed */
 	printf("status %d\n", status);
 }

@@ -191,13 +191,22 @@ void hub_serve(struct hub *hub)
 	}
 }
 
+static uint64_t own_cpu_time(void)
+{
+	struct timespec used;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return timespec_ns(used);
+}
+
+/* It gets a hundredth of a CPU. By the wall clock, one preemption would put it off for seconds. */
 static void search_for_strays(struct hub *hub, uint64_t now)
 {
+	uint64_t used_before = own_cpu_time();
 	AUTO(map) struct map hosts = {0};
 	vector_each(stay, &hub->stays)
 		map_put(&hosts, (*stay)->guest.pid, true);
 	strays_look(&hub->strays, &hub->house, hub->launch->pid, &hosts);
-	hub->next_search = now + MAX((clock_now() - now) * 100, (uint64_t)SEARCH_PERIOD);
+	hub->next_search = now + MAX((own_cpu_time() - used_before) * 100, (uint64_t)SEARCH_PERIOD);
 }
 
 uint64_t hub_update(struct hub *hub)
@@ -218,7 +227,7 @@ uint64_t hub_update(struct hub *hub)
 	}
 	if (is_exact && now >= hub->next_search)
 		search_for_strays(hub, now);
-	return hub->stays.count ? hub->next_round : UINT64_MAX;
+	return hub->stays.count ? hub->next_round : is_exact ? hub->next_search : UINT64_MAX;
 }
 
 void hub_set_paused(struct hub *hub, bool is_paused)
