@@ -69,6 +69,21 @@ static uint32_t *order_by_context(const struct selection *selection, bool tells_
 	return order;
 }
 
+/* In that order the buckets lie far apart. GCC would drop a call that only prefetches. */
+static inline __attribute__((always_inline)) void read_ahead(const struct selection *selection,
+							     const uint32_t *order, size_t turn)
+{
+	enum {
+		DISTANCE = 4
+	};
+	if (turn + DISTANCE + DISTANCE >= selection->buckets.count)
+		return;
+	const struct bucket *next = &selection->buckets.items[order[turn + DISTANCE]];
+	__builtin_prefetch(&selection->buckets.items[order[turn + DISTANCE + DISTANCE]]);
+	__builtin_prefetch(next->values);
+	__builtin_prefetch(&selection->profile->stacks.items[next->stack]);
+}
+
 /* `amount_by_tier` may be NULL. Its keys are pairs of a group and a tier. */
 static void add_up_rows(struct groups *groups, struct tally *tally, struct map *amount_by_tier)
 {
@@ -79,6 +94,7 @@ static void add_up_rows(struct groups *groups, struct tally *tally, struct map *
 	AUTO_FREE uint32_t *order = order_by_context(selection, groups->has_context_key);
 	for (size_t turn = 0; turn < selection->buckets.count; turn++) {
 		const struct bucket *bucket = &selection->buckets.items[order[turn]];
+		read_ahead(selection, order, turn);
 		selection_path(selection, bucket, &path);
 		uint32_t leaf = vector_last(&path)->place;
 		if (amount_by_tier && bucket_lead(selection, bucket) &&
