@@ -46,7 +46,7 @@ void namer_add_source(struct namer *namer, const struct code_object *method);
 /* `allowance` is as for module_take_code. With an `id` of 0, the frame has been named before. */
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance);
 /* Has a native file closed after the frames so far. Those then earn it no more code. */
-void namer_retire(struct namer *namer, object_id object);
+void namer_retire(struct namer *namer, object_id id);
 /* Has the frames added since the last call named. Those of one object give one naming. */
 void namer_submit(struct namer *namer);
 
