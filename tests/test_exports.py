@@ -100,7 +100,9 @@ def test_trace_has_tasks_marks_and_counters(attune, folder):
     events = trace_of(attune.collect(build_c_example(folder)))
     kinds = Counter((event["ph"], event.get("name")) for event in events)
     assert kinds["b", "order"] == kinds["e", "order"] == 40
-    assert kinds["i", "open"] == 1 and kinds["C", "backlog"] > 5
+    assert kinds["i", "open"] == 1
+    # Readings within a millisecond are merged, and four of the orders take longer.
+    assert 5 <= kinds["C", "backlog"] <= 40
 
 
 def test_sql_of_the_manual(attune, programs):

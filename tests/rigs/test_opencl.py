@@ -60,8 +60,8 @@ def test_counts_times_and_stacks(attune, program, each_engine):
     assert result.amounts("critical_time")["heavy"] > 0.9 * own[1]
     assert result.summary["build_time"] > 0 and result.findings("heavy decides")
 
-    # The clocks agree, since the CPU is found in the kernel just when the device is.
-    longest = max(operations, key=lambda row: row["device_time"])
+    # The clocks agree, since the CPU is found in the heavy kernel just when the device is.
+    longest = max(operations[1::4], key=lambda row: row["device_time"])
     times = result.amounts(
         "cpu_time", "function", "--time-filter", "{start_time}:{end_time}".format(**longest)
     )
