@@ -63,11 +63,12 @@ static void sweep(const struct sweeper *sweeper, struct unwinder *unwinder, bool
 void sweeper_visit(struct sweeper *sweeper, struct unwinder *unwinder)
 {
 	uint64_t now = clock_now();
-	size_t *count = &unwinder->objects.files.count;
-	bool is_crowded = *count >= sweeper->files_after_sweep + FILES_BETWEEN_SWEEPS;
+	const struct objects *objects = &unwinder->objects;
+	bool is_crowded = objects->files.count >= sweeper->files_after_sweep + FILES_BETWEEN_SWEEPS;
 	if (!is_crowded && (!sweeper->retires || now < sweeper->next_sweep))
 		return;
 	sweep(sweeper, unwinder, is_crowded, now);
-	sweeper->files_after_sweep = is_crowded ? *count : MIN(sweeper->files_after_sweep, *count);
+	if (is_crowded || objects->files.count < sweeper->files_after_sweep)
+		sweeper->files_after_sweep = objects->files.count;
 	sweeper->next_sweep = now + SWEEP_PERIOD;
 }

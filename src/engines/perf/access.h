@@ -19,8 +19,7 @@ struct perf_count {
 };
 
 struct perf_count perf_read_count(int fd);
-/* Whether its thread has, and all that inherited it. It must have a ring, whose wakeup this takes.
- */
+/* Whether its thread and all heirs have. It must have a ring, whose wakeup this takes. */
 bool perf_has_ended(int fd);
 /* kernel.perf_event_paranoid, or its default if that cannot be read. */
 long perf_paranoid_level(void);

@@ -109,7 +109,7 @@ def serve(server, code, fault):
         elif fault == "flood" and wide(PROVIDER) not in request:
             connection.send(reply(0, struct.pack("<Q", len(sessions))))
             threading.Thread(target=flood, args=(connection, code), daemon=True).start()
-        elif request[17] != 1 and fault != "silent":
+        elif fault != "silent":
             is_live = wide(PROVIDER) in request
             stream = stream_of(code, fault) if is_live else Stream().bytes
             connection.send(reply(0, struct.pack("<Q", len(sessions))) + stream)
