@@ -67,8 +67,7 @@ uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint
 	struct group_member member = {place, bucket->context};
 	uint32_t of_place = class_of(groups, member, true),
 		 of_context = class_of(groups, member, false);
-	if (of_context > groups->by_classes.count)
-		vector_extend_to(&groups->by_classes, of_context);
+	vector_extend_to(&groups->by_classes, of_context);
 	struct map *by_place = &groups->by_classes.items[of_context - 1];
 	uint32_t group = map_get(by_place, of_place);
 	if (group)
