@@ -396,6 +396,7 @@ host_library = static_library(
     'query/devices/views.c',
     'query/event_index.c',
     'query/flat.c',
+  'query/flat_sums.c',
     'query/formulas.c',
     'query/function_set.c',
     'query/gather/gather.c',

@@ -160,7 +160,7 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 	AUTO_VECTOR step_list path = {0};
 	vector_each(bucket, &selection->buckets) {
 		selection_path(selection, bucket, &path);
-		for (size_t i = tally_follow(&tally, &path); i < path.count; i++) {
+		for (size_t i = tally_follow(&tally, &path, 0); i < path.count; i++) {
 			uint32_t id = profile_function_at(profile, path.items[i].place)->module;
 			if (i)
 				starts_dotnet[vector_last(&tally.levels)->row] |= is_host[id];
@@ -168,7 +168,7 @@ void list_modules_without_symbols(const struct selection *selection, const char 
 		}
 		tally_add_to_path(&tally, bucket);
 	}
-	tally_follow(&tally, &(step_list){0});
+	tally_follow(&tally, &(step_list){0}, 0);
 	for (uint32_t id = 1; id < profile->modules.count; id++) {
 		const struct profile_module *module = &profile->modules.items[id];
 		struct amount amount = tally_amount(&tally, id);

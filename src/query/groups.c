@@ -3,7 +3,6 @@
 void groups_init(struct groups *groups, const struct selection *selection, bool needs_code)
 {
 	*groups = (struct groups){selection};
-	groups->recent = must_calloc(selection->profile->places.count, sizeof(*groups->recent));
 	groups->of_places.by_index =
 		must_calloc(selection->profile->places.count, sizeof(uint32_t));
 	groups->of_contexts.by_index = must_calloc(selection->contexts.count, sizeof(uint32_t));
@@ -23,6 +22,11 @@ static void classes_deinit(struct classes *classes)
 	free(classes->by_index);
 }
 
+void groups_number_anew(struct groups *groups)
+{
+	groups->members.count = 0;
+}
+
 void groups_deinit(struct groups *groups)
 {
 	query_deinit(&groups->query);
@@ -32,7 +36,7 @@ void groups_deinit(struct groups *groups)
 	vector_each(map, &groups->by_classes)
 		map_deinit(map);
 	vector_free(&groups->by_classes);
-	free(groups->recent);
+	vector_free(&groups->recent);
 }
 
 static uint64_t value_of(const struct groups *groups, struct group_member member,
@@ -62,19 +66,31 @@ static uint32_t class_of(struct groups *groups, struct group_member member, bool
 				     NULL);
 }
 
+uint32_t groups_class_of_context(struct groups *groups, uint32_t context)
+{
+	return class_of(groups, (struct group_member){.context = context}, false);
+}
+
 uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place)
 {
 	struct group_member member = {place, bucket->context};
 	uint32_t of_place = class_of(groups, member, true),
 		 of_context = class_of(groups, member, false);
+	vector_extend_to(&groups->recent, of_place);
+	struct recent_group *recent = &groups->recent.items[of_place - 1];
+	if (recent->context_class == of_context)
+		return recent->group;
 	vector_extend_to(&groups->by_classes, of_context);
 	struct map *by_place = &groups->by_classes.items[of_context - 1];
 	uint32_t group = map_get(by_place, of_place);
-	if (group)
-		return group;
-	vector_push(&groups->members, member);
-	map_put(by_place, of_place, groups->members.count);
-	return groups->members.count;
+	if (!group) {
+		vector_push(&groups->members, member);
+		group = groups->members.count;
+		if (!groups->has_contexts_in_turn)
+			map_put(by_place, of_place, group);
+	}
+	*recent = (struct recent_group){of_context, group};
+	return group;
 }
 
 bool groups_show_place(const struct groups *groups, uint32_t place)

@@ -4,7 +4,7 @@
 #include "query/selection.h"
 
 struct recent_group {
-	uint32_t context, group;
+	uint32_t context_class, group;
 };
 
 /* The first that was met. */
@@ -23,9 +23,10 @@ struct groups {
 	struct query query;		     /* the selection's, with the keys that are in force */
 	VECTOR(struct group_member) members; /* by group, less 1 */
 	struct classes of_places, of_contexts;
+	VECTOR(struct recent_group) recent; /* by the class of the place */
 	/* By the class of the context and then that of the place, so that each stays in cache. */
 	VECTOR(struct map) by_classes;
-	struct recent_group *recent; /* by place */
+	bool has_contexts_in_turn; /* a class of them never comes again, so `recent` suffices */
 	bool has_context_key;
 };
 
@@ -33,16 +34,20 @@ struct groups {
 void groups_init(struct groups *groups, const struct selection *selection, bool needs_code);
 void groups_deinit(struct groups *groups);
 
+/* Forgets the groups so far, between two classes of contexts that come in turn. */
+void groups_number_anew(struct groups *groups);
+
+uint32_t groups_class_of_context(struct groups *groups, uint32_t context);
 uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place);
 
 static inline uint32_t groups_find(struct groups *groups, const struct bucket *bucket,
 				   uint32_t place)
 {
-	struct recent_group *recent = &groups->recent[place];
-	if (!recent->group || (groups->has_context_key && recent->context != bucket->context))
-		*recent = (struct recent_group){bucket->context,
-						groups_look_up(groups, bucket, place)};
-	return recent->group;
+	uint32_t of_place = groups->of_places.by_index[place];
+	uint32_t of_context = groups->of_contexts.by_index[bucket->context];
+	return of_place && groups->recent.items[of_place - 1].context_class == of_context
+		       ? groups->recent.items[of_place - 1].group
+		       : groups_look_up(groups, bucket, place);
 }
 
 uint64_t groups_value(const struct groups *groups, uint32_t group, enum query_key key);

@@ -56,10 +56,10 @@ void recent_path_deinit(struct recent_path *recent)
 	vector_free(&recent->stacks);
 }
 
-static const step_list *all_steps(const struct profile *profile, stack_id id)
+static const step_list *all_steps(struct recent_path *recent, const struct profile *profile,
+				  stack_id id)
 {
 	const struct profile_stack *stacks = profile->stacks.items;
-	struct recent_path *recent = profile->recent_path;
 	size_t known = recent->steps.count, end = stacks[id].place_count;
 	vector_reserve(&recent->steps, end);
 	vector_reserve(&recent->stacks, end);
@@ -72,6 +72,7 @@ static const step_list *all_steps(const struct profile *profile, stack_id id)
 			recent->stacks.items[end] = id;
 		}
 	}
+	recent->shared = end;
 	return &recent->steps;
 }
 
@@ -97,10 +98,15 @@ static void hide_functions(const struct profile *profile, step_list *path)
 		vector_push(path, stand_in);
 }
 
-void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
-		   step_list *path)
+static bool hides_more_than_inlining(const struct profile *profile, const struct query *query)
 {
-	const step_list *steps = all_steps(profile, stack);
+	return query->call_stack_mode != CALL_STACK_ALL || query->managed_mode != MANAGED_AUTO ||
+	       profile->loop_mode;
+}
+
+static void copy_shown_steps(const struct profile *profile, const struct query *query,
+			     const step_list *steps, step_list *path)
+{
 	path->count = 0;
 	vector_push(path, (struct step){0});
 	if (steps->count) {
@@ -120,11 +126,27 @@ void path_of_stack(const struct profile *profile, const struct query *query, sta
 		hide_functions(profile, path);
 }
 
+const step_list *path_after(struct recent_path *recent, const struct profile *profile,
+			    const struct query *query, stack_id stack, step_list *scratch)
+{
+	const step_list *steps = all_steps(recent, profile, stack);
+	if (steps->count && !query->hides_inlined && !hides_more_than_inlining(profile, query))
+		return steps;
+	recent->shared = 0;
+	copy_shown_steps(profile, query, steps, scratch);
+	return scratch;
+}
+
+void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
+		   step_list *path)
+{
+	copy_shown_steps(profile, query, all_steps(profile->recent_path, profile, stack), path);
+}
+
 uint32_t leaf_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		       step_list *scratch)
 {
-	if (stack && query->call_stack_mode == CALL_STACK_ALL &&
-	    query->managed_mode == MANAGED_AUTO && !profile->loop_mode) {
+	if (stack && !hides_more_than_inlining(profile, query)) {
 		const struct profile_stack *leaf = &profile->stacks.items[stack];
 		return leaf->first_place + (query->hides_inlined ? 0 : leaf->depth - 1);
 	}

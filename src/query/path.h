@@ -16,10 +16,14 @@ typedef VECTOR(struct step) step_list;
 struct recent_path {
 	step_list steps;
 	VECTOR(stack_id) stacks; /* that of each step */
+	size_t shared;		 /* steps that the last two paths are known to have in common */
 };
 
 void recent_path_deinit(struct recent_path *recent);
 
+/* With a `recent` of its own, any thread may call it. The path lies in that, or in `scratch`. */
+const step_list *path_after(struct recent_path *recent, const struct profile *profile,
+			    const struct query *query, stack_id stack, step_list *scratch);
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path);
 /* The place of its last step. `scratch` is left with any contents. */

@@ -85,16 +85,20 @@ static struct error *choose_metric(struct selection *selection)
 static void order_buckets(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
+	size_t first = selection->ordered_by_thread;
+	if (first == selection->buckets.count)
+		return;
+	AUTO_VECTOR typeof(selection->buckets) rest = {.count = selection->buckets.count - first};
+	rest.items = must_copy(selection->buckets.items + first, rest.count * sizeof(*rest.items));
 	AUTO_FREE size_t *starts = must_calloc(profile->stacks.count + 1, sizeof(*starts));
-	vector_each(bucket, &selection->buckets)
+	starts[0] = first;
+	vector_each(bucket, &rest)
 		starts[profile->stacks.items[bucket->stack].rank + 1] +=
 			bucket->context != CONTEXT_OF_UNPINNED;
 	for (size_t rank = 1; rank <= profile->stacks.count; rank++)
 		starts[rank] += starts[rank - 1];
-	AUTO_VECTOR typeof(selection->buckets) gathered = selection->buckets;
-	selection->buckets = (typeof(gathered)){0};
-	vector_extend_to(&selection->buckets, starts[profile->stacks.count]);
-	vector_each(bucket, &gathered)
+	selection->buckets.count = starts[profile->stacks.count];
+	vector_each(bucket, &rest)
 		if (bucket->context != CONTEXT_OF_UNPINNED)
 			selection->buckets
 				.items[starts[profile->stacks.items[bucket->stack].rank]++] =

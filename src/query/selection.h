@@ -19,6 +19,7 @@ struct selection {
 	const struct query *query;
 	VECTOR(struct context) contexts;
 	VECTOR(struct bucket) buckets; /* in the order of the tree of stacks */
+	size_t ordered_by_thread;      /* so many come first, a thread at a time */
 	uint64_t *totals;	       /* by metric */
 	struct thread_share *threads;  /* by id; NULL unless the query counts threads */
 	uint32_t metric;	       /* the index of the one that leads */

@@ -8,6 +8,11 @@ void tally_deinit(struct tally *tally)
 	vector_free(&tally->level_sums);
 }
 
+void tally_clear(struct tally *tally)
+{
+	tally->rows.count = tally->amounts.count = 0;
+}
+
 static size_t metric_count(const struct tally *tally)
 {
 	return tally->selection->profile->metrics.count;
@@ -46,10 +51,11 @@ static void leave_level(struct tally *tally)
 		combine(tally, innermost_sums(tally), sums);
 }
 
-size_t tally_follow(struct tally *tally, const step_list *path)
+size_t tally_follow(struct tally *tally, const step_list *path, size_t known_to_be_shared)
 {
 	/* A step may have another row as a leaf than as a caller. */
-	size_t shared = 0, most = MIN(tally->levels.count, path->count);
+	size_t most = MIN(tally->levels.count, path->count);
+	size_t shared = most ? MIN(known_to_be_shared, most - 1) : 0;
 	while (shared + 1 < most && tally->levels.items[shared].place == path->items[shared].place)
 		shared++;
 	while (tally->levels.count > shared)

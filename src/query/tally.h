@@ -33,6 +33,8 @@ struct tally {
 };
 
 void tally_deinit(struct tally *tally);
+/* Between paths. It keeps its memory. */
+void tally_clear(struct tally *tally);
 void tally_extend_to(struct tally *tally, size_t rows);
 
 /* All the calls for one bucket come together, and at most one a row has `is_self`. */
@@ -56,7 +58,7 @@ static inline void tally_add(struct tally *tally, uint32_t row, const struct buc
  * The quicker way for whole paths, since each shares most steps with the last: follow it, enter its
  * steps from the one that this returns, and add. Following an empty path settles the totals.
  */
-size_t tally_follow(struct tally *tally, const step_list *path);
+size_t tally_follow(struct tally *tally, const step_list *path, size_t known_to_be_shared);
 /* A `row` of 0 is none. */
 void tally_enter(struct tally *tally, uint32_t place, uint32_t row);
 void tally_add_to_path(struct tally *tally, const struct bucket *bucket);

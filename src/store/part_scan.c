@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include "base/parallel.h"
 #include "store/chunk.h"
 #include "store/columns.h"
@@ -59,18 +61,31 @@ static bool decode_events(const struct part *part, struct chunk_reader *chunk,
 struct shared_scan {
 	const struct part *part;
 	const struct event_sink *sinks;
+	pthread_mutex_t store_lock;
 	size_t share_count;
-	VECTOR(struct bytes) chunks;
+	VECTOR(uint64_t) chunks; /* their rows */
 	_Atomic bool is_damaged;
 };
+
+static struct bytes fetch_chunk(struct shared_scan *scan, size_t index, struct buffer *compressed)
+{
+	compressed->count = 0;
+	pthread_mutex_lock(&scan->store_lock);
+	database_each(row, scan->part->store, "SELECT data FROM event_chunk WHERE rowid = ?",
+		      SQL_VALUES(sql_integer(scan->chunks.items[index])))
+		put_bytes(compressed, row_blob(row, 0));
+	pthread_mutex_unlock(&scan->store_lock);
+	return buffer_bytes(compressed);
+}
 
 static void scan_share(void *context, size_t share)
 {
 	struct shared_scan *scan = context;
 	AUTO(chunk_reader) struct chunk_reader chunk = {0};
+	AUTO(buffer) struct buffer compressed = {0};
 	size_t end = scan->chunks.count * (share + 1) / scan->share_count;
 	for (size_t i = scan->chunks.count * share / scan->share_count; i < end; i++)
-		if (!chunk_open_events(&chunk, scan->chunks.items[i]) ||
+		if (!chunk_open_events(&chunk, fetch_chunk(scan, i, &compressed)) ||
 		    !decode_events(scan->part, &chunk, scan->sinks[share]))
 			scan->is_damaged = true;
 }
@@ -78,10 +93,9 @@ static void scan_share(void *context, size_t share)
 struct error *part_scan_events_in_shares(const struct part *part, const struct event_sink *sinks,
 					 size_t count)
 {
-	AUTO(arena) struct arena arena = {0};
-	struct shared_scan scan = {part, sinks};
-	database_each(row, part->store, "SELECT data FROM event_chunk", NULL)
-		vector_push(&scan.chunks, arena_copy_bytes(&arena, row_blob(row, 0)));
+	struct shared_scan scan = {part, sinks, PTHREAD_MUTEX_INITIALIZER};
+	database_each(row, part->store, "SELECT rowid FROM event_chunk ORDER BY rowid", NULL)
+		vector_push(&scan.chunks, row_integer(row, 0));
 	scan.share_count = MIN(count, scan.chunks.count);
 	parallel_each(scan.share_count, scan_share, &scan);
 	vector_free(&scan.chunks);

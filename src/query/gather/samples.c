@@ -26,10 +26,31 @@ static void settle_sum(struct scan *scan, uint32_t metric, stack_id stack)
 	*sum = (struct running_sum){0};
 }
 
+/* A byte of the rank at a time, since comparing would take longer than all the rest. */
+static void order_unsettled(struct scan *scan)
+{
+	vector_reserve(&scan->reordered, scan->unsettled.count);
+	scan->reordered.count = scan->unsettled.count;
+	for (unsigned shift = 0; scan->unsettled.count > 1 && scan->profile->stacks.count >> shift;
+	     shift += 8) {
+		uint32_t starts[UINT8_MAX + 2] = {0};
+		vector_each(stack, &scan->unsettled)
+			starts[(uint8_t)((uint64_t)stack->rank >> shift) + 1]++;
+		for (size_t digit = 1; digit <= UINT8_MAX; digit++)
+			starts[digit] += starts[digit - 1];
+		vector_each(stack, &scan->unsettled)
+			scan->reordered.items[starts[(uint8_t)((uint64_t)stack->rank >> shift)]++] =
+				*stack;
+		__auto_type ordered = scan->reordered;
+		scan->reordered = scan->unsettled;
+		scan->unsettled = ordered;
+	}
+}
+
 static void settle_all_sums(struct scan *scan, uint32_t metric)
 {
 	vector_each(stack, &scan->unsettled)
-		settle_sum(scan, metric, *stack);
+		settle_sum(scan, metric, stack->id);
 	scan->unsettled.count = 0;
 }
 
@@ -57,7 +78,9 @@ static inline struct running_sum *sum_for(struct scan *scan, uint32_t metric, st
 		if (sum->context_after)
 			settle_sum(scan, metric, stack);
 		else
-			vector_push(&scan->unsettled, stack);
+			vector_push(&scan->unsettled,
+				    (struct ranked_stack){stack,
+							  scan->profile->stacks.items[stack].rank});
 		sum->context_after = context + 1;
 	}
 	return sum;
@@ -198,17 +221,24 @@ static void add_samples_of_metric(struct scan *scan, uint32_t metric)
 	settle_all_sums(scan, metric);
 }
 
-/* No thread adds to another's buckets, so their map is kept to one's, which fits the cache. */
+/*
+ * No thread adds to another's buckets, so their map is kept to one's. CPU time is mostly the bulk,
+ * and needs no map if it comes last.
+ */
 static void add_threads_apart(struct scan *scan)
 {
 	const struct profile *profile = scan->profile;
 	for (thread_id thread = 0; thread < profile->threads.count; thread++) {
-		for (uint32_t metric = 0; metric < profile->metrics.named_count; metric++) {
+		for (uint32_t metric = profile->metrics.named_count; metric-- > 0;) {
 			add_samples_of_thread(scan, metric, thread, scan->begin, scan->end);
+			order_unsettled(scan);
+			scan->is_closing = metric == KNOWN_cpu_time;
 			settle_all_sums(scan, metric);
 		}
+		scan->is_closing = false;
 		map_deinit(&scan->bucket_by_key);
 	}
+	scan->selection->ordered_by_thread = scan->selection->buckets.count;
 }
 
 void scan_samples(struct scan *scan)

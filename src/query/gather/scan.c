@@ -50,6 +50,7 @@ void scan_deinit(struct scan *scan)
 	task_choice_deinit(&scan->tasks);
 	map_deinit(&scan->bucket_by_key);
 	vector_free(&scan->unsettled);
+	vector_free(&scan->reordered);
 	interner_deinit(&scan->contexts);
 	interner_deinit(&scan->merged_contexts);
 	vector_free(&scan->context_indexes);
@@ -104,14 +105,15 @@ struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stac
 {
 	struct selection *selection = scan->selection;
 	uint64_t number = map_get(&scan->bucket_by_key, pack_pair(stack, context));
-	if (!number) {
-		uint64_t *values =
-			ARENA_NEW(&selection->arena, uint64_t, scan->profile->metrics.count);
-		vector_push(&selection->buckets, (struct bucket){stack, context, .values = values});
-		number = selection->buckets.count;
-		map_put(&scan->bucket_by_key, pack_pair(stack, context), number);
-	}
-	return &selection->buckets.items[number - 1];
+	if (number)
+		return &selection->buckets.items[number - 1];
+	if (!scan->is_closing)
+		map_put(&scan->bucket_by_key, pack_pair(stack, context),
+			selection->buckets.count + 1);
+	uint64_t *values = ARENA_NEW(&selection->arena, uint64_t, scan->profile->metrics.count);
+	/* A fresh page that is first read, and then written, faults twice. */
+	memset(values, 0, scan->profile->metrics.count * sizeof(*values));
+	return vector_push(&selection->buckets, (struct bucket){stack, context, .values = values});
 }
 
 struct bucket *scan_bucket_of(struct scan *scan, struct context context, stack_id stack)

@@ -14,6 +14,11 @@ struct needs {
 	bool counts_tasks, counts_frames;
 };
 
+struct ranked_stack {
+	stack_id id;
+	uint32_t rank;
+};
+
 struct scan {
 	struct selection *selection;
 	const struct profile *profile;
@@ -24,12 +29,13 @@ struct scan {
 	struct task_choice tasks;
 	stack_id *stand_ins; /* by stack; NULL if stacks are told apart */
 	struct map bucket_by_key;
+	bool is_closing; /* no new bucket will be asked for again */
 	struct interner contexts, merged_contexts;
 	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
 	struct recent_context *recent;	  /* by a hash */
 	struct thread_share *threads;	  /* by id */
-	struct running_sum *sums;	  /* by stack; these three are only for samples */
-	VECTOR(stack_id) unsettled;
+	struct running_sum *sums;	  /* by stack; these four are only for samples */
+	VECTOR(struct ranked_stack) unsettled, reordered;
 	struct known_trait *traits;
 	struct arena arena;
 };
