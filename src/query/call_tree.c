@@ -1,5 +1,11 @@
 #include "query/call_tree.h"
 
+enum {
+	/* Below this many buckets, the whole tree is built in a tenth of a second or so. */
+	MANY_BUCKETS = 1 << 17,
+	ROOT_SUMS = 1 << 14,
+};
+
 /* A stack on its way into the tree. */
 struct descent {
 	const struct bucket *bucket;
@@ -12,16 +18,18 @@ struct builder {
 	bool from_leaves;
 	bool shows_calls; /* a call within one module or file is not a level of a tree of those */
 	size_t depth_limit;
+	bool skips_thin_nodes;
 	struct map node_by_link;
 	VECTOR(struct descent) descents;
-	step_list path;
+	const step_list *path; /* of the last descent */
+	step_list scratch;
 };
 
 static void builder_deinit(struct builder *builder)
 {
 	map_deinit(&builder->node_by_link);
 	vector_free(&builder->descents);
-	vector_free(&builder->path);
+	vector_free(&builder->scratch);
 }
 
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t group)
@@ -58,8 +66,13 @@ static bool descend(struct builder *builder, struct descent *descent, size_t dep
 	struct call_tree *tree = builder->tree;
 	const struct selection *selection = builder->selection;
 	const struct bucket *bucket = descent->bucket;
-	step_list *path = &builder->path;
-	selection_folded_path(selection, bucket, path);
+	const step_list *path = builder->path = &builder->scratch;
+	if (selection->query->folds_recursion)
+		selection_folded_path(selection, bucket, &builder->scratch);
+	else
+		path = builder->path =
+			path_after(selection->profile->recent_path, selection->profile,
+				   selection->query, bucket->stack, &builder->scratch);
 	for (; descent->steps_done < path->count; descent->steps_done++) {
 		size_t i = descent->steps_done;
 		const struct step *step =
@@ -81,33 +94,84 @@ static bool descend(struct builder *builder, struct descent *descent, size_t dep
 	return false;
 }
 
+static bool is_thick(const struct builder *builder, uint64_t weight, uint64_t base)
+{
+	return percent_of(weight, base) >= builder->selection->query->min_percent;
+}
+
+/* From the roots, the nodes above get theirs once all stacks have stopped. */
+static void stop_descent(struct builder *builder, const struct descent *descent, bool is_at_end)
+{
+	if (!builder->from_leaves)
+		tally_add(&builder->tree->tally, descent->node, descent->bucket, is_at_end);
+}
+
 /* Takes every stack as far as `depth`, and keeps those that are wanted beyond it. */
 static void deepen(struct builder *builder, size_t depth)
 {
 	struct call_tree *tree = builder->tree;
+	const struct selection *selection = builder->selection;
+	AUTO_VECTOR VECTOR(uint64_t) arrived = {0}; /* by node */
 	size_t kept = 0;
 	vector_each(descent, &builder->descents) {
-		bool goes_on = descend(builder, descent, depth);
-		/* From the roots there is one pass, and the nodes above get theirs afterwards. */
-		if (!builder->from_leaves)
-			tally_add(&tree->tally, descent->node, descent->bucket,
-				  descent->steps_done == builder->path.count);
-		if (goes_on)
+		if (descend(builder, descent, depth))
 			builder->descents.items[kept++] = *descent;
+		else
+			stop_descent(builder, descent, descent->steps_done == builder->path->count);
+		vector_extend_to(&arrived, tree->nodes.count);
+		metrics_combine(&selection->profile->metrics, selection->metric,
+				&arrived.items[descent->node],
+				bucket_lead(selection, descent->bucket));
 	}
 	builder->descents.count = kept;
 	kept = 0;
 	uint64_t base = call_tree_base(tree);
 	vector_each(descent, &builder->descents) {
 		if (depth < builder->depth_limit &&
-		    percent_of(tally_amount(&tree->tally, descent->node).total, base) >=
-			    builder->selection->query->min_percent)
+		    is_thick(builder, arrived.items[descent->node], base)) {
 			builder->descents.items[kept++] = *descent;
-		else
-			tree->nodes.items[descent->node].is_cut |=
-				bucket_lead(builder->selection, descent->bucket) > 0;
+			continue;
+		}
+		stop_descent(builder, descent, false);
+		tree->lacks_thin_nodes |= builder->skips_thin_nodes && depth < builder->depth_limit;
+		tree->nodes.items[descent->node].is_cut |=
+			bucket_lead(selection, descent->bucket) > 0;
 	}
 	builder->descents.count = kept;
+}
+
+static uint64_t *root_sum_of(struct builder *builder, uint64_t *sums, const struct bucket *bucket)
+{
+	uint32_t leaf = selection_leaf(builder->selection, bucket, &builder->scratch);
+	return &sums[hash_integer(groups_key(&builder->tree->groups, bucket, leaf)) % ROOT_SUMS];
+}
+
+/* An inverted tree may have a million roots. Those that share a sum are kept or dropped together.
+ */
+static uint64_t *add_up_roots(struct builder *builder)
+{
+	uint64_t *sums = must_calloc(ROOT_SUMS, sizeof(*sums));
+	vector_each(bucket, &builder->selection->buckets)
+		*root_sum_of(builder, sums, bucket) += bucket_lead(builder->selection, bucket);
+	return sums;
+}
+
+static void start_descents(struct builder *builder)
+{
+	const struct selection *selection = builder->selection;
+	AUTO_FREE uint64_t *root_sums =
+		builder->from_leaves && builder->skips_thin_nodes ? add_up_roots(builder) : NULL;
+	vector_each(bucket, &selection->buckets) {
+		uint32_t leaf = selection_leaf(selection, bucket, &builder->scratch);
+		if (!pins_admit_place(selection->profile, selection->query, leaf) ||
+		    (builder->from_leaves && leaves_trail(selection, 0, leaf)))
+			continue;
+		if (!root_sums || is_thick(builder, *root_sum_of(builder, root_sums, bucket),
+					   selection->totals[selection->metric]))
+			vector_push(&builder->descents, (struct descent){bucket});
+		else
+			builder->tree->lacks_thin_nodes = true;
+	}
 }
 
 void call_tree_init(struct call_tree *tree, const struct selection *selection, bool from_leaves)
@@ -121,15 +185,13 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection, b
 				  query_groups_by(&tree->groups.query, KEY_function) ||
 					  query_groups_by(&tree->groups.query, KEY_source_line),
 				  query->depth ? query->trail.count + query->depth : SIZE_MAX};
-	vector_each(bucket, &selection->buckets) {
-		uint32_t leaf = selection_leaf(selection, bucket, &builder.path);
-		if (pins_admit_place(selection->profile, query, leaf) &&
-		    !(from_leaves && leaves_trail(selection, 0, leaf)))
-			vector_push(&builder.descents, (struct descent){bucket});
-	}
+	bool has_threshold = query->min_percent > 0 && !query->search;
+	builder.skips_thin_nodes = has_threshold && query->may_skip_counting &&
+				   selection->buckets.count > MANY_BUCKETS;
+	start_descents(&builder);
 	/* Callers share little, so nearly all of an inverted tree is too thin to be drawn. */
-	bool is_pruned =
-		from_leaves && query->identifies_rows && query->min_percent > 0 && !query->search;
+	bool is_pruned = builder.skips_thin_nodes ||
+			 (has_threshold && from_leaves && query->identifies_rows);
 	for (size_t depth = is_pruned ? query->trail.count + 1 : SIZE_MAX; builder.descents.count;
 	     depth *= 4)
 		deepen(&builder, MIN(depth, builder.depth_limit));

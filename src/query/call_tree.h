@@ -19,6 +19,7 @@ struct call_tree {
 	struct groups groups;
 	struct tally tally;
 	VECTOR(struct tree_node) nodes;
+	bool lacks_thin_nodes; /* of a large tree, where the query allows that */
 };
 
 /* From the leaves, a node's self amount is that of its root, when called through it. With a trail,

@@ -62,8 +62,10 @@ static uint32_t class_of(struct groups *groups, struct group_member member, bool
 	vector_each(key, &groups->query.group_by)
 		if (key_is_of_code(*key) == by_code)
 			values[count++] = value_of(groups, member, *key);
-	return *class = interner_add(&classes->values, bytes_of(values, count * sizeof(*values)),
-				     NULL);
+	*class = interner_add(&classes->values, bytes_of(values, count * sizeof(*values)), NULL);
+	if (by_code)
+		vector_extend_to(&groups->recent, *class);
+	return *class;
 }
 
 uint32_t groups_class_of_context(struct groups *groups, uint32_t context)
@@ -71,12 +73,17 @@ uint32_t groups_class_of_context(struct groups *groups, uint32_t context)
 	return class_of(groups, (struct group_member){.context = context}, false);
 }
 
+uint64_t groups_key(struct groups *groups, const struct bucket *bucket, uint32_t place)
+{
+	struct group_member member = {place, bucket->context};
+	return pack_pair(class_of(groups, member, false), class_of(groups, member, true));
+}
+
 uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place)
 {
 	struct group_member member = {place, bucket->context};
 	uint32_t of_place = class_of(groups, member, true),
 		 of_context = class_of(groups, member, false);
-	vector_extend_to(&groups->recent, of_place);
 	struct recent_group *recent = &groups->recent.items[of_place - 1];
 	if (recent->context_class == of_context)
 		return recent->group;

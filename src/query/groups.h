@@ -38,6 +38,8 @@ void groups_deinit(struct groups *groups);
 void groups_number_anew(struct groups *groups);
 
 uint32_t groups_class_of_context(struct groups *groups, uint32_t context);
+/* Equal for those of one group, which is not made. */
+uint64_t groups_key(struct groups *groups, const struct bucket *bucket, uint32_t place);
 uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place);
 
 static inline uint32_t groups_find(struct groups *groups, const struct bucket *bucket,
@@ -45,7 +47,8 @@ static inline uint32_t groups_find(struct groups *groups, const struct bucket *b
 {
 	uint32_t of_place = groups->of_places.by_index[place];
 	uint32_t of_context = groups->of_contexts.by_index[bucket->context];
-	return of_place && groups->recent.items[of_place - 1].context_class == of_context
+	return of_place && of_context &&
+			       groups->recent.items[of_place - 1].context_class == of_context
 		       ? groups->recent.items[of_place - 1].group
 		       : groups_look_up(groups, bucket, place);
 }

@@ -114,6 +114,8 @@ struct query {
 	bool counts_threads;
 	bool omits_unpinned; /* also from the totals, where a key of the context is pinned */
 
+	bool may_skip_counting; /* the rows that are too thin to be shown */
+
 	/* What follows is for a view that is unfolded piece by piece. It narrows the rows, and
 	 * leaves what their percentages are of. */
 	bool identifies_rows;

@@ -52,6 +52,7 @@ struct table {
 	VECTOR(union cell) cells; /* row by row */
 	size_t lead;		  /* the column of percentages that matters most */
 	size_t rows_omitted;
+	bool omits_further_rows; /* which were not counted */
 	double found_percent; /* of the leading metric, in or under the rows that a search found */
 	text_list notes;
 	struct arena arena;

@@ -155,6 +155,7 @@ static struct error *view_tree(const struct selection *selection, bool from_leav
 		qsort_r(shown.items, shown.count, sizeof(*shown.items), by_parent_and_key,
 			&table->columns.items[sort].type);
 	add_rows_in_preorder(&writer, &shown);
+	table->omits_further_rows = tree.lacks_thin_nodes;
 	table->rows_omitted = tree.nodes.count - 1 - table_row_count(table);
 	return NULL;
 }

@@ -203,6 +203,7 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 			"The waits of idle threads are left out; --metric wall_time shows them.");
 	if (request->format == FORMAT_HTML && kind->view && !request->has_limit)
 		request->query.limit = HTML_ROWS;
+	request->query.may_skip_counting = request->format == FORMAT_TEXT;
 	request->query.identifies_rows = request->format >= FORMAT_HTML;
 	if (request->query.function)
 		TRY(apply_function(report, request, profile));
@@ -220,7 +221,8 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 	if (is_of_calls(profile) && (kind->view == view_source || kind->view == view_assembly))
 		table_add_note(table, "Probes time whole functions, so all is shown at the start. "
 				      "For lines, collect hotspots.");
-	if (!table_row_count(table) && !table->rows_omitted && kind->view != view_untraced)
+	if (!table_row_count(table) && !table->rows_omitted && !table->omits_further_rows &&
+	    kind->view != view_untraced)
 		table_add_note(table, "%s",
 			       query_is_filtered(&request->query) || request->query.function
 				       ? "No samples match the options given."

@@ -92,7 +92,9 @@ void text_write_table(const struct display *display, const struct table *table, 
 	if (table_row_count(table))
 		write_rows(display, table, shows_all);
 	text_explain_roughness(display, table);
-	if (table->rows_omitted)
+	if (table->omits_further_rows)
+		display_paragraph(display, TONE_DIM, "", "… and more; --limit 0 shows all.");
+	else if (table->rows_omitted)
 		display_paragraph(display, TONE_DIM, "",
 				  arena_format(&arena, "… and %s more; --limit 0 shows all.",
 					       text_of_count(&arena, table->rows_omitted)));

@@ -222,13 +222,14 @@ static void add_samples_of_metric(struct scan *scan, uint32_t metric)
 }
 
 /*
- * No thread adds to another's buckets, so their map is kept to one's. CPU time is mostly the bulk,
- * and needs no map if it comes last.
+ * No thread adds to another's buckets, so only one's need to be found again. CPU time is mostly the
+ * bulk, and comes last so that its own need not.
  */
 static void add_threads_apart(struct scan *scan)
 {
 	const struct profile *profile = scan->profile;
 	for (thread_id thread = 0; thread < profile->threads.count; thread++) {
+		size_t first_context = scan->selection->contexts.count;
 		for (uint32_t metric = profile->metrics.named_count; metric-- > 0;) {
 			add_samples_of_thread(scan, metric, thread, scan->begin, scan->end);
 			order_unsettled(scan);
@@ -236,7 +237,7 @@ static void add_threads_apart(struct scan *scan)
 			settle_all_sums(scan, metric);
 		}
 		scan->is_closing = false;
-		map_deinit(&scan->bucket_by_key);
+		scan_forget_buckets(scan, first_context);
 	}
 	scan->selection->ordered_by_thread = scan->selection->buckets.count;
 }

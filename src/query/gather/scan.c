@@ -44,11 +44,19 @@ struct error *scan_init(struct scan *scan, struct selection *selection, struct n
 	return NULL;
 }
 
+void scan_forget_buckets(struct scan *scan, size_t first)
+{
+	for (size_t context = first; context < scan->bucket_numbers.count; context++)
+		map_deinit(&scan->bucket_numbers.items[context]);
+}
+
 void scan_deinit(struct scan *scan)
 {
 	stack_filter_deinit(&scan->stacks);
 	task_choice_deinit(&scan->tasks);
-	map_deinit(&scan->bucket_by_key);
+	scan_forget_buckets(scan, 0);
+	vector_free(&scan->bucket_numbers);
+	map_deinit(&scan->unpinned_numbers);
 	vector_free(&scan->unsettled);
 	vector_free(&scan->reordered);
 	interner_deinit(&scan->contexts);
@@ -78,6 +86,7 @@ static uint32_t add_context(struct scan *scan, struct context context)
 		interner_add(&scan->merged_contexts, bytes_of(&context, sizeof(context)), &is_new);
 	if (is_new)
 		vector_push(&selection->contexts, context);
+	vector_extend_to(&scan->bucket_numbers, id);
 	return id - 1;
 }
 
@@ -104,12 +113,13 @@ uint32_t scan_context_index(struct scan *scan, struct context context)
 struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stack)
 {
 	struct selection *selection = scan->selection;
-	uint64_t number = map_get(&scan->bucket_by_key, pack_pair(stack, context));
+	struct map *numbers = context == CONTEXT_OF_UNPINNED ? &scan->unpinned_numbers
+							     : &scan->bucket_numbers.items[context];
+	uint64_t number = map_get(numbers, stack);
 	if (number)
 		return &selection->buckets.items[number - 1];
 	if (!scan->is_closing)
-		map_put(&scan->bucket_by_key, pack_pair(stack, context),
-			selection->buckets.count + 1);
+		map_put(numbers, stack, selection->buckets.count + 1);
 	uint64_t *values = ARENA_NEW(&selection->arena, uint64_t, scan->profile->metrics.count);
 	/* A fresh page that is first read, and then written, faults twice. */
 	memset(values, 0, scan->profile->metrics.count * sizeof(*values));

@@ -28,7 +28,9 @@ struct scan {
 	struct stack_filter stacks;
 	struct task_choice tasks;
 	stack_id *stand_ins; /* by stack; NULL if stacks are told apart */
-	struct map bucket_by_key;
+	/* By stack, and apart for each context, so that each stays in cache. */
+	VECTOR(struct map) bucket_numbers;
+	struct map unpinned_numbers;
 	bool is_closing; /* no new bucket will be asked for again */
 	struct interner contexts, merged_contexts;
 	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
@@ -48,6 +50,8 @@ void scan_deinit(struct scan *scan);
 uint32_t scan_context_index(struct scan *scan, struct context context);
 /* For a context and a stand-in that are let through. It is valid until the next is asked for. */
 struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stack);
+/* Further events of the contexts from `first` on get new buckets. */
+void scan_forget_buckets(struct scan *scan, size_t first);
 /* NULL if the query does not let it through. */
 struct bucket *scan_bucket_of(struct scan *scan, struct context context, stack_id stack);
 /* CPU time also goes to the metrics that follow from it. */
