@@ -158,6 +158,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct mm_struct *mm;
 	unsigned long sas_ss_sp, sas_ss_size;
+	unsigned long nvcsw, nivcsw;
 	struct thread_struct thread;
 };
 

@@ -98,6 +98,7 @@ struct head_part {
 	uint32_t pid, tid;
 	uint32_t thinning; /* how many timer ticks it stands for */
 	uint32_t kernel_depth;
+	uint64_t switches;	 /* how often the thread has left a CPU */
 	uint64_t cookie, period; /* of an event; the rest is for those with details */
 	uint64_t address, latency, source, precise_pc;
 	struct copied_span spans[SPAN_COUNT];

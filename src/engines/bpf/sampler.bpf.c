@@ -67,6 +67,7 @@ static ALWAYS_INLINE struct head_part *take_sample(void *context, uint32_t pid,
 	head->pid = pid;
 	head->tid = id_in_our_namespace(task);
 	head->thinning = thinning;
+	head->switches = task->nvcsw + task->nivcsw;
 	head->cookie = cookie;
 	fill_head(head, task, spans);
 	set_kernel_depth(head,

@@ -26,6 +26,10 @@ struct perf_origin perf_record_origin(struct bytes record)
 	return origin;
 }
 
+enum {
+	UNKNOWN_SWITCHES = 1000 /* so they are taken for many */
+};
+
 void perf_note_restart(struct perf_decoder *decoder, uint64_t time, uint64_t interval)
 {
 	/* Made up for in whole periods, so that samples have few distinct weights. */
@@ -38,12 +42,19 @@ void perf_note_restart(struct perf_decoder *decoder, uint64_t time, uint64_t int
 	decoder->interval = interval;
 }
 
+void perf_note_switches(struct perf_decoder *decoder, uint32_t tid, uint64_t switches)
+{
+	decoder->switches += tid == decoder->last_tick.tid ? switches - decoder->last_tick.switches
+							   : UNKNOWN_SWITCHES;
+	decoder->last_tick.tid = tid;
+	decoder->last_tick.switches = switches;
+}
+
 uint64_t perf_weigh_tick(struct perf_decoder *decoder, uint64_t time)
 {
 	uint64_t owed =
 		time - decoder->owed_since <= decoder->interval + LONGEST_TICK ? decoder->owed : 0;
 	decoder->owed = 0;
-	decoder->last_tick = time;
 	if (time < decoder->restart.time)
 		return decoder->restart.former_interval + owed;
 	bool is_first = time - decoder->restart.time < 2 * decoder->interval;
@@ -101,6 +112,7 @@ static void decode_sample(struct perf_decoder *decoder, struct cursor *body,
 	const struct pmu_event *event = sampled_event_of(decoder->events, take_u64(body));
 	snapshot.cpu = (uint32_t)take_u64(body);
 	snapshot.weight = !event ? perf_weigh_tick(decoder, snapshot.time) : event->period ?: take_u64(body);
+	decoder->switches += event ? 0 : UNKNOWN_SWITCHES;
 	take_kernel_stack(decoder, body, &snapshot);
 	take_user_state(body, &snapshot);
 	if (event) {

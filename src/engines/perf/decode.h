@@ -11,7 +11,12 @@ struct perf_decoder {
 	uint64_t lost, throttled;
 	uint64_t throttled_since;  /* 0 unless throttled now */
 	uint64_t owed, owed_since; /* the time that the last throttle cost, and when it ended */
-	uint64_t last_tick;
+	struct {
+		uint32_t tid;
+		uint64_t switches;
+	} last_tick;
+	uint64_t switches; /* that its ticks have shown, since the pace last took them */
+	uint64_t restless_until;
 	struct {
 		uint64_t time, former_interval;
 		uint64_t dropped; /* parts of periods that no tick has stood for yet */
@@ -29,6 +34,8 @@ struct perf_origin {
 
 struct perf_origin perf_record_origin(struct bytes record);
 void perf_note_restart(struct perf_decoder *decoder, uint64_t time, uint64_t interval);
+/* `switches` is how often the thread of a tick has left a CPU in its life. */
+void perf_note_switches(struct perf_decoder *decoder, uint32_t tid, uint64_t switches);
 /* The time that a tick stands for. The first after a throttle or a restart makes up for that. */
 uint64_t perf_weigh_tick(struct perf_decoder *decoder, uint64_t time);
 /* A call chain may start with marks of its context, which are no frames. */

@@ -184,11 +184,12 @@ struct error *perf_events_add_cpu_events(struct perf_events *events)
 
 void perf_events_vary_pace(struct perf_events *events)
 {
-	if (!pace_is_due(&events->pace) || events->is_paused)
+	if (!pace_is_due(&events->pace))
 		return;
-	for (size_t i = 0; i < events->timers.count; i++)
+	for (size_t i = 0; !events->is_paused && i < events->timers.count; i++)
 		pace_visit(&events->pace, events->timers.items[i],
 			   &perf_feed_source(&events->feed, events->cpus.items[i], false)->decoder);
+	pace_plan_next(&events->pace);
 }
 
 struct error *perf_events_add_cpu_news(struct perf_events *events)
