@@ -56,7 +56,9 @@ void blobs_deinit(struct blobs *blobs)
 		retire(blob->pointer);
 	map_deinit(&blobs->by_address);
 	map_deinit(&blobs->by_segment);
+	map_deinit(&blobs->by_familiar_call);
 	vector_free(&blobs->heaps);
+	buffer_deinit(&blobs->scratch);
 }
 
 /* Each byte of the map says how many segments to go back towards the start of the block. */
@@ -100,8 +102,7 @@ static uint64_t identity_of(const struct layout *layout, struct bytes header, bo
 
 bool blob_is_alive(struct blobs *blobs, const struct blob *blob)
 {
-	AUTO(buffer) struct buffer buffer = {0};
-	struct bytes header = read_header(blobs->vm, blob->address, &buffer);
+	struct bytes header = read_header(blobs->vm, blob->address, &blobs->scratch);
 	return header.size &&
 	       identity_of(&blobs->vm->layout, header, blob_is_method(blob)) == blob->identity;
 }
@@ -205,7 +206,11 @@ static struct blob *look_up(struct blobs *blobs, const struct code_heap *heap, u
 {
 	struct vm *vm = blobs->vm;
 	uint64_t segment = pc >> heap->segment_shift;
-	struct blob *known = map_get_pointer(&blobs->by_segment, segment);
+	struct blob *known = is_call ? map_get_pointer(&blobs->by_familiar_call, pc + 1) : NULL;
+	if (known && !known->is_gone)
+		known->familiar_call = pc + 1;
+	else
+		known = map_get_pointer(&blobs->by_segment, segment);
 	known = known && !known->is_gone ? known : NULL;
 	if (known &&
 	    known->checked_at +
@@ -227,7 +232,8 @@ static struct blob *look_up(struct blobs *blobs, const struct code_heap *heap, u
 		retire(known);
 	}
 	blob->checked_at = vm->now;
-	map_put_pointer(&blobs->by_segment, segment, blob);
+	if (blob != known)
+		map_put_pointer(&blobs->by_segment, segment, blob);
 	return blob;
 }
 
@@ -266,6 +272,8 @@ const struct described_pc *blob_description(const struct blob *blob, uint64_t pc
 
 bool blob_describes_call(const struct blob *blob, uint64_t return_address)
 {
+	if (blob->familiar_call && return_address == blob->familiar_call)
+		return true;
 	const struct described_pc *pc =
 		vector_floor(&blob->pcs, offset, return_address - blob->code_start);
 	return pc && pc->offset == return_address - blob->code_start;

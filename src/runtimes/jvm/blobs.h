@@ -15,27 +15,31 @@ struct described_pc {
 	uint32_t offset, scope;
 };
 
+/* What each frame of a walk reads comes first, since few blobs stay in the cache. */
 struct blob {
 	enum blob_kind kind;
-	const char *name;
-	uint64_t address, identity;
-	uint64_t code_start, code_end;
+	object_id object; /* 0 until the host has been told of it */
+	uint64_t address, code_start, code_end;
 	uint64_t frame_size; /* in bytes, with the return address; may be 0 */
 	uint64_t checked_at;
-	uint64_t sure_from; /* a sample before this may be of the blob that had its place */
-	bool is_gone;
+	uint64_t sure_from;	/* a sample before this may be of the blob that had its place */
+	uint64_t familiar_call; /* the one that it was last found by */
+	uint64_t deopt_handlers[2];
+	uint64_t allowance;
+	uint32_t compile_id;
+	bool is_gone, is_listed;
+
+	const char *name;
+	uint64_t identity;
 	struct map shape_by_pc; /* frame shapes on x86-64, and rules on ARM64 */
 	struct map other_calls; /* return addresses that it does not describe */
 
 	/* Of a method's. */
 	uint64_t method, scopes, metadata;
 	uint64_t own_stubs; /* where they start, after its code */
-	uint64_t deopt_handlers[2], original_pc_at;
-	uint32_t compile_id, level, safepoints;
+	uint64_t original_pc_at;
+	uint32_t level, safepoints;
 	VECTOR(struct described_pc) pcs;
-	object_id object; /* 0 until the host has been told of it */
-	uint64_t allowance;
-	bool is_listed;
 };
 
 struct code_heap {
@@ -48,6 +52,8 @@ struct blobs {
 	struct vm *vm;
 	VECTOR(struct code_heap) heaps;
 	struct map by_segment, by_address;
+	struct map by_familiar_call; /* a return address that is described, and has its frame */
+	struct buffer scratch;
 	uint32_t newest_compile_id; /* that a fresh sample has met */
 };
 

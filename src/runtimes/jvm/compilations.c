@@ -55,8 +55,13 @@ bool compilations_frame(struct compilations *compilations, struct blob *blob, ui
 	struct vm *vm = compilations->blobs->vm;
 	const struct runtime_host *host = &vm->runtime->host;
 	*frame = (struct frame){blob->object, {pc}};
-	if (blob->object && host->has_frame(host->context, *frame))
+	if (blob->familiar_call == pc + 1)
 		return true;
+	if (blob->object && host->has_frame(host->context, *frame)) {
+		if (blob_describes_call(blob, pc + 1))
+			map_put_pointer(&compilations->blobs->by_familiar_call, pc + 1, blob);
+		return true;
+	}
 	const struct method *method = methods_find(compilations->methods, blob->method);
 	if (!method)
 		return false;
