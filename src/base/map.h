@@ -43,6 +43,12 @@ static inline void *map_get_pointer(const struct map *map, uint64_t key)
 	return map->count ? map_probe(map, key)->pointer : NULL;
 }
 
+static inline void map_read_ahead(const struct map *map, uint64_t key)
+{
+	if (map->count)
+		__builtin_prefetch(&map->slots[hash_integer(key) & (map->capacity - 1)]);
+}
+
 /* In no particular order. The loop must neither add nor remove a key. */
 #define map_each(entry, map)                                           \
 	for (struct map_entry *entry = (map)->slots;                   \
@@ -52,4 +58,6 @@ static inline void *map_get_pointer(const struct map *map, uint64_t key)
 void map_put(struct map *map, uint64_t key, uint64_t value);
 void map_put_pointer(struct map *map, uint64_t key, const void *pointer);
 void map_remove(struct map *map, uint64_t key);
+/* It keeps its memory. */
+void map_clear(struct map *map);
 void map_deinit(struct map *map);

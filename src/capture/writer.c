@@ -71,17 +71,19 @@ void capture_write_listing(struct capture_writer *writer, object_id object,
 		capture_write(writer, &(struct record){RECORD_CODE, .code = record});
 }
 
+stack_id capture_add_stack(struct capture_writer *writer, struct stack_ids *ids, uint64_t key,
+			   struct stack stack)
+{
+	if (ids->most_remembered && ids->by_key.count >= ids->most_remembered)
+		map_clear(&ids->by_key);
+	map_put(&ids->by_key, key, ++ids->count);
+	capture_write(writer, &(struct record){RECORD_STACK, .stack = stack});
+	return ids->count;
+}
+
 stack_id capture_intern_stack(struct capture_writer *writer, struct stack_ids *ids,
 			      struct stack stack)
 {
 	uint64_t link = pack_pair(stack.callers, stack.frame);
-	stack_id id = map_get(&ids->by_link, link);
-	if (!id) {
-		if (ids->most_remembered && ids->by_link.count >= ids->most_remembered)
-			map_deinit(&ids->by_link);
-		id = ++ids->count;
-		map_put(&ids->by_link, link, id);
-		capture_write(writer, &(struct record){RECORD_STACK, .stack = stack});
-	}
-	return id;
+	return map_get(&ids->by_key, link) ?: capture_add_stack(writer, ids, link, stack);
 }

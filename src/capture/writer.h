@@ -30,11 +30,14 @@ void capture_write_listing(struct capture_writer *writer, object_id object,
 
 /* Zeroed, it is empty and forgets nothing. */
 struct stack_ids {
-	struct map by_link;
+	struct map by_key;
 	stack_id count;
 	size_t most_remembered; /* past them it starts over, and a stack may get a second id */
 };
 
+/* For one that is new, under a hash of all its frames. */
+stack_id capture_add_stack(struct capture_writer *writer, struct stack_ids *ids, uint64_t key,
+			   struct stack stack);
 /* Gives its id, and writes it if it is new to `ids`. */
 stack_id capture_intern_stack(struct capture_writer *writer, struct stack_ids *ids,
 			      struct stack stack);

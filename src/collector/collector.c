@@ -12,7 +12,11 @@
 enum {
 	DRAIN_PERIOD = 100 * NS_PER_MS,
 	SHORTEST_DRAIN_PERIOD = NS_PER_MS,
-	SEND_PERIOD = 100 * NS_PER_MS,
+	/* Waking the host costs more than a few hundred samples, so a long run sends less often. */
+	SHORTEST_SEND_PERIOD = 100 * NS_PER_MS,
+	LONGEST_SEND_PERIOD = 500 * NS_PER_MS,
+	SENDS_PER_RUN = 25,
+	WORTH_SENDING = 32 << 10,
 	TERMINATION_GRACE = 2 * NS_PER_SECOND,
 	/* How much may wait in memory for a host that is not reading, before samples are lost. */
 	LARGEST_BACKLOG = 64 << 20,
@@ -156,6 +160,14 @@ static void let_news_gather(struct execution *execution)
 	}
 }
 
+static bool is_progress_due(const struct service *service)
+{
+	uint64_t now = service->execution.drain_time, waited = now - service->progress_time;
+	return waited >= SHORTEST_SEND_PERIOD &&
+	       (waited >= LONGEST_SEND_PERIOD || service->writer.unsent.count >= WORTH_SENDING ||
+		waited >= (now - service->execution.start_time) / SENDS_PER_RUN);
+}
+
 static struct error *sample_until_the_end(struct service *service)
 {
 	struct execution *execution = &service->execution;
@@ -163,7 +175,7 @@ static struct error *sample_until_the_end(struct service *service)
 	uint64_t deadline = duration ? execution->start_time + duration : UINT64_MAX;
 	while (!execution->end_reason) {
 		uint64_t next_update = execution_update(execution);
-		if (execution->drain_time - service->progress_time >= SEND_PERIOD)
+		if (is_progress_due(service))
 			TRY(send_progress(service, execution->drain_time));
 		uint64_t next_change = MIN(deadline, execution->resume_time);
 		list_wakeups(service, execution->engine);

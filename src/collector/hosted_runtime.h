@@ -10,6 +10,8 @@ struct hosted_runtime {
 	struct runtime *runtime;
 	uint32_t pid;
 	uint64_t found_at;
+	uint64_t met_code_at;
+	size_t known_code;
 	const char *told_version, *told_problem;
 	bool has_ended;
 	struct map own_ids, subject_by_lock;

@@ -16,6 +16,8 @@ enum {
 	DRAINS_PER_LIFE = 100,
 	SHORTEST_PERIOD = 2 * NS_PER_MS,
 	LONGEST_PERIOD = 20 * NS_PER_MS,
+	LONGEST_REST = 100 * NS_PER_MS,
+	RESTS_PER_LULL = 10, /* the time since new code was met */
 };
 
 static void describe(struct hosted_runtime *hosted)
@@ -234,6 +236,20 @@ static bool is_done(struct hosted_runtime *hosted)
 	return was_drained || !hosted_process(hosted);
 }
 
+static uint64_t period_of(struct hosted_runtime *hosted, uint64_t now)
+{
+	if (hosted->known_code != hosted->generated.added.count)
+		hosted->met_code_at = now;
+	hosted->known_code = hosted->generated.added.count;
+	if (hosted->runtime->is_in_haste)
+		return SHORTEST_PERIOD;
+	uint64_t rest =
+		hosted->runtime->ops->may_rest ? (now - hosted->met_code_at) / RESTS_PER_LULL : 0;
+	uint64_t longest = MIN(MAX(rest, (uint64_t)LONGEST_PERIOD), (uint64_t)LONGEST_REST);
+	uint64_t period = MIN((now - hosted->found_at) / DRAINS_PER_LIFE, longest);
+	return MAX(period, (uint64_t)SHORTEST_PERIOD);
+}
+
 uint64_t managed_update(struct managed *managed)
 {
 	uint64_t now = clock_now(), next = UINT64_MAX;
@@ -248,11 +264,7 @@ uint64_t managed_update(struct managed *managed)
 		managed->runtimes.items[kept++] = hosted;
 		if (!hosted->has_ended)
 			update(hosted);
-		uint64_t period =
-			MAX((now - hosted->found_at) / DRAINS_PER_LIFE, (uint64_t)SHORTEST_PERIOD);
-		period = MIN(period, (uint64_t)(hosted->runtime->is_in_haste ? SHORTEST_PERIOD
-									     : LONGEST_PERIOD));
-		next = MIN(next, now + period);
+		next = MIN(next, now + period_of(hosted, now));
 	}
 	managed->runtimes.count = kept;
 	return next;

@@ -12,6 +12,12 @@ enum {
 	MOST_REMEMBERED_STACKS = 1 << 20
 };
 
+/* Its interrupt takes longer, and the bits below are noise that would be a fifth of a result. */
+static uint64_t rounded_time(const struct snapshot *sample)
+{
+	return sample->time | 1023;
+}
+
 static void record_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct recorder *recorder = context;
@@ -25,7 +31,7 @@ static void record_snapshot(void *context, const struct snapshot *snapshot)
 	struct live_thread *thread = tasks_thread_of_event(&recorder->tasks, snapshot->pid,
 							   snapshot->tid, snapshot->time);
 	struct event event = {
-		.time = snapshot->time,
+		.time = rounded_time(snapshot),
 		.value = snapshot->weight,
 		.thread = thread->record.id,
 		.stack = unwinder_stack_of(&recorder->unwinder, thread, snapshot),

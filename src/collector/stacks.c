@@ -31,30 +31,37 @@ stack_id stacks_intern_call(struct stacks *stacks, struct stack stack)
 	return capture_intern_stack(stacks->writer, &stacks->ids, stack);
 }
 
-static bool is_same_frame(struct frame a, struct frame b)
-{
-	return a.object == b.object && a.address.v == b.address.v;
-}
-
+/* By a hash of all its frames, so a known stack is one look-up, and not one for each frame. */
 stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
-		       struct recent_stack *recent, const struct frame *frames, size_t depth)
+		       const struct frame *frames, size_t depth)
 {
-	size_t shared = 0;
-	while (shared < MIN(depth, recent->count) &&
-	       is_same_frame(recent->items[shared].frame, frames[depth - 1 - shared]))
-		shared++;
-	recent->count = shared;
-	stack_id stack = shared ? vector_last(recent)->stack : 0;
-	for (size_t i = depth - shared; i-- > 0;) {
-		frame_id frame = stacks_intern_frame(stacks, objects_get(objects, frames[i].object),
-						     frames[i].address);
-		stack = stacks_intern_call(stacks, (struct stack){stack, frame});
-		vector_push(recent, (struct recent_level){frames[i], stack});
+	enum {
+		LEVELS_READ_AHEAD = 6
+	};
+	vector_reserve(&stacks->hashes, depth);
+	uint64_t *hashes = stacks->hashes.items, hash = 0;
+	for (size_t i = depth; i-- > 0;) {
+		hashes[i] = hash = hash_integer(
+			hash + hash_integer(hash_integer(frames[i].object) + frames[i].address.v));
+		if (i < LEVELS_READ_AHEAD)
+			map_read_ahead(&stacks->ids.by_key, hash);
+	}
+	size_t unknown = 0;
+	stack_id stack = 0;
+	while (unknown < depth && !(stack = map_get(&stacks->ids.by_key, hashes[unknown])))
+		unknown++;
+	while (unknown-- > 0) {
+		frame_id frame =
+			stacks_intern_frame(stacks, objects_get(objects, frames[unknown].object),
+					    frames[unknown].address);
+		stack = capture_add_stack(stacks->writer, &stacks->ids, hashes[unknown],
+					  (struct stack){stack, frame});
 	}
 	return stack;
 }
 
 void stacks_deinit(struct stacks *stacks)
 {
-	map_deinit(&stacks->ids.by_link);
+	map_deinit(&stacks->ids.by_key);
+	vector_free(&stacks->hashes);
 }

@@ -9,17 +9,7 @@ struct stacks {
 	struct stack_ids ids;
 	object_id objects_announced;
 	frame_id frames_announced;
-};
-
-struct recent_level {
-	struct frame frame;
-	stack_id stack;
-};
-
-/* A thread's last stack, from the root. The next one mostly shares it, and skips those lookups. */
-struct recent_stack {
-	struct recent_level *items;
-	size_t count, capacity;
+	VECTOR(uint64_t) hashes; /* of a stack, and of each of its callers */
 };
 
 void stacks_announce_object(struct stacks *stacks, struct mapped_object *object);
@@ -31,5 +21,5 @@ frame_id stacks_intern_frame(struct stacks *stacks, struct mapped_object *object
 stack_id stacks_intern_call(struct stacks *stacks, struct stack stack);
 /* `frames` runs from the leaf to the root, and holds the local ids of objects. */
 stack_id stacks_intern(struct stacks *stacks, const struct objects *objects,
-		       struct recent_stack *recent, const struct frame *frames, size_t depth);
+		       const struct frame *frames, size_t depth);
 void stacks_deinit(struct stacks *stacks);

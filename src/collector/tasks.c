@@ -30,7 +30,6 @@ void tasks_send_thread(struct tasks *tasks, const struct live_thread *thread)
 
 static void free_thread(struct live_thread *thread)
 {
-	vector_free(&thread->recent);
 	map_deinit(&thread->life.precedents);
 	vector_free(&thread->life.unexplained);
 	free(thread);

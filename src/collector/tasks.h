@@ -45,7 +45,7 @@ struct live_thread {
 	struct thread record;
 	char name[TASK_NAME_SIZE];
 	struct live_process *process;
-	struct recent_stack recent;
+	stack_id last_stack;
 	enum thread_work work;
 	struct life life;
 };

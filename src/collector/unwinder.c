@@ -208,15 +208,14 @@ static enum thread_work work_in_frames(const struct unwinder *unwinder,
 stack_id unwinder_unseen_stack(struct unwinder *unwinder, enum walk_end reason)
 {
 	struct frame mark = {objects_truncation(&unwinder->objects, reason)->local_id};
-	AUTO_VECTOR struct recent_stack recent = {0};
-	return stacks_intern(&unwinder->stacks, &unwinder->objects, &recent, &mark, 1);
+	return stacks_intern(&unwinder->stacks, &unwinder->objects, &mark, 1);
 }
 
 stack_id unwinder_stack_of(struct unwinder *unwinder, struct live_thread *thread,
 			   const struct snapshot *snapshot)
 {
-	if (snapshot->user_state == USER_STATE_AS_BEFORE && thread->recent.count)
-		return vector_last(&thread->recent)->stack;
+	if (snapshot->user_state == USER_STATE_AS_BEFORE && thread->last_stack)
+		return thread->last_stack;
 	if (snapshot->user_state >= USER_STATE_AS_BEFORE)
 		return unwinder_unseen_stack(unwinder, WALK_UNSEEN);
 	unwinder->frames.count = 0;
@@ -238,8 +237,8 @@ stack_id unwinder_stack_of(struct unwinder *unwinder, struct live_thread *thread
 	if (end != WALK_AT_ROOT)
 		push_frame(unwinder, objects_truncation(&unwinder->objects, end), 0);
 
-	return stacks_intern(&unwinder->stacks, &unwinder->objects, &thread->recent,
-			     unwinder->frames.items, unwinder->frames.count);
+	return thread->last_stack = stacks_intern(&unwinder->stacks, &unwinder->objects,
+						  unwinder->frames.items, unwinder->frames.count);
 }
 
 void unwinder_deinit(struct unwinder *unwinder)

@@ -41,8 +41,13 @@ static bool accept_fact(struct ingest *ingest, const struct fact *fact)
 	if (!fact->key)
 		return false;
 	enum fact_key key = fact_key_named(fact->key);
-	if (key < FACT_COUNT)
+	if (key < FACT_COUNT) {
+		/* Counts come again and again, and mostly as they were. */
+		if (ingest->has_number[key] && !fact->text && ingest->numbers[key] == fact->number)
+			return true;
+		ingest->has_number[key] = !fact->text;
 		ingest->numbers[key] = fact->number;
+	}
 	store_put_fact(ingest->store, fact);
 	return true;
 }

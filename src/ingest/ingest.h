@@ -20,6 +20,7 @@ struct ingest {
 	series_id cpu_time;
 	uint64_t samples;	      /* of that */
 	uint64_t numbers[FACT_COUNT]; /* the latest value of each fact */
+	bool has_number[FACT_COUNT];
 };
 
 MUST_CHECK struct error *ingest_init(struct ingest *ingest, struct store *store,

@@ -242,13 +242,21 @@ static struct error *read_records(struct collection *collection)
 	return NULL;
 }
 
+static int patience_ms(const struct collection *collection)
+{
+	uint64_t now = clock_now();
+	uint64_t left = collection->stop_deadline ? 0 : MAX(collection->next_commit, now) - now;
+	return MAX((int)(left / NS_PER_MS) + 1, (int)TICK_MS);
+}
+
 static struct error *follow_program(struct collection *collection)
 {
 	while (!collection->target.records.at_end) {
 		struct pollfd watched[] = {{target_socket(&collection->target), POLLIN},
 					   {collection->signals.fd, POLLIN},
 					   {collection->control, POLLIN}};
-		if (poll(watched, ARRAY_SIZE(watched), TICK_MS) < 0 && errno != EINTR)
+		if (poll(watched, ARRAY_SIZE(watched), patience_ms(collection)) < 0 &&
+		    errno != EINTR)
 			return error_os(errno, "cannot wait for the collector");
 		if (watched[1].revents)
 			handle_signals(collection);

@@ -82,7 +82,7 @@ TEST(stack_that_was_forgotten_is_sent_again_with_a_new_id)
 		assert_int_equal(
 			capture_intern_stack(&writer, &ids, (struct stack){0, turn->frame}),
 			turn->id);
-	map_deinit(&ids.by_link);
+	map_deinit(&ids.by_key);
 }
 
 #define HEADER CAPTURE_MAGIC "\x01"

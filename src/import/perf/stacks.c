@@ -193,8 +193,8 @@ static stack_id follow_chain(struct recorded_stacks *stacks, struct live_thread 
 	if (end)
 		vector_push(&unwinder->frames,
 			    (struct frame){objects_truncation(&unwinder->objects, end)->local_id});
-	return stacks_intern(&unwinder->stacks, &unwinder->objects, &thread->recent,
-			     unwinder->frames.items, unwinder->frames.count);
+	return thread->last_stack = stacks_intern(&unwinder->stacks, &unwinder->objects,
+						  unwinder->frames.items, unwinder->frames.count);
 }
 
 stack_id recorded_stack_of(struct recorded_stacks *stacks, struct live_thread *thread,

@@ -216,6 +216,7 @@ const struct runtime_ops dotnet_ops = {
 	.name = ".NET",
 	.size = sizeof(struct dotnet),
 	.needs_x86 = true,
+	.may_rest = true,
 	.recognises = dotnet_recognises,
 	.does_without_memory = true,
 	.role_of = dotnet_role_of,
