@@ -71,6 +71,11 @@ static void note_coverage(const struct profile *profile, struct arena *arena, te
 		NOTE("Processes that could not be sampled, such as other users': %s. To include "
 		     "them, collect with sudo.",
 		     text_of_count(arena, refused));
+	refused = profile_sum(profile, FACT_refused_threads);
+	if (refused)
+		NOTE("Threads that Windows did not let attune open, whose time is missing: %s. To "
+		     "include them, collect as an administrator.",
+		     text_of_count(arena, refused));
 }
 
 static void note_job(const struct profile *profile, struct arena *arena, text_list *notes)

@@ -44,6 +44,7 @@
 	X(lost_records)	      /* the same, for news of mappings, threads and processes */         \
 	X(throttled_samples)  /* not taken because the kernel throttled sampling; an estimate */  \
 	X(thinned_samples)    /* not taken because the stack was deep */                          \
+	X(refused_threads)    /* that Windows does not let this user open */                      \
 	X(refused_processes)  /* of a system, which this user may not sample */                   \
 	X(shortened_writes)   /* of the target, by a stop for a sample */                         \
 	X(paused)	      /* 1 while it is */                                                 \

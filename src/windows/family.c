@@ -10,12 +10,16 @@ static void add_threads(struct family *family, struct live_process *process, boo
 	vector_each(thread, &process->threads)
 		map_put(&known, (*thread)->record.tid, true);
 	for (size_t i = 0; listed && i < listed->thread_count; i++) {
+		if (map_get(&known, listed->tids[i]))
+			continue;
+		SetLastError(ERROR_SUCCESS);
 		struct live_thread *thread =
-			map_get(&known, listed->tids[i])
-				? NULL
-				: thread_open(process, listed->tids[i], were_there, &family->clock);
+			thread_open(process, listed->tids[i], were_there, &family->clock);
 		if (thread)
 			vector_push(&process->threads, thread);
+		else if (GetLastError() == ERROR_ACCESS_DENIED)
+			map_put(&family->refused_threads,
+				pack_pair(process->record.id, listed->tids[i]), true);
 	}
 }
 
@@ -141,6 +145,7 @@ size_t family_finish(struct family *family)
 	}
 	vector_free(&family->processes);
 	map_deinit(&family->created_by_pid);
+	map_deinit(&family->refused_threads);
 	census_deinit(&family->census);
 	return running;
 }

@@ -13,6 +13,7 @@ struct family {
 	struct map created_by_pid;		 /* of all that have belonged to it */
 	int64_t started_after;
 	uint64_t refused;
+	struct map refused_threads; /* by the ids of their process and their own */
 	bool is_paused;
 };
 

@@ -84,6 +84,7 @@ static struct error *send_progress(struct run *run)
 	capture_write_number(writer, FACT_interval,
 			     MAX(interval - interval % INTERVAL_STEP, run->session->plan.interval));
 	capture_write_number(writer, FACT_refused_processes, run->family.refused);
+	capture_write_number(writer, FACT_refused_threads, run->family.refused_threads.count);
 	capture_write_number(writer, FACT_paused, run->family.is_paused);
 	capture_write_number(writer, FACT_paused_time,
 			     run->paused_time + (run->paused_since ? now - run->paused_since : 0));

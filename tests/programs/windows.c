@@ -45,6 +45,18 @@ static KEPT int split(long rounds)
 	return 3;
 }
 
+/* An empty list of rights gives nobody any. */
+static void start_guarded_thread(void)
+{
+	ACL nobody;
+	SECURITY_DESCRIPTOR rights;
+	InitializeAcl(&nobody, sizeof(nobody), ACL_REVISION);
+	InitializeSecurityDescriptor(&rights, SECURITY_DESCRIPTOR_REVISION);
+	SetSecurityDescriptorDacl(&rights, TRUE, &nobody, FALSE);
+	CreateThread(&(SECURITY_ATTRIBUTES){sizeof(SECURITY_ATTRIBUTES), &rights}, 0, sleeper, NULL,
+		     0, NULL);
+}
+
 static int echo(int count, wchar_t **words)
 {
 	for (int i = 0; i < count; i++) {
@@ -80,5 +92,7 @@ int wmain(int count, wchar_t **words)
 		return echo(count - 2, words + 2);
 	if (wcscmp(words[1], L"service") == 0)
 		return !StartServiceCtrlDispatcherA((SERVICE_TABLE_ENTRYA[]){{"", serve}, {NULL}});
+	if (wcscmp(words[1], L"guarded") == 0)
+		start_guarded_thread();
 	return split(wcstol(words[2], NULL, 10));
 }

@@ -58,6 +58,11 @@ def assert_split(result, larger="three_parts", smaller="one_part"):
     return stacks
 
 
+def test_thread_that_cannot_be_opened_is_counted(attune, program):
+    result = attune.collect(program, "guarded", "2", options=WINDOWS, status=3)
+    assert result.has_note("whose time is missing: 1.")
+
+
 def test_launch_with_a_pdb(attune, program):
     result = attune.collect(program, "split", "50", options=WINDOWS, status=3)
     stacks = assert_split(result)
