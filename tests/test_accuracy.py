@@ -183,6 +183,15 @@ def test_thread_that_mostly_sleeps_is_charged_where_it_works(each_engine, attune
     assert result.summary["cpu_time"] == pytest.approx(truth, rel=TOTAL_TOLERANCE)
 
 
+@pytest.mark.thorough
+def test_sleeper_is_not_hidden_by_a_busy_thread_on_its_cpu(root_attune, programs):
+    root_attune.engine = "bpf"
+    cpu = str(min(os.sched_getaffinity(0)))
+    result = root_attune.collect("taskset", "-c", cpu, programs.build("lives.c"), "late_bursts")
+    seconds = result.stacks().through("late_bursts").total() / 1e6
+    assert seconds == pytest.approx(float(result.program_output), rel=0.2)
+
+
 @pytest.mark.parametrize("engine", ["bpf", "ptrace"])
 def test_deep_stacks_are_sampled_less_often_and_keep_their_share(root_attune, programs, engine):
     root_attune.engine = engine

@@ -1,4 +1,6 @@
 /* Usage: lives SCENE [ARGUMENT]. Threads and processes that come and go in awkward ways. */
+#undef _GNU_SOURCE
+#define _GNU_SOURCE
 #include <poll.h>
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -67,7 +69,7 @@ static OPAQUE void burst(void)
 }
 
 /* With the timer's slack, a round takes just over 2 ms, so a tick of 1 ms can end every sleep. */
-static void bursts(void)
+static void burst_and_sleep(void)
 {
 	for (int i = 0; i < 1500; i++) {
 		struct timespec until;
@@ -78,7 +80,22 @@ static void bursts(void)
 		burst();
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 	}
+}
+
+static void bursts(void)
+{
+	burst_and_sleep();
 	print_cpu_seconds(RUSAGE_SELF);
+}
+
+/* When the run is no longer young, and behind a thread that gives the CPU's ticks no gap. */
+static void late_bursts(void)
+{
+	pthread_t steady = start(work, 6000);
+	usleep(3500000);
+	burst_and_sleep();
+	print_cpu_seconds(RUSAGE_THREAD);
+	pthread_join(steady, NULL);
 }
 
 static void brief(void)
@@ -202,8 +219,8 @@ static void swells(void)
 int main(int argc, char **argv)
 {
 	arguments = argv;
-	PLAY(argc > 1 ? argv[1] : "", SCENE(thousand_children), SCENE(bursts), SCENE(brief),
-	     SCENE(vforks), SCENE(main_exits_first), SCENE(renames_itself), SCENE(serves),
-	     SCENE(crowd), SCENE(swells));
+	PLAY(argc > 1 ? argv[1] : "", SCENE(thousand_children), SCENE(bursts), SCENE(late_bursts),
+	     SCENE(brief), SCENE(vforks), SCENE(main_exits_first), SCENE(renames_itself),
+	     SCENE(serves), SCENE(crowd), SCENE(swells));
 	return 2;
 }

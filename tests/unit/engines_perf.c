@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "engines/perf/attributes.h"
 #include "engines/perf/decode.h"
+#include "engines/perf/pace.h"
 #include "engines/perf/ring.h"
 
 enum {
@@ -245,6 +246,26 @@ TEST(ticks_weigh_the_time_that_passed_though_the_period_changes)
 	assert_int_equal(perf_weigh_tick(&decoder, 56500), 900);
 }
 
+static bool is_restless_after(struct perf_decoder *decoder, uint32_t tid, uint64_t switches)
+{
+	struct pace long_started = {.interval = NS_PER_MS,
+				    .started_at = clock_now() - 60 * NS_PER_SECOND};
+	decoder->restless_until = 0;
+	perf_note_switches(decoder, tid, switches);
+	pace_visit(&long_started, -1, decoder);
+	return long_started.is_any_restless;
+}
+
+TEST(switches_between_ticks_keep_the_period_changing)
+{
+	struct perf_decoder decoder = {.interval = NS_PER_MS};
+	assert_true(is_restless_after(&decoder, PID, 500));
+	assert_false(is_restless_after(&decoder, PID, 500));
+	assert_false(is_restless_after(&decoder, PID, 505));
+	assert_true(is_restless_after(&decoder, PID, 555));
+	assert_true(is_restless_after(&decoder, PID + 1, 555));
+}
+
 TEST(next_sample_carries_the_time_of_a_throttle)
 {
 	BENCH(bench);
@@ -296,6 +317,7 @@ RUN_TESTS(cmocka_unit_test(sample_in_user_code), cmocka_unit_test(sample_in_the_
 	  cmocka_unit_test(losses_add_up),
 	  cmocka_unit_test(throttle_costs_the_samples_of_one_tick_at_most),
 	  cmocka_unit_test(ticks_weigh_the_time_that_passed_though_the_period_changes),
+	  cmocka_unit_test(switches_between_ticks_keep_the_period_changing),
 	  cmocka_unit_test(next_sample_carries_the_time_of_a_throttle),
 	  cmocka_unit_test(records_wrap_around_the_ring),
 	  cmocka_unit_test(refused_features_are_not_asked_for))
