@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/proc_stat.h"
 #include "base/text.h"
 
 enum {
@@ -164,23 +165,9 @@ bool procfs_parse_call(const char *line, struct wait_site *site, struct call_pla
 
 struct task_stat procfs_read_stat(uint32_t tid)
 {
-	enum {
-		STATE_FIELD = 3,
-		STACK_FIELD = 28,
-		CPU_FIELD = 39
-	};
 	AUTO(buffer) struct buffer contents = {0};
-	struct task_stat stat = {0};
-	const char *rest = strrchr(procfs_read(tid, "stat", &contents), ')');
-	for (int number = STATE_FIELD; rest && (rest = strchr(rest + 1, ' ')); number++) {
-		if (number == STATE_FIELD)
-			stat.state = rest[1];
-		else if (number == STACK_FIELD)
-			stat.first_sp = strtoull(rest, NULL, 10);
-		else if (number == CPU_FIELD)
-			stat.cpu = strtoul(rest, NULL, 10);
-	}
-	return stat;
+	struct proc_stat stat = proc_stat_parse(procfs_read(tid, "stat", &contents));
+	return (struct task_stat){stat.state, stat.numbers[STAT_CPU], stat.numbers[STAT_FIRST_SP]};
 }
 
 /* START-END PERMISSIONS OFFSET DEVICE INODE PATH. Returns whether it is executable. */

@@ -7,15 +7,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "base/file.h"
-#include "binary/dotnet/metadata.h"
-#include "model/il_map.h"
-#include "symbols/module.h"
-#include "unwind/pe_table.h"
+#include "../fuzz/assembly_reader.h"
 
 enum {
 	MUTATIONS = 1500,
-	LOOKS = 24,
 	SECONDS_UNTIL_HUNG = 30,
 };
 
@@ -37,52 +32,6 @@ static void write_copy(const char *path, struct bytes original, size_t damage, u
 	require(write(fd, copy.items, copy.count) == (ssize_t)copy.count);
 }
 
-static bool look(struct module *module, struct image_addr address)
-{
-	AUTO(arena) struct arena arena = {0};
-	struct named_frame frame;
-	struct code_range code;
-	struct source_text source;
-	module_locate(module, address, &arena, &frame);
-	require(frame.depth == 1 && frame.locations->function.name);
-	module_take_code(module, address, UINT32_MAX, &arena, &code);
-	if (frame.locations->file)
-		module_read_source(module, frame.locations->file, &arena, &source);
-	return frame.locations->function.symbol;
-}
-
-/* Returns how many looks found a method. */
-static size_t read_assembly(const char *path, uint64_t size, uint64_t *seed)
-{
-	const struct symbol_search search = {.offline = true};
-	AUTO_CLOSE int fd = open_or_fail(path);
-	AUTO(pe_table) struct pe_table table = {0};
-	pe_file_open(&table.file, fd);
-	struct code_object object = {1, OBJECT_ASSEMBLY, path, .build_id = table.file.build_id};
-	struct module *assembly = module_open(&object, -1, &search, (struct saved_code){0});
-	size_t named = 0;
-	for (size_t i = 0; i < LOOKS; i++) {
-		struct image_addr address = {0};
-		pe_address_of(&table.file, random_below(seed, size), &address);
-		pe_table_rule(&table, address, i % 2);
-		named += look(assembly, address);
-
-		struct il_run run = {0, (int32_t)random_below(seed, 64) + IL_EPILOGUE};
-		struct code_object code = {
-			2,
-			OBJECT_JIT_OF_IL,
-			path,
-			"A::b",
-			.token = token_of(MD_METHOD_DEF, 1 + random_below(seed, 1 + i * i)),
-			.il_map = bytes_of(&run, sizeof(run))};
-		struct module *compilation = module_open_compilation(&code, assembly, &search);
-		named += look(compilation, address);
-		module_close(compilation);
-	}
-	module_close(assembly);
-	return named;
-}
-
 int main(int count, char **arguments)
 {
 	uint64_t seed = 1;
@@ -101,7 +50,7 @@ int main(int count, char **arguments)
 				   is_of_pdb ? 0 : damage, &seed);
 			write_copy(path_base_name(pdb_path), buffer_bytes(&pdb),
 				   is_of_pdb ? damage : 0, &seed);
-			size_t named = read_assembly(path_base_name(*path), assembly.count, &seed);
+			size_t named = read_assembly(path_base_name(*path), seed);
 			if (!round && named)
 				printf("%s: %zu named\n", *path, named);
 		}

@@ -1,21 +1,9 @@
 #include "engines/counters/target_counters.h"
 
 #include "base/clock.h"
+#include "base/proc_stat.h"
 #include "engines/procfs.h"
 #include "engines/wait_site.h"
-
-/* Numbers of /proc/PID/stat, from the one after the state on. */
-enum {
-	STAT_PARENT,
-	STAT_MINOR_FAULTS = 6,
-	STAT_MAJOR_FAULTS = 8,
-	STAT_USER_TIME = 10,
-	STAT_KERNEL_TIME,
-	STAT_CHILDREN_USER_TIME,
-	STAT_CHILDREN_KERNEL_TIME,
-	STAT_THREADS = 16,
-	STAT_RESIDENT_PAGES = 20,
-};
 
 static const char *read_of_process(uint32_t pid, const char *name, struct buffer *contents)
 {
@@ -43,13 +31,10 @@ static void read_io(struct target_counters *counters, struct watched_process *pr
 static bool read_process(struct target_counters *counters, struct watched_process *process)
 {
 	AUTO(buffer) struct buffer contents = {0};
-	const char *after_name = strrchr(read_of_process(process->pid, "stat", &contents), ')');
-	if (!after_name || strlen(after_name) < strlen(") S "))
+	struct proc_stat stat = proc_stat_parse(read_of_process(process->pid, "stat", &contents));
+	if (!stat.state)
 		return false;
-	uint64_t numbers[STAT_RESIDENT_PAGES + 1], *totals = process->totals;
-	char *rest = (char *)after_name + strlen(") S");
-	array_each(number, numbers)
-		*number = strtoull(rest, &rest, 10);
+	uint64_t *numbers = stat.numbers, *totals = process->totals;
 	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 	process->parent_pid = numbers[STAT_PARENT];
 	totals[COUNTER_target_user_time] =
@@ -57,11 +42,11 @@ static bool read_process(struct target_counters *counters, struct watched_proces
 	totals[COUNTER_target_kernel_time] =
 		(numbers[STAT_KERNEL_TIME] + numbers[STAT_CHILDREN_KERNEL_TIME]) * tick;
 	totals[COUNTER_target_major_faults] =
-		numbers[STAT_MAJOR_FAULTS] + numbers[STAT_MAJOR_FAULTS + 1];
+		numbers[STAT_MAJOR_FAULTS] + numbers[STAT_CHILDREN_MAJOR_FAULTS];
 	totals[COUNTER_target_page_faults] = numbers[STAT_MINOR_FAULTS] +
-					     numbers[STAT_MINOR_FAULTS + 1] +
+					     numbers[STAT_CHILDREN_MINOR_FAULTS] +
 					     totals[COUNTER_target_major_faults];
-	totals[COUNTER_target_threads] = after_name[2] == 'Z' ? 0 : numbers[STAT_THREADS];
+	totals[COUNTER_target_threads] = stat.state == 'Z' ? 0 : numbers[STAT_THREADS];
 	totals[COUNTER_target_memory] = numbers[STAT_RESIDENT_PAGES] * getpagesize();
 	read_io(counters, process);
 	return true;

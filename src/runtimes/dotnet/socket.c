@@ -8,12 +8,12 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/proc_stat.h"
 #include "base/text.h"
 #include "runtimes/dotnet/port.h"
 
 enum {
 	LARGEST_PROC_FILE = 16 << 20,
-	START_TIME_FIELD = 22,
 };
 
 static const char *read_proc(uint32_t pid, const char *file, struct buffer *contents)
@@ -44,13 +44,11 @@ bool port_find(struct port *port, uint32_t pid)
 	const char *ids = strstr(read_proc(pid, "status", &text), "\nNSpid:");
 	for (char *id = (char *)(ids ? ids + strlen("\nNSpid:") : ""); *id == '\t';)
 		own_pid = strtoul(id, &id, 10);
-	const char *field = strrchr(read_proc(pid, "stat", &text), ')');
-	for (int number = 2; field && number < START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	if (!field)
+	struct proc_stat stat = proc_stat_parse(read_proc(pid, "stat", &text));
+	if (!stat.state)
 		return false;
-	port->name = must_format("dotnet-diagnostic-%" PRIu64 "-%llu-socket", own_pid,
-				 strtoull(field, NULL, 10));
+	port->name = must_format("dotnet-diagnostic-%" PRIu64 "-%" PRIu64 "-socket", own_pid,
+				 stat.numbers[STAT_START_TIME]);
 
 	read_proc(pid, "environ", &text);
 	const char *folder = find_variable(&text, "TMPDIR=");

@@ -95,13 +95,13 @@ static enum stage find_tables(struct jvm *jvm)
 	struct vm *vm = &jvm->vm;
 	*vm = (struct vm){&jvm->base, &jvm->base.memory, &jvm->metadata};
 	remote_open_cached(vm->metadata, vm->memory);
-	vm_symbols_add(&vm->symbols, &jvm->base, SHT_DYNSYM,
-		       (const char *const[]){"gHotSpotVM", NULL});
+	vm->symbols.bias = jvm->base.bias;
+	exports_add(&vm->symbols.exports, jvm->base.library, SHT_DYNSYM, "gHotSpotVM");
 	if (jvm->base.library->machine != JVM_CPU->elf_machine ||
 	    !vm_symbol(&vm->symbols, "gHotSpotVMStructs"))
 		return give_up(jvm, "its JVM is of another kind");
-	vm_symbols_add(&vm->symbols, &jvm->base, SHT_SYMTAB,
-		       (const char *const[]){SYMBOL_OF_STUBS, SYMBOL_OF_CLOCK_ORIGIN, NULL});
+	array_each(name, ((const char *[]){SYMBOL_OF_STUBS, SYMBOL_OF_CLOCK_ORIGIN}))
+		exports_add(&vm->symbols.exports, jvm->base.library, SHT_SYMTAB, *name);
 	return STAGE_LOADING;
 }
 
@@ -269,7 +269,7 @@ static void jvm_close(struct runtime *runtime)
 	if (jvm->stage != STAGE_NEW)
 		remote_close(&jvm->metadata);
 	map_deinit(&jvm->vm.native_calls);
-	vm_symbols_deinit(&jvm->vm.symbols);
+	symbol_table_deinit(&jvm->vm.symbols.exports);
 	arena_deinit(&jvm->vm.arena);
 }
 

@@ -2,39 +2,16 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "binary/symbol_table.h"
 
 enum {
 	MOST_ENTRIES = 4096,
 	LARGEST_ENTRY = 256
 };
 
-void vm_symbols_add(struct vm_symbols *symbols, const struct runtime *runtime, uint32_t table,
-		    const char *const *prefixes)
-{
-	AUTO(symbol_table) struct symbol_table variables = {0};
-	symbol_table_add_variables(&variables, runtime->library, table);
-	vector_each(variable, &variables) {
-		bool added = false;
-		for (const char *const *prefix = prefixes; *prefix && !added; prefix++)
-			if (text_starts_with(variable->name, *prefix))
-				interner_add(&symbols->names, bytes_of_text(variable->name),
-					     &added);
-		if (added)
-			vector_push(&symbols->addresses, variable->range.start.v + runtime->bias);
-	}
-}
-
 uint64_t vm_symbol(const struct vm_symbols *symbols, const char *name)
 {
-	uint32_t id = interner_find(&symbols->names, bytes_of_text(name));
-	return id ? symbols->addresses.items[id - 1] : 0;
-}
-
-void vm_symbols_deinit(struct vm_symbols *symbols)
-{
-	interner_deinit(&symbols->names);
-	vector_free(&symbols->addresses);
+	const struct symbol *symbol = exports_find(&symbols->exports, name);
+	return symbol ? symbol->range.start.v + symbols->bias : 0;
 }
 
 struct table_reader {

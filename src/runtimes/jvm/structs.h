@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "runtimes/exports.h"
 #include "runtimes/runtime.h"
 
 struct vm_field {
@@ -9,10 +10,10 @@ struct vm_field {
 	uint8_t size; /* 0 if this JVM does not have it */
 };
 
-/* Some variables of the library, by name. A zeroed set is empty. */
+/* Some variables of the library. */
 struct vm_symbols {
-	struct interner names;
-	VECTOR(uint64_t) addresses;
+	struct symbol_table exports;
+	uint64_t bias;
 };
 
 struct vm_structs {
@@ -21,12 +22,8 @@ struct vm_structs {
 	VECTOR(struct vm_field) fields;
 };
 
-/* Adds the variables of SHT_DYNSYM or SHT_SYMTAB whose names start with one of a list. */
-void vm_symbols_add(struct vm_symbols *symbols, const struct runtime *runtime, uint32_t table,
-		    const char *const *prefixes);
 /* 0 if it is absent. */
 uint64_t vm_symbol(const struct vm_symbols *symbols, const char *name);
-void vm_symbols_deinit(struct vm_symbols *symbols);
 
 /* They are incomplete until the library's constructors have run. */
 void vm_structs_read(struct vm_structs *structs, struct remote *memory,
