@@ -4,6 +4,11 @@
 #include "unwind/go_rule.h"
 #include "unwind/guess.h"
 
+/* 2 MB of them. In a compiler, samples keep meeting new instructions for hours. */
+enum {
+	MOST_REMEMBERED_ADDRESSES = 1 << 16
+};
+
 static const struct unwind_rule no_rule;
 
 void unwind_table_init(struct unwind_table *table, struct elf_file *file)
@@ -60,6 +65,8 @@ const struct unwind_rule *unwind_table_rule(struct unwind_table *table, struct i
 	const struct unwind_rule *rule = map_get_pointer(&table->rule_by_address, key);
 	if (!rule) {
 		rule = work_out_rule(table, address, is_exact);
+		if (table->rule_by_address.count == MOST_REMEMBERED_ADDRESSES)
+			map_clear(&table->rule_by_address);
 		map_put_pointer(&table->rule_by_address, key, rule);
 	}
 	return rule == &no_rule ? NULL : rule;

@@ -1,4 +1,4 @@
-/* The unwind rules of one ELF file, each worked out once. */
+/* The unwind rules of one ELF file, each worked out when it is asked for. */
 #pragma once
 
 #include "base/interner.h"
