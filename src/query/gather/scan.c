@@ -44,10 +44,33 @@ struct error *scan_init(struct scan *scan, struct selection *selection, struct n
 	return NULL;
 }
 
+static void forget(struct bucket_numbers *numbers)
+{
+	map_deinit(&numbers->of_few);
+	free(numbers->of_all);
+	numbers->of_all = NULL;
+}
+
+static void remember(struct bucket_numbers *numbers, size_t stack_count, stack_id stack,
+		     uint32_t number)
+{
+	if (!numbers->of_all && numbers->of_few.capacity * sizeof(struct map_entry) >=
+					stack_count * sizeof(uint32_t) / 2) {
+		numbers->of_all = must_calloc(stack_count, sizeof(uint32_t));
+		map_each(entry, &numbers->of_few)
+			numbers->of_all[entry->key] = entry->value;
+		map_deinit(&numbers->of_few);
+	}
+	if (numbers->of_all)
+		numbers->of_all[stack] = number;
+	else
+		map_put(&numbers->of_few, stack, number);
+}
+
 void scan_forget_buckets(struct scan *scan, size_t first)
 {
-	for (size_t context = first; context < scan->bucket_numbers.count; context++)
-		map_deinit(&scan->bucket_numbers.items[context]);
+	for (size_t context = first; context < scan->of_contexts.count; context++)
+		forget(&scan->of_contexts.items[context]);
 }
 
 void scan_deinit(struct scan *scan)
@@ -55,8 +78,8 @@ void scan_deinit(struct scan *scan)
 	stack_filter_deinit(&scan->stacks);
 	task_choice_deinit(&scan->tasks);
 	scan_forget_buckets(scan, 0);
-	vector_free(&scan->bucket_numbers);
-	map_deinit(&scan->unpinned_numbers);
+	vector_free(&scan->of_contexts);
+	forget(&scan->of_unpinned);
 	vector_free(&scan->unsettled);
 	vector_free(&scan->reordered);
 	interner_deinit(&scan->contexts);
@@ -86,7 +109,7 @@ static uint32_t add_context(struct scan *scan, struct context context)
 		interner_add(&scan->merged_contexts, bytes_of(&context, sizeof(context)), &is_new);
 	if (is_new)
 		vector_push(&selection->contexts, context);
-	vector_extend_to(&scan->bucket_numbers, id);
+	vector_extend_to(&scan->of_contexts, id);
 	return id - 1;
 }
 
@@ -113,13 +136,15 @@ uint32_t scan_context_index(struct scan *scan, struct context context)
 struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stack)
 {
 	struct selection *selection = scan->selection;
-	struct map *numbers = context == CONTEXT_OF_UNPINNED ? &scan->unpinned_numbers
-							     : &scan->bucket_numbers.items[context];
-	uint64_t number = map_get(numbers, stack);
+	struct bucket_numbers *numbers = context == CONTEXT_OF_UNPINNED
+						 ? &scan->of_unpinned
+						 : &scan->of_contexts.items[context];
+	uint64_t number =
+		numbers->of_all ? numbers->of_all[stack] : map_get(&numbers->of_few, stack);
 	if (number)
 		return &selection->buckets.items[number - 1];
 	if (!scan->is_closing)
-		map_put(numbers, stack, selection->buckets.count + 1);
+		remember(numbers, scan->profile->stacks.count, stack, selection->buckets.count + 1);
 	uint64_t *values = ARENA_NEW(&selection->arena, uint64_t, scan->profile->metrics.count);
 	/* A fresh page that is first read, and then written, faults twice. */
 	memset(values, 0, scan->profile->metrics.count * sizeof(*values));

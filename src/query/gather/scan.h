@@ -14,6 +14,13 @@ struct needs {
 	bool counts_tasks, counts_frames;
 };
 
+/* The index + 1 of each stack's bucket in one context. The array takes over before the map outgrows
+ * it. */
+struct bucket_numbers {
+	struct map of_few;
+	uint32_t *of_all;
+};
+
 struct ranked_stack {
 	stack_id id;
 	uint32_t rank;
@@ -27,10 +34,9 @@ struct scan {
 	thread_id *thread_by_process; /* NULL unless processes are told apart */
 	struct stack_filter stacks;
 	struct task_choice tasks;
-	stack_id *stand_ins; /* by stack; NULL if stacks are told apart */
-	/* By stack, and apart for each context, so that each stays in cache. */
-	VECTOR(struct map) bucket_numbers;
-	struct map unpinned_numbers;
+	stack_id *stand_ins;			   /* by stack; NULL if stacks are told apart */
+	VECTOR(struct bucket_numbers) of_contexts; /* apart, so that each stays in cache */
+	struct bucket_numbers of_unpinned;
 	bool is_closing; /* no new bucket will be asked for again */
 	struct interner contexts, merged_contexts;
 	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
