@@ -13,9 +13,12 @@ REPORTS = (
     "summary",
     "hotspots",
     "hotspots --group-by thread,function",
+    "hotspots --group-by cpu,function",
     "hotspots --time-filter 0.1:45",
     "bottom-up",
+    "bottom-up --group-by thread",
     "top-down",
+    "top-down --group-by thread",
     "caller-callee",
     "timeline",
 )

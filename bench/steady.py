@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -17,8 +18,16 @@ from bench.tables import print_table, spread
 from bench.usage import usage_of
 from bench.workloads import INPUTS
 
-WARMING_SECONDS, MEASURED_SECONDS = 20, 10
+WINDOWS = ((20, 30), (70, 80))  # seconds into a run; the goals are for the last
 MOST_BYTES_A_SAMPLE = 8
+# With their decimals.
+COLUMNS = {
+    "CPU, %": 2,
+    "... the host's": 2,
+    "Bytes a sample": 1,
+    "... its event": 1,
+    "... new stacks": 1,
+}
 
 
 def programs(shell: Shell) -> dict[str, tuple[list[str], float]]:
@@ -26,66 +35,59 @@ def programs(shell: Shell) -> dict[str, tuple[list[str], float]]:
     sources = prepare_sources(shell, install_jdk(shell.folder, 8))
     java = str(install_jdk(shell.folder, 21) / "bin/java")
     ledger = next(dotnet.workloads(shell))[1].command[:-1]
-    queries = [f".read '{INPUTS / 'orders.sql'}'", ".open :memory:"] * 100
+    queries = [f".read '{INPUTS / 'orders.sql'}'", ".open :memory:"] * 200
+    shell.run([f"{java}c", "-d", ".", str(INPUTS / "Disassembling.java")])
+    classes = ["java.lang.String", "java.math.BigDecimal", "java.util.regex.Pattern"]
     return {
         "sqlite3": (["sqlite3", ":memory:", *queries], 1),
+        "javap": ([java, "Disassembling", "-p", "-v", *classes], 2),
         "javac": ([java, "Compiling", "100000", "-nowarn", "-d", ".", *sources], 2),
         ".NET console": ([*ledger, "1000000"], 2),
     }
 
 
-def watch(attune: Attune, shell: Shell, command: list[str]) -> tuple[float, float, float, float]:
-    """Percentages of the target's CPU time for the collector and the host, and bytes a sample."""
-    host, result = Path(attune.program), shell.folder / RESULT
-    end = WARMING_SECONDS + MEASURED_SECONDS
-    collect = [attune.program, "collect", "hotspots", "-qr", RESULT, "-d", f"{end + 1}", "--"]
-    with subprocess.Popen([*collect, *command], cwd=shell.folder, stdout=subprocess.DEVNULL) as run:
-        time.sleep(WARMING_SECONDS)
-        pids = [find_descendant(run.pid, host.with_name("attune-collect")) or 0, run.pid]
-
-        def read() -> list[float]:
-            return [
-                *(usage_of(pid).cpu_seconds for pid in pids),
-                (result / "result.db").stat().st_size,
-            ]
-
-        before = read()
-        time.sleep(MEASURED_SECONDS)
-        collector, ingest, size = (late - early for early, late in zip(before, read()))
-    summary = attune.report(shell, "summary", "--time-filter", f"{WARMING_SECONDS}:{end}")
+def read_totals(pids: list[int], result: Path) -> list[float]:
+    """The CPU seconds of each, the size of the result, and that of its events and stacks."""
+    sizes = "(SELECT total(length(data)) FROM event_chunk), total(length(data)) FROM stack_chunk"
+    seconds = [usage_of(pid).cpu_seconds for pid in pids]
     with closing(sqlite3.connect(result / "result.db")) as database:
-        query = "SELECT 1.0 * sum(length(data)) / sum(count) FROM event_chunk"
-        (event_size,) = database.execute(query).fetchone()
+        chunks = database.execute(f"SELECT {sizes}").fetchone()
+    return [*seconds, (result / "result.db").stat().st_size, *chunks]
+
+
+def watch(attune: Attune, shell: Shell, command: list[str]) -> list[list[float]]:
+    """For each window, the figures of COLUMNS."""
+    host, result = Path(attune.program), shell.folder / RESULT
+    collect = [attune.program, "collect", "hotspots", "-qr", RESULT, "-d", f"{WINDOWS[-1][1] + 1}"]
+    start, totals = time.monotonic(), {}
+    with subprocess.Popen([*collect, *command], cwd=shell.folder, stdout=subprocess.DEVNULL) as run:
+        for instant in chain(*WINDOWS):
+            time.sleep(start + instant - time.monotonic())
+            collector = find_descendant(run.pid, host.with_name("attune-collect")) or 0
+            totals[instant] = read_totals([collector, run.pid], result)
+    figures = []
+    for begin, end in WINDOWS:
+        summary = attune.report(shell, "summary", "--time-filter", f"{begin}:{end}")
+        growth = [late - early for early, late in zip(totals[begin], totals[end])]
+        shares = [100 * seconds / summary["cpu_time"] for seconds in growth[:2]]
+        figures.append([sum(shares), shares[1], *(x / summary["samples"] for x in growth[2:])])
     shutil.rmtree(result)
-    return (
-        100 * collector / summary["cpu_time"],
-        100 * ingest / summary["cpu_time"],
-        size / summary["samples"],
-        event_size,
-    )
+    return figures
 
 
 def measure_steady(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
-    shell = Shell(scratch)
-    rows = [["", "attune-collect, %", "attune, %", "Both, %", "Bytes a sample", "... in its event"]]
-    goals = {}
+    shell, rows, goals = Shell(scratch), [["", "Seconds", *COLUMNS]], {}
     for name, (command, most) in programs(shell).items():
         runs = [watch(attune, shell, command) for _ in range(repeats)]
-        collector, host, sizes, events = ([run[i] for run in runs] for i in range(4))
-        both = [a + b for a, b in zip(collector, host)]
-        rows.append(
-            [
-                name,
-                *(spread(xs, 2) for xs in (collector, host, both)),
-                spread(sizes, 1),
-                spread(events, 1),
-            ]
+        for (begin, end), of_runs in zip(WINDOWS, zip(*runs)):
+            columns = list(map(list, zip(*of_runs)))
+            rows.append([name, f"{begin} to {end}", *map(spread, columns, COLUMNS.values())])
+        share, size = median(columns[0]), median(columns[2])
+        goals[f"{name}: attune takes {share:.2f}% of a busy core; the goal is {most}%"] = (
+            share < most
         )
-        goals[f"{name}: attune takes {median(both):.2f}% of a busy core; the goal is {most}%"] = (
-            median(both) < most
+        goals[f"{name}: a sample takes {size:.1f} bytes; the goal is {MOST_BYTES_A_SAMPLE}"] = (
+            size <= MOST_BYTES_A_SAMPLE
         )
-        goals[
-            f"{name}: a sample takes {median(sizes):.1f} bytes; the goal is {MOST_BYTES_A_SAMPLE}"
-        ] = (median(sizes) <= MOST_BYTES_A_SAMPLE)
     print_table(rows)
     return goals
