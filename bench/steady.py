@@ -80,7 +80,7 @@ def measure_steady(attune: Attune, repeats: int, scratch: Path) -> dict[str, boo
     for name, (command, most) in programs(shell).items():
         runs = [watch(attune, shell, command) for _ in range(repeats)]
         for (begin, end), of_runs in zip(WINDOWS, zip(*runs)):
-            columns = list(map(list, zip(*of_runs)))
+            columns = [list(column) for column in zip(*of_runs)]
             rows.append([name, f"{begin} to {end}", *map(spread, columns, COLUMNS.values())])
         share, size = median(columns[0]), median(columns[2])
         goals[f"{name}: attune takes {share:.2f}% of a busy core; the goal is {most}%"] = (
