@@ -60,8 +60,8 @@ static double first_kind_time, second_kind_time;
 #define TURN(name)                            \
 	static OPAQUE void name(void)         \
 	{                                     \
-		sem_post(&turns[1]);          \
 		double start = now();         \
+		sem_post(&turns[1]);          \
 		sem_wait(&turns[0]);          \
 		name##_time += now() - start; \
 	}
