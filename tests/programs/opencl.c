@@ -101,6 +101,15 @@ static APART void timed(void)
 	printf("%f %f %f %f %f\n", sums[0], sums[1], sums[2], sums[3], waited);
 }
 
+/* The driver's thread may be woken on this CPU, and the device would then truly sit idle. */
+static void await_start(cl_event event)
+{
+	for (cl_int status = CL_QUEUED; status > CL_RUNNING; usleep(50))
+		clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(status), &status,
+			       NULL);
+	clReleaseEvent(event);
+}
+
 static APART void idle(void)
 {
 	/* Somewhat less than the kernel takes, however fast this machine is. */
@@ -109,7 +118,9 @@ static APART void idle(void)
 		if (round >= 3 && !is_mended)
 			prepare(length);
 		double start = now();
-		launch(queue, heavy, 6 * STEPS, NULL);
+		cl_event launched;
+		launch(queue, heavy, 6 * STEPS, &launched);
+		await_start(launched);
 		if (round >= 3 && is_mended)
 			prepare(length);
 		clEnqueueReadBuffer(queue, buffer, true, 0, 4, data, 0, NULL, NULL);
