@@ -28,7 +28,8 @@ struct worker {
 	uint8_t *standings; /* by place */
 	struct recent_path recent;
 	step_list scratch;
-} __attribute__((aligned(2 * CACHE_LINE_SIZE)));
+	char gap_to_next[2 * CACHE_LINE_SIZE];
+};
 
 static void bucket_order_deinit(struct bucket_order *order)
 {
