@@ -12,7 +12,7 @@
 enum {
 	DRAIN_PERIOD = 100 * NS_PER_MS,
 	SHORTEST_DRAIN_PERIOD = NS_PER_MS,
-	/* Waking the host costs more than a few hundred samples, so a long run sends less often. */
+	/* Each send wakes the host with cold caches, so a long run sends less often. */
 	SHORTEST_SEND_PERIOD = 100 * NS_PER_MS,
 	LONGEST_SEND_PERIOD = 500 * NS_PER_MS,
 	SENDS_PER_RUN = 25,

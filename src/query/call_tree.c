@@ -60,19 +60,23 @@ static void vote_for_kind(struct tree_node *node, enum code_kind kind, uint64_t 
 	}
 }
 
+static const step_list *path_of_bucket(struct builder *builder, const struct bucket *bucket)
+{
+	const struct selection *selection = builder->selection;
+	if (!selection->query->folds_recursion)
+		return path_after(selection->profile->recent_path, selection->profile,
+				  selection->query, bucket->stack, &builder->scratch);
+	selection_folded_path(selection, bucket, &builder->scratch);
+	return &builder->scratch;
+}
+
 /* Returns whether it stopped at `depth` with steps left. */
 static bool descend(struct builder *builder, struct descent *descent, size_t depth)
 {
 	struct call_tree *tree = builder->tree;
 	const struct selection *selection = builder->selection;
 	const struct bucket *bucket = descent->bucket;
-	const step_list *path = builder->path = &builder->scratch;
-	if (selection->query->folds_recursion)
-		selection_folded_path(selection, bucket, &builder->scratch);
-	else
-		path = builder->path =
-			path_after(selection->profile->recent_path, selection->profile,
-				   selection->query, bucket->stack, &builder->scratch);
+	const step_list *path = builder->path = path_of_bucket(builder, bucket);
 	for (; descent->steps_done < path->count; descent->steps_done++) {
 		size_t i = descent->steps_done;
 		const struct step *step =
