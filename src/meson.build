@@ -42,7 +42,7 @@ common_library = static_library(
 as_c_array = ['sh', '-c', 'od -An -v -tu1 "$@" | sed -E "s/[0-9]+/&,/g"', 'sh', '@INPUT@']
 
 bpf_programs = []
-foreach name : ['io', 'sampler', 'switches']
+foreach name : ['io', 'sampler', 'switches', 'turns']
   # -g gives the type information by which libbpf fits a program to a kernel.
   compiled = custom_target(
     input: 'engines/bpf' / name + '.bpf.c',
@@ -196,6 +196,7 @@ collector_library = static_library(
     'engines/bpf/bpf_engine.c',
     'engines/bpf/program.c',
     'engines/bpf/sample_ring.c',
+    'engines/bpf/turns.c',
     'engines/bpf/waits.c',
     'engines/counters/event_counters.c',
     'engines/counters/machine_counters.c',

@@ -176,15 +176,35 @@ def test_hotspots_adds_cpi(guest, engine):
     assert re.search(r"Instructions +CPI", result.text("hotspots"))
 
 
-@each_sampler
-def test_events_that_take_turns_are_scaled(guest, engine):
-    """Ten of them, on six counters."""
+def seconds_by_turns(guest, engine, *program):
+    """The CPU time, and what each of ten events on six counters makes of it."""
     names = [f"armv8_pmuv3/event=0x{'0' * zeros}8/:500009" for zeros in range(10)]
     words = ("--engine", engine, "--interval", 5, "--event", ",".join(names))
-    summary = guest.collect("hw-events", *words, "split", 600, 0, 0).summary
+    summary = guest.collect("hw-events", *words, *program).summary
     assert any("took turns" in note for note in summary["notes"])
     counts = [value for key, value in summary.items() if key.startswith("armv8_")]
-    assert counts == pytest.approx([summary["cpu_time"] * 1e9 / arm64.CPI] * 10, rel=0.15)
+    return summary["cpu_time"], [count * arm64.CPI / 1e9 for count in counts]
+
+
+@each_sampler
+def test_events_that_take_turns_are_scaled(guest, engine):
+    cpu_time, estimates = seconds_by_turns(guest, engine, "split", 600, 0, 0)
+    assert estimates == pytest.approx([cpu_time] * 10, rel=0.15)
+
+
+# The kernel moves the events on each 4 ms, so each has a counter for the same 24 ms of every 40.
+IN_STEP_WITH_TURNS = (
+    "from time import monotonic as now, sleep; end = now() + 2.5; "
+    "any(sleep(-now() % 0.04) if now() % 0.04 > 0.028 else now() > end for _ in iter(int, 1))"
+)
+
+
+def test_target_in_step_with_the_turns_of_its_cpu(guest):
+    cpu_time, estimates = seconds_by_turns(guest, "bpf", PYTHON, "-Sc", IN_STEP_WITH_TURNS)
+    mean = sum(estimates) / 10
+    assert estimates == pytest.approx([mean] * 10, rel=0.1)
+    # The counters stand still in their own interrupts, which read Python's frames.
+    assert 0.7 < mean / cpu_time < 1
 
 
 @pytest.mark.parametrize("analysis", ["hw-events", "counter-monitor"])

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engines/bpf/program.h"
 #include "engines/bpf/sample_ring.h"
+#include "engines/bpf/turns.h"
 #include "engines/bpf/waits.h"
 #include "engines/perf/events.h"
 #include "engines/platform/platform.h"
@@ -92,6 +93,7 @@ static struct error *bpf_open(struct engine *base, const struct plan *plan)
 		.stack_limit = plan->stack_limit,
 		.wakeup_size = ring_size / 8,
 		.root_pid = base->scope.kind == SCOPE_SYSTEM ? 0 : base->scope.pid,
+		.event_count = base->events ? base->events->count : 0,
 	};
 	waits_fill_settings(&settings, &base->scope);
 	TRY(programs_load_sampler(&engine->programs, &settings, ring_size,
@@ -110,6 +112,7 @@ static struct error *bpf_open(struct engine *base, const struct plan *plan)
 			return perf_explain_refusal(errno);
 	TRY(perf_events_add_cpu_events(events));
 	TRY(attach_to_events(engine));
+	TRY(turns_watch(&engine->programs, &settings, &events->sampled));
 	return perf_events_add_cpu_news(events);
 }
 
@@ -192,7 +195,8 @@ static void deliver(void *context, const struct ring_sample *sample)
 static void count_losses(struct bpf_engine *engine, uint64_t now, bool is_final)
 {
 	struct engine_losses *losses = &engine->base.losses;
-	perf_events_count_losses(&engine->events, is_final);
+	if (perf_events_count_losses(&engine->events, is_final))
+		turns_read(&engine->programs, &engine->events);
 	if (is_final || now >= engine->losses_read_at + LOSS_PERIOD) {
 		engine->losses_read_at = now;
 		engine->lost_samples = program_losses(engine->programs.sampler);

@@ -18,6 +18,10 @@ static _Alignas(8) const unsigned char compiled_io[] = {
 #include <io.bpf.inc>
 };
 
+static _Alignas(8) const unsigned char compiled_turns[] = {
+#include <turns.bpf.inc>
+};
+
 static struct error *explain_refusal(int code)
 {
 	if (code == EPERM && geteuid() != 0)
@@ -93,6 +97,13 @@ struct error *programs_attach_event(struct bpf_programs *programs, int event, ui
 	return NULL;
 }
 
+static bool share_map(const struct bpf_programs *programs, struct bpf_object *object,
+		      const char *name)
+{
+	return bpf_map__reuse_fd(bpf_object__find_map_by_name(object, name),
+				 bpf_object__find_map_fd_by_name(programs->sampler, name)) == 0;
+}
+
 struct error *programs_load_hooks(struct bpf_programs *programs,
 				  const struct sampler_settings *settings, bool are_of_io)
 {
@@ -103,15 +114,28 @@ struct error *programs_load_hooks(struct bpf_programs *programs,
 		return explain_refusal(errno);
 	array_each(name, ((const char *const[]){"samples", "descendants", "script_recipes",
 						"described", "is_on"}))
-		if (bpf_map__reuse_fd(bpf_object__find_map_by_name(object, *name),
-				      bpf_object__find_map_fd_by_name(programs->sampler, *name)) <
-		    0)
+		if (!share_map(programs, object, *name))
 			return explain_refusal(errno);
 	if (bpf_object__load(object) < 0)
 		return explain_refusal(errno);
 	TRY(attach(programs, object, "forget_at_fork"));
 	TRY(attach(programs, object, are_of_io ? "on_return" : "on_waking"));
 	return attach(programs, object, are_of_io ? "on_call" : "on_switch");
+}
+
+struct error *programs_load_turns(struct bpf_programs *programs,
+				  const struct sampler_settings *settings)
+{
+	struct bpf_object *object = programs->turns =
+		open_object(compiled_turns, sizeof(compiled_turns), settings);
+	if (!object)
+		return explain_refusal(errno);
+	array_each(name, ((const char *const[]){"counters", "turns"}))
+		bpf_map__set_max_entries(bpf_object__find_map_by_name(object, *name),
+					 libbpf_num_possible_cpus() * settings->event_count);
+	if (!share_map(programs, object, "descendants") || bpf_object__load(object) < 0)
+		return explain_refusal(errno);
+	return attach(programs, object, "on_switch");
 }
 
 void programs_pause(struct bpf_programs *programs, bool is_paused)
@@ -147,6 +171,7 @@ void programs_deinit(struct bpf_programs *programs)
 	vector_each(link, &programs->event_links)
 		close(*link);
 	vector_free(&programs->event_links);
+	bpf_object__close(programs->turns);
 	bpf_object__close(programs->hooks);
 	bpf_object__close(programs->sampler);
 }

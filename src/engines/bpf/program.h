@@ -7,6 +7,7 @@
 
 struct bpf_programs {
 	struct bpf_object *sampler, *hooks; /* of waits, or of I/O */
+	struct bpf_object *turns;
 	VECTOR(struct bpf_link *) links;
 	VECTOR(int) event_links;
 	int on_overflow, samples; /* descriptors that `sampler` owns */
@@ -22,6 +23,9 @@ MUST_CHECK struct error *programs_attach_event(struct bpf_programs *programs, in
 MUST_CHECK struct error *programs_load_hooks(struct bpf_programs *programs,
 					     const struct sampler_settings *settings,
 					     bool are_of_io);
+/* After the sampler, whose scope it shares. */
+MUST_CHECK struct error *programs_load_turns(struct bpf_programs *programs,
+					     const struct sampler_settings *settings);
 /* Also the tracepoints. */
 void programs_pause(struct bpf_programs *programs, bool is_paused);
 /* NULL takes it away. */

@@ -30,8 +30,9 @@ struct sampler_settings {
 	uint64_t pid_namespace;
 	uint64_t interval, stack_limit;
 	uint64_t wakeup_size;
-	uint64_t root_pid;			  /* 0 for every process in the namespace */
-	uint64_t cgroup;			  /* its inode, or 0 */
+	uint64_t root_pid; /* 0 for every process in the namespace */
+	uint64_t cgroup;   /* its inode, or 0 */
+	uint64_t event_count;
 	uint8_t first_arguments[2][CALL_NUMBERS]; /* of 64-bit and of 32-bit system calls */
 	uint8_t io_kinds[2][CALL_NUMBERS];	  /* the same */
 };
@@ -46,6 +47,16 @@ struct cpu_state {
 		uint32_t period, pending;
 	} tracepoints[EVENT_NUMBERS];
 };
+
+struct turn_times {
+	uint64_t enabled, counted;	     /* while tasks in scope ran */
+	uint64_t last_enabled, last_counted; /* the event's own, when it was last read */
+};
+
+static inline uint32_t turn_slot(uint32_t cpu, uint32_t event_number, uint32_t event_count)
+{
+	return cpu * event_count + event_number - 1;
+}
 
 /* An event's cookie has its number, this if it is precise, and in its upper half a fixed period. */
 enum {

@@ -272,7 +272,7 @@ static uint64_t read_losses(const descriptor_list *list)
 	return sum;
 }
 
-void perf_events_count_losses(struct perf_events *events, bool is_final)
+bool perf_events_count_losses(struct perf_events *events, bool is_final)
 {
 	struct engine_losses *losses = &events->engine->losses;
 	losses->lost_samples = losses->lost_records = losses->throttled_samples = 0;
@@ -282,7 +282,8 @@ void perf_events_count_losses(struct perf_events *events, bool is_final)
 		losses->throttled_samples += source->decoder.throttled;
 	}
 	uint64_t lost_of_events = 0;
-	if (is_final || clock_now() >= events->next_reading) {
+	bool reads_events = is_final || clock_now() >= events->next_reading;
+	if (reads_events) {
 		lost_of_events = sampled_events_read(&events->sampled);
 		events->next_reading = clock_now() + NS_PER_SECOND;
 	}
@@ -295,4 +296,5 @@ void perf_events_count_losses(struct perf_events *events, bool is_final)
 			MAX(losses->lost_records,
 			    read_losses(&events->reporters) + events->lost_by_closed_reporters);
 	}
+	return reads_events;
 }

@@ -40,5 +40,6 @@ struct engine_sink perf_events_begin_drain(struct perf_events *events,
 					   const struct engine_sink *sink);
 /* Gives the timers on the CPUs another period, where that is due. Call it after a drain. */
 void perf_events_vary_pace(struct perf_events *events);
-/* Sets the engine's losses to those of the rings, and the counts of its events. */
-void perf_events_count_losses(struct perf_events *events, bool is_final);
+/* Sets the engine's losses to those of the rings. Returns whether it read the events' counts too.
+ */
+bool perf_events_count_losses(struct perf_events *events, bool is_final);
