@@ -171,7 +171,8 @@ def test_cycles_are_split_as_planted_with_the_known_cpi(guest, engine):
 
 @each_sampler
 def test_hotspots_adds_cpi(guest, engine):
-    result = guest.collect("hotspots", "--engine", engine, "split", 450, 0, 0)
+    """At 1 ms, the guest's exact instructions would be sampled in step with its kernel's tick."""
+    result = guest.collect("hotspots", "--engine", engine, "--interval", 0.83, "split", 1500, 0, 0)
     assert result.rows()[0]["cpi"] == pytest.approx(arm64.CPI, rel=0.15)
     assert re.search(r"Instructions +CPI", result.text("hotspots"))
 
