@@ -3,14 +3,15 @@
 #include "base/file.h"
 #include "base/text.h"
 
-void exports_add(struct symbol_table *exports, const struct elf_file *file, uint32_t type,
-		 const char *prefix)
+void exports_add_by_prefixes(struct symbol_table *exports, const struct elf_file *file,
+			     uint32_t type, const char *const *prefixes)
 {
 	AUTO(symbol_table) struct symbol_table all = {0};
 	symbol_table_add_all(&all, file, type);
 	vector_each(symbol, &all)
-		if (text_starts_with(symbol->name, prefix))
-			vector_push(exports, *symbol);
+		for (const char *const *prefix = prefixes; *prefix; prefix++)
+			if (text_starts_with(symbol->name, *prefix))
+				vector_push(exports, *symbol);
 }
 
 const struct symbol *exports_find(const struct symbol_table *exports, const char *name)

@@ -3,9 +3,12 @@
 
 #include "binary/symbol_table.h"
 
-/* Adds the functions and variables of SHT_DYNSYM or SHT_SYMTAB whose names start so. */
-void exports_add(struct symbol_table *exports, const struct elf_file *file, uint32_t type,
-		 const char *prefix);
+/* Adds the functions and variables of SHT_DYNSYM or SHT_SYMTAB whose names start in one of these
+ * ways. */
+#define exports_add(exports, file, type, ...) \
+	exports_add_by_prefixes(exports, file, type, (const char *const[]){__VA_ARGS__, NULL})
+void exports_add_by_prefixes(struct symbol_table *exports, const struct elf_file *file,
+			     uint32_t type, const char *const *prefixes);
 /* NULL if there is none. */
 const struct symbol *exports_find(const struct symbol_table *exports, const char *name);
 /* Reads the value that a variable starts with. */

@@ -7,6 +7,7 @@ enum {
 	MOST_HEAPS = 8,
 	FREE_SEGMENT = 0xff,
 	MAP_WINDOW = 512,
+	LARGEST_HEAP_OBJECT = 1024,
 	LARGEST_BLOB = 64 << 20,
 	LARGEST_PC_TABLE = 4 << 20,
 	/* To be freed, code must fall out of use, leave all stacks, and then be swept. */
@@ -22,7 +23,7 @@ static void add_heap(struct blobs *blobs, uint64_t heap)
 		field_at(memory, heap + layout->heap_memory.at, layout->space_start),
 		field_at(memory, heap + layout->heap_memory.at, layout->space_limit),
 		field_at(memory, heap + layout->heap_segment_map.at, layout->space_start),
-		field_at(memory, heap, layout->heap_segment_shift) % 16};
+		field_at(memory, heap, layout->heap_segment_shift) % 16, .address = heap};
 	vector_push(&blobs->heaps, found);
 	runtime->code_start.v = MIN(runtime->code_start.v ?: found.start, found.start);
 	runtime->code_end.v = MAX(runtime->code_end.v, found.end);
@@ -57,6 +58,8 @@ void blobs_deinit(struct blobs *blobs)
 	map_deinit(&blobs->by_address);
 	map_deinit(&blobs->by_segment);
 	map_deinit(&blobs->by_familiar_call);
+	vector_each(heap, &blobs->heaps)
+		buffer_deinit(&heap->object);
 	vector_free(&blobs->heaps);
 	buffer_deinit(&blobs->scratch);
 }
@@ -201,8 +204,33 @@ static struct blob *blob_at(struct blobs *blobs, uint64_t address)
 	return blob;
 }
 
-static struct blob *look_up(struct blobs *blobs, const struct code_heap *heap, uint64_t pc,
-			    bool is_call)
+/*
+ * A heap's object has its free list and its counts, so it changes when code comes or goes. Only one
+ * blob that took the very place of another could go unseen, and that counts as a compilation.
+ */
+static void notice_changes(struct blobs *blobs, struct code_heap *heap)
+{
+	struct vm *vm = blobs->vm;
+	if (heap->read_at == vm->now)
+		return;
+	heap->read_at = vm->now;
+	if (blobs->compiles_read_at != vm->now)
+		blobs->compiles = remote_word(vm->memory, blobs->compile_counter);
+	blobs->compiles_read_at = vm->now;
+	struct bytes object = remote_read_some(
+		vm->memory, heap->address,
+		blobs->compiles ? MIN(vm->layout.heap_size, (uint64_t)LARGEST_HEAP_OBJECT) : 0,
+		&blobs->scratch);
+	if (object.size && bytes_equal(object, buffer_bytes(&heap->object)) &&
+	    blobs->compiles == heap->compiles)
+		return;
+	heap->changes++;
+	heap->compiles = blobs->compiles;
+	heap->object.count = 0;
+	put_bytes(&heap->object, object);
+}
+
+static struct blob *look_up(struct blobs *blobs, struct code_heap *heap, uint64_t pc, bool is_call)
 {
 	struct vm *vm = blobs->vm;
 	uint64_t segment = pc >> heap->segment_shift;
@@ -217,8 +245,9 @@ static struct blob *look_up(struct blobs *blobs, const struct code_heap *heap, u
 			    (is_call && blob_describes_call(known, pc + 1) ? TRUST_PERIOD : 0) >=
 		    vm->sample_time)
 		return known;
+	notice_changes(blobs, heap);
 	struct blob *blob =
-		known && blob_is_alive(blobs, known)
+		known && (known->heap_changes == heap->changes || blob_is_alive(blobs, known))
 			? known
 			: blob_at(blobs, find_address(vm, heap,
 						      (pc - heap->start) >> heap->segment_shift));
@@ -232,6 +261,7 @@ static struct blob *look_up(struct blobs *blobs, const struct code_heap *heap, u
 		retire(known);
 	}
 	blob->checked_at = vm->now;
+	blob->heap_changes = heap->changes;
 	if (blob != known)
 		map_put_pointer(&blobs->by_segment, segment, blob);
 	return blob;

@@ -27,6 +27,7 @@ struct blob {
 	uint64_t deopt_handlers[2];
 	uint64_t allowance;
 	uint32_t compile_id;
+	uint32_t heap_changes; /* as it was before the blob was last seen to be alive */
 	bool is_gone, is_listed;
 
 	const char *name;
@@ -46,6 +47,11 @@ struct code_heap {
 	uint64_t start, end, segment_map;
 	uint32_t segment_shift;
 	uint64_t highest_blob; /* that a fresh sample has met */
+	uint64_t address;      /* of HotSpot's object for it */
+	/* That object and the count of compilations, as last read, and how often they changed. */
+	struct buffer object;
+	uint64_t compiles, read_at;
+	uint32_t changes;
 };
 
 struct blobs {
@@ -54,6 +60,8 @@ struct blobs {
 	struct map by_segment, by_address;
 	struct map by_familiar_call; /* a return address that is described, and has its frame */
 	struct buffer scratch;
+	uint64_t compile_counter; /* its address, or 0 */
+	uint64_t compiles, compiles_read_at;
 	uint32_t newest_compile_id; /* that a fresh sample has met */
 };
 

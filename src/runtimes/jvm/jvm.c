@@ -49,7 +49,7 @@ struct jvm {
 	struct threads threads;
 	uint64_t unloaded_classes;
 	uint64_t puzzled_since;
-	uint64_t updated_at;
+	uint64_t updated_at, start_followed_until;
 	bool has_set_flag;
 };
 
@@ -100,8 +100,8 @@ static enum stage find_tables(struct jvm *jvm)
 	if (jvm->base.library->machine != JVM_CPU->elf_machine ||
 	    !vm_symbol(&vm->symbols, "gHotSpotVMStructs"))
 		return give_up(jvm, "its JVM is of another kind");
-	array_each(name, ((const char *[]){SYMBOL_OF_STUBS, SYMBOL_OF_CLOCK_ORIGIN}))
-		exports_add(&vm->symbols.exports, jvm->base.library, SHT_SYMTAB, *name);
+	exports_add(&vm->symbols.exports, jvm->base.library, SHT_SYMTAB, SYMBOL_OF_STUBS,
+		    SYMBOL_OF_CLOCK_ORIGIN);
 	return STAGE_LOADING;
 }
 
@@ -196,6 +196,18 @@ static void notice_unloading(struct jvm *jvm)
 	heap_forget_fields(&jvm->heap);
 }
 
+/* The interpreter is whole before any method runs, and hardly a counter is added after that. */
+static void follow_start(struct jvm *jvm)
+{
+	if (jvm->vm.now < jvm->start_followed_until)
+		return;
+	interpreter_refresh(&jvm->interpreter, &jvm->vm);
+	counters_refresh(&jvm->counters);
+	jvm->blobs.compile_counter = counter_address(&jvm->counters, "sun.ci.totalCompiles");
+	if (jvm->methods.by_address.count)
+		jvm->start_followed_until = jvm->vm.now + NS_PER_SECOND;
+}
+
 static void jvm_update(struct runtime *runtime, uint64_t now)
 {
 	struct jvm *jvm = (struct jvm *)runtime;
@@ -211,8 +223,7 @@ static void jvm_update(struct runtime *runtime, uint64_t now)
 		jvm->stage = begin(jvm);
 	if (jvm->stage != STAGE_RUNNING)
 		return;
-	interpreter_refresh(&jvm->interpreter, &jvm->vm);
-	counters_refresh(&jvm->counters);
+	follow_start(jvm);
 	notice_unloading(jvm);
 	pauses_report(&jvm->pauses);
 }

@@ -25,6 +25,7 @@ const char *layout_init(struct layout *layout, const struct vm_structs *structs,
 	array_each(type, types)
 		if ((*type->size = vm_structs_type_size(structs, type->name)) - 1 >= LARGEST_TYPE)
 			return type->name;
+	layout->heap_size = vm_structs_type_size(structs, "CodeHeap");
 	layout->flag_size =
 		vm_structs_type_size(structs, "JVMFlag") ?: vm_structs_type_size(structs, "Flag");
 	/* Before 9, the version is HotSpot's own. */

@@ -122,7 +122,7 @@ struct layout {
 #define X(member, name) uint64_t member;
 	NEEDED_TYPES(X)
 #undef X
-	uint64_t flag_size;
+	uint64_t flag_size, heap_size;
 	uint32_t java_version; /* which decides what VMStructs leaves out */
 };
 

@@ -66,8 +66,7 @@ bool v8_layout_read(struct v8_layout *layout, const struct runtime *runtime)
 {
 	const struct elf_file *file = runtime->library;
 	AUTO(symbol_table) struct symbol_table exports = {0};
-	exports_add(&exports, file, SHT_DYNSYM, "v8dbg_");
-	exports_add(&exports, file, SHT_DYNSYM, VERSION_FIELD);
+	exports_add(&exports, file, SHT_DYNSYM, "v8dbg_", VERSION_FIELD);
 	int32_t major = 0, minor = 0;
 	exports_read(&exports, file, VERSION_FIELD "major_E", &major, sizeof(major));
 	exports_read(&exports, file, VERSION_FIELD "minor_E", &minor, sizeof(minor));
