@@ -5,7 +5,13 @@
 
 #include "base/error.h"
 
-static void *or_give_up(void *memory)
+enum {
+	LARGE_BLOCK = 4 << 20
+};
+
+void (*_Atomic memory_on_large_block)(void *block);
+
+void *must_have(void *memory)
 {
 	if (!memory) {
 		fputs("attune: out of memory\n  hint: see ulimit -v and -d, or collect with a "
@@ -16,14 +22,21 @@ static void *or_give_up(void *memory)
 	return memory;
 }
 
+static void *announced(void *block, size_t size)
+{
+	if (size >= LARGE_BLOCK && memory_on_large_block)
+		memory_on_large_block(block);
+	return block;
+}
+
 void *must_calloc(size_t count, size_t size)
 {
-	return or_give_up(calloc(count ?: 1, size ?: 1));
+	return announced(must_have(calloc(count ?: 1, size ?: 1)), count * size);
 }
 
 void *must_realloc(void *memory, size_t count, size_t size)
 {
-	return or_give_up(reallocarray(memory, count ?: 1, size ?: 1));
+	return announced(must_have(reallocarray(memory, count ?: 1, size ?: 1)), count * size);
 }
 
 void *must_copy(const void *original, size_t size)
@@ -33,13 +46,13 @@ void *must_copy(const void *original, size_t size)
 
 char *must_strdup(const char *text)
 {
-	return or_give_up(strdup(text));
+	return must_have(strdup(text));
 }
 
 char *must_vformat(const char *format, va_list arguments)
 {
 	char *text;
-	return or_give_up(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *must_format(const char *format, ...)

@@ -111,20 +111,31 @@ static int by_key(const void *left, const void *right, void *type)
 		       ?: COMPARE(a->row, b->row);
 }
 
+/* In place, cycle by cycle, since the cells may be most of a report's memory. */
+static void move_rows(struct table *table, struct sorted_row *order)
+{
+	size_t width = table->columns.count, size = width * sizeof(union cell);
+	AUTO_FREE union cell *held = must_calloc(1, size);
+	for (size_t first = 0, rows = table_row_count(table); first < rows; first++) {
+		memcpy(held, table_row(table, first), size);
+		for (size_t to = first, from; (from = order[to].row) != to; to = from) {
+			memcpy(&table->cells.items[to * width],
+			       from == first ? held : table_row(table, from), size);
+			order[to].row = to;
+		}
+	}
+}
+
 void table_sort(struct table *table, size_t column)
 {
-	size_t rows = table_row_count(table), width = table->columns.count;
+	size_t rows = table_row_count(table);
 	if (rows < 2)
 		return;
 	AUTO_FREE struct sorted_row *order = must_calloc(rows, sizeof(*order));
 	for (size_t i = 0; i < rows; i++)
 		order[i] = (struct sorted_row){table_row(table, i)[column], i};
 	qsort_r(order, rows, sizeof(*order), by_key, &table->columns.items[column].type);
-	union cell *cells = must_calloc(table->cells.capacity, sizeof(*cells));
-	for (size_t i = 0; i < rows; i++)
-		memcpy(&cells[i * width], table_row(table, order[i].row), width * sizeof(*cells));
-	free(table->cells.items);
-	table->cells.items = cells;
+	move_rows(table, order);
 }
 
 void table_limit(struct table *table, size_t limit)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "reports/rows.h"
 
 void csv_write_text(FILE *out, const char *text, const char *delimiters)
 {
@@ -46,21 +47,23 @@ static void write_cell(FILE *out, enum column_type type, union cell cell)
 		fprintf(out, type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, cell.number);
 }
 
+static void write_field(FILE *out, const struct table *table, size_t column, union cell cell)
+{
+	const struct column *described = &table->columns.items[column];
+	if (described->type == COLUMN_TIME && described->is_duration)
+		fprintf(out, "%.9f", ns_to_seconds(cell.number));
+	else
+		write_cell(out, described->type, cell);
+	fputc(column + 1 == table->columns.count ? '\n' : ',', out);
+}
+
 void csv_write_table(FILE *out, const struct table *table)
 {
 	vector_each(column, &table->columns) {
 		write_text(out, column->key);
 		fputc(column == vector_last(&table->columns) ? '\n' : ',', out);
 	}
-	for (size_t i = 0; i < table->cells.count; i++) {
-		size_t column = i % table->columns.count;
-		const struct column *described = &table->columns.items[column];
-		if (described->type == COLUMN_TIME && described->is_duration)
-			fprintf(out, "%.9f", ns_to_seconds(table->cells.items[i].number));
-		else
-			write_cell(out, described->type, table->cells.items[i]);
-		fputc(column + 1 == table->columns.count ? '\n' : ',', out);
-	}
+	rows_write(out, table, write_field, "");
 }
 
 static void write_pair(FILE *out, const char *key, enum column_type type, union cell value)

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "reports/rows.h"
 
 json_t *json_of_cell(enum column_type type, union cell cell)
 {
@@ -62,13 +63,19 @@ static void write_value(FILE *out, const char *before, json_t *value, size_t fla
 	json_decref(value);
 }
 
-/* Row by row, since a call tree can have millions. */
+static void write_member(FILE *out, const struct table *table, size_t column, union cell cell)
+{
+	const struct column *described = &table->columns.items[column];
+	write_value(out, column ? ", " : "\n{", json_string(described->key), 0);
+	write_value(out, ": ", json_of_cell(described->type, cell) ?: json_null(), 0);
+	fputs(column + 1 == table->columns.count ? "}" : "", out);
+}
+
 void json_write_table(FILE *out, const struct table *table)
 {
 	write_value(out, "{\"columns\": ", json_of_columns(table), 0);
 	fputs(",\n\"rows\": [", out);
-	for (size_t row = 0; row < table_row_count(table); row++)
-		write_value(out, row ? ",\n" : "\n", json_of_row(table, row), 0);
+	rows_write(out, table, write_member, ",");
 	write_value(out, "\n],\n\"rows_omitted\": ", json_integer((json_int_t)table->rows_omitted),
 		    0);
 	write_value(out, ",\n\"notes\": ", json_of_texts(&table->notes), 0);

@@ -109,7 +109,7 @@ static void write_advice(struct page *page)
 	vector_each(finding, &page->summary.findings.list) {
 		AUTO_FREE char *text = NULL;
 		size_t size;
-		FILE *wrapped = open_memstream(&text, &size);
+		FILE *wrapped = must_have(open_memstream(&text, &size));
 		display_paragraph(
 			&(struct display){wrapped, ADVICE_WIDTH, .wraps = true}, TONE_PLAIN, "",
 			arena_format(&page->arena, "%s. %s", finding->title, finding->detail));
