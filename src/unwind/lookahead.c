@@ -7,6 +7,7 @@
 
 enum {
 	MOST_INSTRUCTIONS = 20000,
+	REGISTERS = 16,
 	WORD = 8
 };
 
@@ -26,6 +27,9 @@ struct course {
 	struct frame_pointer fp;
 	struct stored_frame_pointer stores[2]; /* the first on this course, and the latest other */
 	struct stack_place links[MOST_LINKS];
+	/* The stack pointer as this course has put it in registers, and in its latest push. */
+	struct stack_place copies[REGISTERS], pushed_copy;
+	bool has_pushed;
 };
 
 enum outcome {
@@ -93,6 +97,8 @@ static void assign(struct course *course, uint8_t number, struct stack_place val
 		course->sp = value;
 	else if (number == X86_FP && value.base)
 		course->fp = (struct frame_pointer){value};
+	else if (number < REGISTERS)
+		course->copies[number] = value;
 }
 
 static void follow_arithmetic(struct course *course, struct x86_instruction instruction)
@@ -148,6 +154,10 @@ static void follow_stack(struct course *course, struct x86_instruction instructi
 	uint16_t opcode = instruction.opcode;
 	if (x86_pushes(instruction)) {
 		course->sp = moved(course->sp, -WORD);
+		course->has_pushed = true;
+		course->pushed_copy = x86_is_push(instruction)
+					      ? course->copies[instruction.reg % REGISTERS]
+					      : (struct stack_place){0};
 		if (x86_is_push(instruction) && instruction.reg == X86_FP)
 			store_frame_pointer(course, course->sp);
 	} else if (opcode == 0xc9) { /* leave */
@@ -156,6 +166,9 @@ static void follow_stack(struct course *course, struct x86_instruction instructi
 		pop_frame_pointer(course);
 	} else if (x86_is_pop(instruction) && instruction.reg == X86_FP) {
 		pop_frame_pointer(course);
+	} else if (x86_is_pop(instruction) && instruction.reg == X86_SP) {
+		course->sp =
+			course->has_pushed ? course->pushed_copy : link_through(course, course->sp);
 	} else if (x86_is_pop(instruction) || opcode == 0x8f || opcode == 0x9d) {
 		course->sp = moved(course->sp, WORD);
 	} else if (instruction.is_wide) {

@@ -10,6 +10,7 @@ enum {
 	IN_REGISTER = -1,
 	UNKNOWN = -2,
 	FROM_FP = 1000,
+	FROM_LINK = 2000,
 	FROM_SECOND_LINK = 3000,
 };
 
@@ -99,6 +100,19 @@ TEST(a_frame_pointer_that_is_stored)
 	assert_frame(method, 9, 24, 16);
 }
 
+/* String.indexOf: mov rcx, rsp; sub rsp, 16; mov rsi, rsp; push rsi; push rcx; pop rsp; pop rbp;
+ * ret */
+TEST(a_stack_pointer_that_is_popped)
+{
+	struct routine method = {
+		BYTES_LITERAL("\x48\x8b\xcc\x48\x83\xec\x10\x48\x8b\xf4\x56\x51\x5c\x5d\xc3")};
+	assert_frame(method, 0, 8, 0);
+	assert_frame(method, 7, UNKNOWN, IN_REGISTER);
+	assert_frame(method, 12, FROM_LINK + 8, FROM_LINK);
+	assert_int_equal(number_of(shape_of(method, 12).links[0], UNKNOWN), 0);
+	assert_frame(method, 13, 8, 0);
+}
+
 /* push rbp; mov rbp, rsp; and rsp, -64; L: dec ecx; jnz L; leave; ret */
 TEST(a_stub_that_aligns_its_stack)
 {
@@ -153,6 +167,7 @@ TEST(no_bytes_make_a_cycle_of_links)
 RUN_TESTS(cmocka_unit_test(lengths_agree_with_zydis),
 	  cmocka_unit_test(a_method_from_its_entry_to_its_return),
 	  cmocka_unit_test(a_frame_pointer_that_is_stored),
+	  cmocka_unit_test(a_stack_pointer_that_is_popped),
 	  cmocka_unit_test(a_stub_that_aligns_its_stack),
 	  cmocka_unit_test(a_return_goes_before_a_tail_call),
 	  cmocka_unit_test(what_leads_nowhere_is_unknown),
