@@ -20,6 +20,9 @@ static void read_new_entries(struct stubs *stubs)
 		WORDS = 6
 	};
 	struct vm *vm = stubs->vm;
+	if (stubs->read_at == vm->now)
+		return;
+	stubs->read_at = vm->now;
 	size_t start = START + (vm->layout.java_version == 8);
 	uint64_t newest = remote_word(vm->memory, vm_symbol(&vm->symbols, SYMBOL_OF_STUBS)),
 		 words[WORDS];

@@ -12,7 +12,7 @@ struct stub_range {
 struct stubs {
 	struct vm *vm;
 	VECTOR(struct stub_range) ranges;
-	uint64_t newest_entry;
+	uint64_t newest_entry, read_at;
 	struct interner names;
 	VECTOR(object_id) objects; /* by name */
 };
