@@ -1,6 +1,7 @@
 """Past a limit of docs/limits.md comes a refusal, within caps on memory and time."""
 
 import gzip
+import json
 import shutil
 import sqlite3
 import struct
@@ -8,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from support.capture import EVENT, HEADER, encode_field
+from support.capture import EVENT, HEADER, Capture, encode_field
 from support.imports import refused
 from support.kept import KEPT
 
@@ -69,3 +70,20 @@ def test_gzip_file_that_unpacks_to_gigabytes(capped):
 def test_stack_limit_and_rate(capped):
     for option, value, told in [("--stack-limit", "65", "to 64"), ("--interval", "0.009", "0.01")]:
         assert told in capped.refusal("collect", "hotspots", option, value, "true", status=125)
+
+
+@pytest.mark.thorough
+def test_tree_of_too_many_rows(attune, replay):
+    """Each of 20,000 threads has its own inverted tree, 1,000 deep."""
+    capture, stack = Capture(), tuple(f"f{depth}" for depth in range(1000))
+    for tid in range(100, 20_100):
+        capture.run(stack, 1000 if tid == 100 else 1, ("worker", tid))
+    result = replay(capture)
+    capped = attune.under("prlimit", f"--data={2500 << 20}", "--cpu=30")
+    report = ("report", "bottom-up", "-r", result.path, "--group-by", "thread", "--format", "json")
+    assert "over 8 million rows" in capped.refusal(*report, status=2)
+    answer = json.loads(capped.run(*report, "--min-percent", "0.01").stdout)
+    assert [(row["tid"], row["function"]) for row in answer["rows"]] == [
+        (100, name) for name in reversed(stack)
+    ]
+    assert any("too large to count" in note for note in answer["notes"])

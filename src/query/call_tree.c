@@ -4,6 +4,7 @@ enum {
 	/* Below this many buckets, the whole tree is built in a tenth of a second or so. */
 	MANY_BUCKETS = 1 << 17,
 	ROOT_SUMS = 1 << 14,
+	MOST_NODES = 8000000, /* with their rows, about 2 GB */
 };
 
 /* A stack on its way into the tree. */
@@ -118,6 +119,8 @@ static void deepen(struct builder *builder, size_t depth)
 	AUTO_VECTOR VECTOR(uint64_t) arrived = {0}; /* by node */
 	size_t kept = 0;
 	vector_each(descent, &builder->descents) {
+		if (tree->nodes.count > MOST_NODES)
+			return;
 		if (descend(builder, descent, depth))
 			builder->descents.items[kept++] = *descent;
 		else
@@ -178,7 +181,14 @@ static void start_descents(struct builder *builder)
 	}
 }
 
-void call_tree_init(struct call_tree *tree, const struct selection *selection, bool from_leaves)
+static bool has_threshold(const struct query *query)
+{
+	return query->min_percent > 0 && !query->search;
+}
+
+/* Returns whether it fits. */
+static bool build(struct call_tree *tree, const struct selection *selection, bool from_leaves,
+		  bool skips_thin_nodes)
 {
 	*tree = (struct call_tree){.tally = {selection}};
 	groups_init(&tree->groups, selection, true);
@@ -189,18 +199,35 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection, b
 				  query_groups_by(&tree->groups.query, KEY_function) ||
 					  query_groups_by(&tree->groups.query, KEY_source_line),
 				  query->depth ? query->trail.count + query->depth : SIZE_MAX};
-	bool has_threshold = query->min_percent > 0 && !query->search;
-	builder.skips_thin_nodes = has_threshold && query->may_skip_counting &&
-				   selection->buckets.count > MANY_BUCKETS;
+	builder.skips_thin_nodes = skips_thin_nodes;
 	start_descents(&builder);
 	/* Callers share little, so nearly all of an inverted tree is too thin to be drawn. */
 	bool is_pruned = builder.skips_thin_nodes ||
-			 (has_threshold && from_leaves && query->identifies_rows);
+			 (has_threshold(query) && from_leaves && query->identifies_rows);
 	for (size_t depth = is_pruned ? query->trail.count + 1 : SIZE_MAX; builder.descents.count;
-	     depth *= 4)
+	     depth *= 4) {
 		deepen(&builder, MIN(depth, builder.depth_limit));
+		if (tree->nodes.count > MOST_NODES)
+			return false;
+	}
 	for (uint32_t id = tree->nodes.count; !from_leaves && id-- > 1;)
 		tally_roll_up(&tree->tally, id, tree->nodes.items[id].parent);
+	return true;
+}
+
+struct error *call_tree_init(struct call_tree *tree, const struct selection *selection,
+			     bool from_leaves)
+{
+	const struct query *query = selection->query;
+	bool skips = has_threshold(query) && query->may_skip_counting &&
+		     selection->buckets.count > MANY_BUCKETS;
+	if (build(tree, selection, from_leaves, skips))
+		return NULL;
+	call_tree_deinit(tree);
+	if (!skips && has_threshold(query) && build(tree, selection, from_leaves, true))
+		return NULL;
+	return error_remedy(error_usage("this tree has over %d million rows", MOST_NODES / 1000000),
+			    "ask for fewer, with --min-percent 0.01, --depth or a filter");
 }
 
 uint64_t call_tree_base(const struct call_tree *tree)
@@ -217,4 +244,5 @@ void call_tree_deinit(struct call_tree *tree)
 	groups_deinit(&tree->groups);
 	tally_deinit(&tree->tally);
 	vector_free(&tree->nodes);
+	*tree = (struct call_tree){0};
 }

@@ -19,12 +19,14 @@ struct call_tree {
 	struct groups groups;
 	struct tally tally;
 	VECTOR(struct tree_node) nodes;
-	bool lacks_thin_nodes; /* of a large tree, where the query allows that */
+	bool lacks_thin_nodes; /* of a large tree, where the query allows that or nothing else fits
+				*/
 };
 
 /* From the leaves, a node's self amount is that of its root, when called through it. With a trail,
  * the tree has only its nodes and those beneath the last. */
-void call_tree_init(struct call_tree *tree, const struct selection *selection, bool from_leaves);
+MUST_CHECK struct error *call_tree_init(struct call_tree *tree, const struct selection *selection,
+					bool from_leaves);
 void call_tree_deinit(struct call_tree *tree);
 /* What the least share of a node is a share of. */
 uint64_t call_tree_base(const struct call_tree *tree);

@@ -121,7 +121,7 @@ static struct error *view_tree(const struct selection *selection, bool from_leav
 			       struct table *table)
 {
 	AUTO(call_tree) struct call_tree tree;
-	call_tree_init(&tree, selection, from_leaves);
+	TRY(call_tree_init(&tree, selection, from_leaves));
 	enum amounts amounts = from_leaves ? AMOUNTS_SELF : AMOUNTS_BOTH;
 	table->shape = TABLE_TREE;
 	table_add_column(table,
@@ -156,6 +156,9 @@ static struct error *view_tree(const struct selection *selection, bool from_leav
 			&table->columns.items[sort].type);
 	add_rows_in_preorder(&writer, &shown);
 	table->omits_further_rows = tree.lacks_thin_nodes;
+	if (tree.lacks_thin_nodes && !query->may_skip_counting)
+		table_add_note(table,
+			       "The tree is too large to count all the rows that are left out.");
 	table->rows_omitted = tree.nodes.count - 1 - table_row_count(table);
 	return NULL;
 }
