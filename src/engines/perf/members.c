@@ -1,5 +1,8 @@
 #include "engines/perf/members.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "engines/procfs.h"
 
 void members_introduce(struct members *members, uint32_t pid)
@@ -47,6 +50,15 @@ static void pass_sighting(void *context, const struct sighting *sighting)
 		members->sink->sighting(members->sink->context, sighting);
 }
 
+/* A process can outlive its first thread, and a pid can come again. */
+static void note_end(struct members *members, uint32_t pid)
+{
+	uint32_t *oldest = &members->ended[members->ended_count++ % LINGERING_MEMBERS];
+	if (*oldest && kill((pid_t)*oldest, 0) < 0 && errno == ESRCH)
+		map_remove(&members->pids, *oldest);
+	*oldest = pid;
+}
+
 static void pass_task(void *context, const struct task_news *news)
 {
 	struct members *members = context;
@@ -64,6 +76,8 @@ static void pass_task(void *context, const struct task_news *news)
 		return;
 	if (news->change == TASK_EXECUTED)
 		map_put(&members->pids, news->pid, true);
+	if (news->change == TASK_ENDED && news->pid == news->tid)
+		note_end(members, news->pid);
 	members->sink->task(members->sink->context, news);
 }
 

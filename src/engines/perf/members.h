@@ -7,8 +7,14 @@
 #include "base/map.h"
 #include "engines/engine.h"
 
+enum {
+	LINGERING_MEMBERS = 1024
+};
+
 struct members {
 	struct map pids;
+	uint32_t ended[LINGERING_MEMBERS]; /* the latest, whose last samples may still come */
+	size_t ended_count;
 	uint32_t awaits_exec;	 /* a launched process that is still a copy of the collector */
 	bool hears_of_outsiders; /* so news counts only if it is of a member */
 	const struct engine_sink *sink;
