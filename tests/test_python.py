@@ -2,6 +2,8 @@
 
 import re
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -81,6 +83,20 @@ def test_threads_forks_and_subprocesses(script_engine, attune, each_python):
     assert_share(stacks.share_through("in_thread", "spin"), 0.5, 800)
     assert_share(stacks.share_through("<module>", "family", "in_fork", "spin"), 0.25, 800)
     assert_share(stacks.share_through("<module>", "in_subprocess", "spin"), 0.25, 800)
+
+
+def test_script_that_is_run_again_adds_no_functions(script_engine, attune, python, folder):
+    script = folder / "again.py"
+    script.write_text(
+        "from time import process_time as now\n"
+        "def work(end):\n    while now() < end: sum(range(1000))\n"
+        "work(now() + 0.1)\n"
+    )
+    result = attune.collect("sh", "-c", '"$@"; "$@"; "$@"', "sh", python.command("")[0], script)
+    rows = result.rows("--group-by", "process", "--focus", "work")
+    assert [row["cpu_time"] for row in rows] == pytest.approx([0.1] * 3, rel=0.3)
+    with closing(sqlite3.connect(result.path / "result.db")) as database:
+        assert len(database.execute("SELECT * FROM object WHERE function = 'work'").fetchall()) == 1
 
 
 def test_code_that_is_freed_at_once_keeps_its_name(script_engine, attune, each_python):

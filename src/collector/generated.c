@@ -5,17 +5,40 @@ static struct mapped_object *object_of(const struct generated *generated, object
 	return objects_get(&generated->unwinder->objects, local_id);
 }
 
-static object_id add_code(void *context, const struct code_object *code)
+static struct mapped_object *announce(const struct generated *generated,
+				      const struct code_object *code)
 {
-	struct generated *generated = context;
 	struct mapped_object *object = objects_add(&generated->unwinder->objects, *code, -1);
-	vector_push(&generated->added, object->local_id);
 	object->record.root = generated->root;
 	object->record.owner = generated->owner;
 	stacks_announce_object(&generated->unwinder->stacks, object);
 	/* Its texts were borrowed. */
 	object->record = (struct code_object){object->record.id, code->kind};
-	return object->local_id;
+	return object;
+}
+
+/* Or a script that is run again and again would add the same functions without end. */
+static object_id shared_function(const struct generated *generated, const struct code_object *code)
+{
+	struct objects *objects = &generated->unwinder->objects;
+	AUTO(buffer) struct buffer identity = {0};
+	array_each(text, ((const char *const[]){code->path, code->function, code->source_file}))
+		put_cstr(&identity, *text);
+	put_uleb(&identity, pack_pair(code->line, code->flags));
+	put_uleb(&identity, generated->owner);
+	bool is_new;
+	uint32_t key = interner_add(&objects->script_identities, buffer_bytes(&identity), &is_new);
+	if (is_new)
+		vector_push(&objects->script_functions, announce(generated, code)->local_id);
+	return objects->script_functions.items[key - 1];
+}
+
+static object_id add_code(void *context, const struct code_object *code)
+{
+	struct generated *generated = context;
+	if (generated->shares_functions && code->kind == OBJECT_INTERPRETED && !generated->root)
+		return shared_function(generated, code);
+	return *vector_push(&generated->added, announce(generated, code)->local_id);
 }
 
 static void describe_code(void *context, object_id id, const struct code_object *code)

@@ -14,6 +14,14 @@ static size_t size_of(const struct code_description *description)
 	return offsetof(struct code_description, line_bytes) + description->lines.copied;
 }
 
+static void empty(struct map *map)
+{
+	map_each(entry, map)
+		if (entry->value != TAKEN)
+			free(entry->pointer);
+	map_deinit(map);
+}
+
 void script_book_set(struct script_book *book, uint32_t pid, const struct script_recipe *recipe)
 {
 	pthread_mutex_lock(&book->lock);
@@ -21,6 +29,10 @@ void script_book_set(struct script_book *book, uint32_t pid, const struct script
 	map_remove(&book->recipe_by_pid, pid);
 	if (recipe)
 		map_put_pointer(&book->recipe_by_pid, pid, must_copy(recipe, sizeof(*recipe)));
+	if (!book->recipe_by_pid.count) {
+		empty(&book->description_by_identity);
+		book->waiting_bytes = 0;
+	}
 	pthread_mutex_unlock(&book->lock);
 }
 
@@ -71,10 +83,6 @@ struct code_description *script_book_take(struct script_book *book, uint64_t ide
 
 void script_book_deinit(struct script_book *book)
 {
-	array_each(map, ((struct map *[]){&book->recipe_by_pid, &book->description_by_identity})) {
-		map_each(entry, *map)
-			if (entry->value != TAKEN)
-				free(entry->pointer);
-		map_deinit(*map);
-	}
+	empty(&book->recipe_by_pid);
+	empty(&book->description_by_identity);
 }
