@@ -1,5 +1,6 @@
 """The time and memory of each report on a large result."""
 
+import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -21,19 +22,25 @@ REPORTS = (
     "top-down --group-by thread",
     "caller-callee",
     "timeline",
+    "top-down --format json",
+    "hotspots --group-by thread,function --format json",
+    "bottom-up --format json",
 )
 
 
 def measure_reports(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
     folder = Path(tempfile.mkdtemp(dir=scratch))
     results = [make_result(attune, folder, samples, 0) for samples in (SAMPLES, SAMPLES // 10)]
-    rows, goals = [["10 million samples", "s", "MB", "Times as long as on a tenth"]], {}
+    rows, goals = [
+        ["10 million samples", "s", "MB", "Times as long as on a tenth", "Output, MB"]
+    ], {}
     for report in REPORTS:
         commands = [[attune.program, "report", *report.split(), "-r", str(x)] for x in results]
         rounds = [list(map(seconds_and_megabytes, commands)) for _ in range(repeats)]
         seconds, megabytes = ([large[i] for large, _ in rounds] for i in range(2))
         growth = [large[0] / small[0] for large, small in rounds]
         rows.append([f"`{report}`", spread(seconds, 2), spread(megabytes, 0), spread(growth, 1)])
+        rows[-1].append(f"{len(subprocess.check_output(commands[0])) / 1e6:.1f}")
         goals[f"{report} takes under 1 s and 500 MB, and grows no faster than the samples"] = (
             median(seconds) < 1 and median(megabytes) < 500 and median(growth) <= 10
         )

@@ -18,7 +18,10 @@ from bench.tables import print_table, spread
 from bench.usage import usage_of
 from bench.workloads import INPUTS
 
-WINDOWS = ((20, 30), (70, 80))  # seconds into a run; the goals are for the last
+# Seconds into a run. The goals are for the last; a JIT takes minutes to settle.
+NATIVE_WINDOWS = ((70, 80),)
+JIT_WINDOWS = ((70, 80), (270, 300))
+Windows = tuple[tuple[int, int], ...]
 MOST_BYTES_A_SAMPLE = 8
 # With their decimals.
 COLUMNS = {
@@ -30,7 +33,7 @@ COLUMNS = {
 }
 
 
-def programs(shell: Shell) -> dict[str, tuple[list[str], float]]:
+def programs(shell: Shell) -> dict[str, tuple[list[str], float, Windows]]:
     """Each runs for long enough, and comes with the goal for its percentage."""
     sources = prepare_sources(shell, install_jdk(shell.folder, 8))
     java = str(install_jdk(shell.folder, 21) / "bin/java")
@@ -39,10 +42,10 @@ def programs(shell: Shell) -> dict[str, tuple[list[str], float]]:
     shell.run([f"{java}c", "-d", ".", str(INPUTS / "Disassembling.java")])
     classes = ["java.lang.String", "java.math.BigDecimal", "java.util.regex.Pattern"]
     return {
-        "sqlite3": (["sqlite3", ":memory:", *queries], 1),
-        "javap": ([java, "Disassembling", "-p", "-v", *classes], 2),
-        "javac": ([java, "Compiling", "100000", "-nowarn", "-d", ".", *sources], 2),
-        ".NET console": ([*ledger, "1000000"], 2),
+        "sqlite3": (["sqlite3", ":memory:", *queries], 1, NATIVE_WINDOWS),
+        "javap": ([java, "Disassembling", "-p", "-v", *classes], 2, JIT_WINDOWS),
+        "javac": ([java, "Compiling", "100000", "-nowarn", "-d", ".", *sources], 2, JIT_WINDOWS),
+        ".NET console": ([*ledger, "1000000"], 2, JIT_WINDOWS),
     }
 
 
@@ -55,18 +58,18 @@ def read_totals(pids: list[int], result: Path) -> list[float]:
     return [*seconds, (result / "result.db").stat().st_size, *chunks]
 
 
-def watch(attune: Attune, shell: Shell, command: list[str]) -> list[list[float]]:
+def watch(attune: Attune, shell: Shell, command: list[str], windows: Windows) -> list[list[float]]:
     """For each window, the figures of COLUMNS."""
     host, result = Path(attune.program), shell.folder / RESULT
-    collect = [attune.program, "collect", "hotspots", "-qr", RESULT, "-d", f"{WINDOWS[-1][1] + 1}"]
+    collect = [attune.program, "collect", "hotspots", "-qr", RESULT, "-d", f"{windows[-1][1] + 1}"]
     start, totals = time.monotonic(), {}
     with subprocess.Popen([*collect, *command], cwd=shell.folder, stdout=subprocess.DEVNULL) as run:
-        for instant in chain(*WINDOWS):
+        for instant in chain(*windows):
             time.sleep(start + instant - time.monotonic())
             collector = find_descendant(run.pid, host.with_name("attune-collect")) or 0
             totals[instant] = read_totals([collector, run.pid], result)
     figures = []
-    for begin, end in WINDOWS:
+    for begin, end in windows:
         summary = attune.report(shell, "summary", "--time-filter", f"{begin}:{end}")
         growth = [late - early for early, late in zip(totals[begin], totals[end])]
         shares = [100 * seconds / summary["cpu_time"] for seconds in growth[:2]]
@@ -77,9 +80,9 @@ def watch(attune: Attune, shell: Shell, command: list[str]) -> list[list[float]]
 
 def measure_steady(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
     shell, rows, goals = Shell(scratch), [["", "Seconds", *COLUMNS]], {}
-    for name, (command, most) in programs(shell).items():
-        runs = [watch(attune, shell, command) for _ in range(repeats)]
-        for (begin, end), of_runs in zip(WINDOWS, zip(*runs)):
+    for name, (command, most, windows) in programs(shell).items():
+        runs = [watch(attune, shell, command, windows) for _ in range(repeats)]
+        for (begin, end), of_runs in zip(windows, zip(*runs)):
             columns = [list(column) for column in zip(*of_runs)]
             rows.append([name, f"{begin} to {end}", *map(spread, columns, COLUMNS.values())])
         share, size = median(columns[0]), median(columns[2])

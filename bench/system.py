@@ -1,7 +1,9 @@
 """What attune itself takes during ten minutes of --system over a parallel build."""
 
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 from bench.lifetime import find_descendant
@@ -17,6 +19,11 @@ OWN_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 BUILD_FOREVER = "while ninja -C build -t clean && ninja -C build; do :; done >/dev/null & wait"
 
 
+def count_addresses(result: Path) -> int:
+    with closing(sqlite3.connect(result / "result.db")) as database:
+        return int(database.execute("SELECT max(id) FROM frame").fetchone()[0])
+
+
 def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bool]:
     shell, host = Shell(scratch), Path(attune.program)
     shell.run(["meson", "setup", "build", str(CHECKOUT)])
@@ -29,10 +36,11 @@ def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bo
             path.name: find_descendant(run.pid, path) or 0
             for path in (host.with_name("attune-collect"), host)
         }
-        readings = []
+        readings, addresses = [], []
         for _ in range(READINGS):
             time.sleep((SECONDS - 2) / READINGS)
             readings.append({name: usage_of(pid) for name, pid in pids.items()})
+            addresses.append(count_addresses(scratch / "system"))
     summary = attune.report(shell, "summary", result="system")
     rows = [["", "CPU, % of the sampled time", "Resident, MB", "... its own, after each quarter"]]
     goals = {
@@ -48,6 +56,9 @@ def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bo
         goals[
             f"{name} grows {growth:.2f} times in the second half; the goal is {MOST_LATE_GROWTH}"
         ] = (growth <= MOST_LATE_GROWTH)
+    rows.append(
+        ["Distinct addresses, thousands", "", "", ", ".join(f"{x // 1000}" for x in addresses)]
+    )
     print_table(rows)
     print(
         f"{summary['engine']} engine; {summary['samples']} samples of {summary['processes']} "
