@@ -53,8 +53,9 @@ static void retire(struct blob *blob)
 
 void blobs_deinit(struct blobs *blobs)
 {
-	map_each(blob, &blobs->by_address)
-		retire(blob->pointer);
+	vector_each(blob, &blobs->all)
+		retire(*blob);
+	vector_free(&blobs->all);
 	map_deinit(&blobs->by_address);
 	map_deinit(&blobs->by_segment);
 	map_deinit(&blobs->by_familiar_call);
@@ -185,7 +186,8 @@ static struct blob *read_blob(struct blobs *blobs, uint64_t address)
 	else
 		blob.name = arena_strdup(&vm->arena, name);
 	if (blob_is_alive(blobs, &blob))
-		return arena_copy(&vm->arena, &blob, sizeof(blob));
+		return *vector_push(&blobs->all,
+				    (struct blob *)arena_copy(&vm->arena, &blob, sizeof(blob)));
 	retire(&blob);
 	return NULL;
 }

@@ -57,6 +57,7 @@ struct code_heap {
 struct blobs {
 	struct vm *vm;
 	VECTOR(struct code_heap) heaps;
+	VECTOR(struct blob *) all; /* also those that are gone, which a walk may still add to */
 	struct map by_segment, by_address;
 	struct map by_familiar_call; /* a return address that is described, and has its frame */
 	struct buffer scratch;
