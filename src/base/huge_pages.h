@@ -1,5 +1,6 @@
-/* For work that fills hundreds of megabytes at once, where page faults would take half the time. */
+/* Where a report fills hundreds of megabytes at once, page faults would take half its time. */
 #pragma once
 
-/* From now on, large blocks ask for huge pages. Not for a collector: a fault may compact memory. */
-void huge_pages_prefer(void);
+#include <stddef.h>
+
+void huge_pages_prefer(void *block, size_t size);

@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/huge_pages.h"
 
 enum {
-	LARGE_BLOCK = 4 << 20
+	LARGE_BLOCK = 8 << 20
 };
-
-void (*_Atomic memory_on_large_block)(void *block);
 
 void *must_have(void *memory)
 {
@@ -22,21 +21,21 @@ void *must_have(void *memory)
 	return memory;
 }
 
-static void *announced(void *block, size_t size)
+static void *advised(void *block, size_t size)
 {
-	if (size >= LARGE_BLOCK && memory_on_large_block)
-		memory_on_large_block(block);
+	if (size >= LARGE_BLOCK)
+		huge_pages_prefer(block, size);
 	return block;
 }
 
 void *must_calloc(size_t count, size_t size)
 {
-	return announced(must_have(calloc(count ?: 1, size ?: 1)), count * size);
+	return advised(must_have(calloc(count ?: 1, size ?: 1)), count * size);
 }
 
 void *must_realloc(void *memory, size_t count, size_t size)
 {
-	return announced(must_have(reallocarray(memory, count ?: 1, size ?: 1)), count * size);
+	return advised(must_have(reallocarray(memory, count ?: 1, size ?: 1)), count * size);
 }
 
 void *must_copy(const void *original, size_t size)

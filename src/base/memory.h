@@ -7,9 +7,6 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
-/* If set, it is told of each new block of some megabytes. */
-extern void (*_Atomic memory_on_large_block)(void *block);
-
 /* For what another library has allocated. */
 NEVER_NULL void *must_have(void *memory);
 NEVER_NULL void *must_calloc(size_t count, size_t size);

@@ -1,6 +1,5 @@
 #include "run/result.h"
 
-#include "base/huge_pages.h"
 #include "run/result_folder.h"
 
 /* A rank may not have got that far yet, or have been killed before. A damaged part fails later. */
@@ -16,7 +15,6 @@ static bool has_begun(const char *file)
 
 struct error *result_open(struct result *result, const char *folder)
 {
-	huge_pages_prefer();
 	*result = (struct result){folder};
 	AUTO_VECTOR text_list files = {0};
 	TRY(result_folder_list_parts(&result->folder, &result->arena, &files));

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
+#include "base/huge_pages.h"
 #include "windows/system.h"
 
 void *reallocarray(void *memory, size_t count, size_t size)
@@ -71,4 +72,11 @@ int pipe2(int ends[2], int flags)
 	};
 	(void)flags;
 	return _pipe(ends, PIPE_SIZE, _O_BINARY | _O_NOINHERIT);
+}
+
+/* Windows has no such hint: its large pages take a privilege, and a call of their own. */
+void huge_pages_prefer(void *block, size_t size)
+{
+	(void)block;
+	(void)size;
 }
