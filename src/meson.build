@@ -7,6 +7,7 @@ common_library = static_library(
     'base/error.c',
     'base/file.c',
     'base/huge_pages.c',
+    'base/ids.c',
     'base/interner.c',
     'base/map.c',
     'base/memory.c',

@@ -4,7 +4,8 @@
 #include "base/macros.h"
 
 enum {
-	MOST_WORKERS = 8
+	MOST_WORKERS = 8,
+	GAP_BETWEEN_WORKERS = 128, /* bytes, so that their data share no pair of cache lines */
 };
 
 size_t parallel_width(void);

@@ -3,10 +3,8 @@
 
 #include <sys/types.h>
 
-#include "base/vector.h"
+#include "base/ids.h"
 #include "model/plan.h"
-
-typedef VECTOR(uint32_t) id_list;
 
 struct scope {
 	enum scope_kind kind;

@@ -33,20 +33,26 @@ static void builder_deinit(struct builder *builder)
 	vector_free(&builder->scratch);
 }
 
+/* Most nodes have one child, so only those with more are in the map. */
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t group)
 {
 	struct call_tree *tree = builder->tree;
-	uint32_t node = tree->nodes.items[parent].recent_child;
-	if (node && tree->nodes.items[node].group == group)
-		return node;
-	node = map_get(&builder->node_by_link, pack_pair(parent, group));
-	if (!node) {
-		node = tree->nodes.count;
-		vector_push(&tree->nodes,
-			    (struct tree_node){parent, group, tree->nodes.items[parent].depth + 1});
+	struct tree_node *above = &tree->nodes.items[parent];
+	uint32_t recent = above->recent_child;
+	if (recent && tree->nodes.items[recent].group == group)
+		return recent;
+	if (recent && !above->is_forked)
+		map_put(&builder->node_by_link, pack_pair(parent, tree->nodes.items[recent].group),
+			recent);
+	above->is_forked = recent;
+	uint32_t known = recent ? map_get(&builder->node_by_link, pack_pair(parent, group)) : 0;
+	uint32_t node = above->recent_child = known ?: tree->nodes.count;
+	if (known)
+		return known;
+	if (recent)
 		map_put(&builder->node_by_link, pack_pair(parent, group), node);
-	}
-	return tree->nodes.items[parent].recent_child = node;
+	vector_push(&tree->nodes, (struct tree_node){parent, group, above->depth + 1});
+	return node;
 }
 
 static void vote_for_kind(struct tree_node *node, enum code_kind kind, uint64_t weight)

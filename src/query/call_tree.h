@@ -8,6 +8,7 @@ struct tree_node {
 	uint32_t parent, group;
 	uint32_t depth; /* 1 for a root */
 	uint32_t recent_child;
+	bool is_forked;	    /* it has more than one child */
 	bool is_cut;	    /* it has children that were not built */
 	uint8_t kind;	    /* the enum code_kind that has most of its weight, if one has */
 	uint64_t kind_lead; /* over the other kinds */

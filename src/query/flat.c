@@ -44,7 +44,7 @@ struct candidate {
 
 typedef VECTOR(struct candidate) candidate_list;
 
-/* Below it, a row cannot be among the first `limit`. Cells for all would double the memory. */
+/* Below it, a row cannot be among the first `limit`. Keeping all would double the memory. */
 static uint64_t least_shown_amount(const candidate_list *candidates, size_t limit)
 {
 	if (!limit || candidates->count <= limit)
@@ -64,16 +64,66 @@ static uint64_t least_shown_amount(const candidate_list *candidates, size_t limi
 	return least;
 }
 
-struct row_writer {
+/* The rows that may be shown, numbered from 1 across all slices. */
+struct flat_rows {
+	struct groups groups;
+	struct tally tally;
+	text_list tiers; /* by row, less 1; empty unless they are shown */
+};
+
+static void free_rows(void *source)
+{
+	struct flat_rows *rows = source;
+	groups_deinit(&rows->groups);
+	tally_deinit(&rows->tally);
+	vector_free(&rows->tiers);
+	free(rows);
+}
+
+static void add_row(const void *source, uint32_t id, struct table *table)
+{
+	const struct flat_rows *rows = source;
+	groups_add_cells(&rows->groups, id, table);
+	if (rows->tiers.count)
+		table_add_text(table, rows->tiers.items[id - 1]);
+	tally_add_cells(&rows->tally, AMOUNTS_BOTH, id, table);
+}
+
+static void read_ahead(const void *source, uint32_t id)
+{
+	const struct flat_rows *rows = source;
+	size_t width = 2 * rows->tally.selection->profile->metrics.count;
+	__builtin_prefetch(&rows->groups.members.items[id - 1]);
+	__builtin_prefetch(&rows->tally.rows.items[id]);
+	__builtin_prefetch(&rows->tally.amounts.items[id * width]);
+	__builtin_prefetch(&rows->tally.amounts.items[(id + 1) * width - 1]);
+}
+
+struct row_chooser {
 	struct table *table;
 	bool shows_tiers, by_total;
 	uint64_t least;
 };
 
-static void add_rows(void *context, const struct flat_slice *slice)
+static void keep_row(const struct row_chooser *chooser, const struct flat_slice *slice,
+		     uint32_t group)
 {
-	struct row_writer *writer = context;
-	struct table *table = writer->table;
+	struct table *table = chooser->table;
+	struct flat_rows *rows = table->plan.source;
+	vector_push(&table->plan.ids, rows->tally.rows.count);
+	vector_push(&rows->groups.members, slice->groups.members.items[group - 1]);
+	tally_copy_row(&rows->tally, &slice->tally, group);
+	if (chooser->shows_tiers)
+		vector_push(&rows->tiers,
+			    describe_tiers(rows->tally.selection->profile, &slice->amount_by_tier,
+					   group, tally_amount(&slice->tally, group).self,
+					   &table->arena));
+}
+
+static void choose_rows(void *context, const struct flat_slice *slice)
+{
+	struct row_chooser *chooser = context;
+	struct table *table = chooser->table;
 	const struct tally *tally = &slice->tally;
 	const struct selection *selection = tally->selection;
 	const struct query *query = selection->query;
@@ -83,60 +133,61 @@ static void add_rows(void *context, const struct flat_slice *slice)
 		    (query->search && !groups_match_search(&slice->groups, group)))
 			continue;
 		struct amount amounts = tally_amount(tally, group);
-		uint64_t amount = writer->by_total ? amounts.total : amounts.self;
-		if (amount >= writer->least &&
+		uint64_t amount = chooser->by_total ? amounts.total : amounts.self;
+		if (amount >= chooser->least &&
 		    percent_of(amount, selection->totals[selection->metric]) >= query->min_percent)
 			vector_push(&candidates, (struct candidate){group, amount});
 		else
 			table->rows_omitted++;
 	}
-	if (writer->by_total || !query->sort)
-		writer->least = MAX(writer->least, least_shown_amount(&candidates, query->limit));
-	vector_each(candidate, &candidates) {
-		if (candidate->amount < writer->least) {
+	if (chooser->by_total || !query->sort)
+		chooser->least = MAX(chooser->least, least_shown_amount(&candidates, query->limit));
+	vector_each(candidate, &candidates)
+		if (candidate->amount >= chooser->least)
+			keep_row(chooser, slice, candidate->group);
+		else
 			table->rows_omitted++;
-			continue;
-		}
-		uint32_t group = candidate->group;
-		groups_add_cells(&slice->groups, group, table);
-		if (writer->shows_tiers)
-			table_add_text(table,
-				       describe_tiers(selection->profile, &slice->amount_by_tier,
-						      group, tally_amount(tally, group).self,
-						      &table->arena));
-		tally_add_cells(tally, AMOUNTS_BOTH, group, table);
-	}
 }
 
 struct error *view_flat(const struct selection *selection, struct table *table)
 {
 	const struct query *query = selection->query;
-	AUTO(groups) struct groups groups;
-	groups_init(&groups, selection, false);
+	struct flat_rows *rows = must_calloc(1, sizeof(*rows));
+	table->plan = (struct row_plan){.source = rows, add_row, free_rows, read_ahead};
+	groups_init(&rows->groups, selection, false);
+	rows->tally.selection = selection;
+	tally_extend_to(&rows->tally, 1);
 	const struct profile *profile = selection->profile;
 	bool shows_tiers = profile->place_of_managed_code &&
-			   query_groups_by(&groups.query, KEY_function) &&
+			   query_groups_by(&rows->groups.query, KEY_function) &&
 			   !query_groups_by(query, KEY_tier) &&
 			   metric_adds_up(&profile->metrics, selection->metric);
 
 	/* A thread calls nothing, so it has no total apart from its own time. */
 	bool has_calls = false;
-	vector_each(key, &groups.query.group_by)
+	vector_each(key, &rows->groups.query.group_by)
 		has_calls |= key_is_of_code(*key);
-	groups_add_columns(&groups, table);
+	groups_add_columns(&rows->groups, table);
 	if (shows_tiers)
 		table_add_column(table,
 				 (struct column){"tiers", "Tiers", COLUMN_TEXT, .is_hidden = true});
-	tally_add_columns(&(struct tally){selection}, AMOUNTS_BOTH, AMOUNTS_SELF, table);
+	tally_add_columns(&rows->tally, AMOUNTS_BOTH, AMOUNTS_SELF, table);
 	size_t total = table->lead + 2;
 	table->columns.items[total - 1].is_hidden = table->columns.items[total].is_hidden =
 		!has_calls;
 	bool by_total = query->sort && table_find_column(table, query->sort) == total - 1;
-	flat_sums_each(
-		selection, shows_tiers,
-		(struct flat_sink){&(struct row_writer){table, shows_tiers, by_total}, add_rows});
-	table_sort(table, total);
-	table_sort(table, table->lead);
+	flat_sums_each(selection, shows_tiers,
+		       (struct flat_sink){&(struct row_chooser){table, shows_tiers, by_total},
+					  choose_rows});
+	ids_order_by(&table->plan.ids, by_total ? tally_rank_by_self : tally_rank_by_total,
+		     &rows->tally);
+	ids_order_by(&table->plan.ids, by_total ? tally_rank_by_total : tally_rank_by_self,
+		     &rows->tally);
 	table->lead = by_total ? total : table->lead;
-	return view_sort_and_limit(query, table);
+	TRY(view_sort_and_limit(
+		&(struct query){.sort = by_total ? NULL : query->sort, .limit = query->limit},
+		table));
+	if (!query->accepts_plan)
+		table_make_rows(table);
+	return NULL;
 }

@@ -28,7 +28,7 @@ struct worker {
 	uint8_t *standings; /* by place */
 	struct recent_path recent;
 	step_list scratch;
-	char gap_to_next[2 * CACHE_LINE_SIZE];
+	char gap_to_next[GAP_BETWEEN_WORKERS];
 };
 
 static void bucket_order_deinit(struct bucket_order *order)

@@ -115,6 +115,7 @@ struct query {
 	bool omits_unpinned; /* also from the totals, where a key of the context is pinned */
 
 	bool may_skip_counting; /* the rows that are too thin to be shown */
+	bool accepts_plan;	/* of a table's rows, in place of its cells */
 
 	/* What follows is for a view that is unfolded piece by piece. It narrows the rows, and
 	 * leaves what their percentages are of. */

@@ -5,8 +5,17 @@
 #include "base/buffer.h"
 #include "query/query.h"
 
+static void drop_plan(struct row_plan *plan)
+{
+	if (plan->source)
+		plan->free_source(plan->source);
+	vector_free(&plan->ids);
+	*plan = (struct row_plan){0};
+}
+
 void table_deinit(struct table *table)
 {
+	drop_plan(&table->plan);
 	vector_free(&table->columns);
 	vector_free(&table->cells);
 	vector_free(&table->notes);
@@ -47,8 +56,45 @@ void table_add_note(struct table *table, const char *format, ...)
 	vector_push(&table->notes, arena_strdup(&table->arena, note));
 }
 
+static void add_planned_rows(const struct row_plan *plan, size_t first, size_t end,
+			     struct table *to)
+{
+	enum {
+		ROWS_AHEAD = 8
+	};
+	for (size_t row = first; row < end; row++) {
+		if (plan->read_ahead && row + ROWS_AHEAD < end)
+			plan->read_ahead(plan->source, plan->ids.items[row + ROWS_AHEAD]);
+		plan->add_row(plan->source, plan->ids.items[row], to);
+	}
+}
+
+void table_make_rows(struct table *table)
+{
+	add_planned_rows(&table->plan, 0, table->plan.ids.count, table);
+	drop_plan(&table->plan);
+}
+
+void table_copy_rows(const struct table *table, size_t first, size_t end, struct table *to)
+{
+	if (table->plan.source)
+		add_planned_rows(&table->plan, first, end, to);
+	else
+		for (size_t i = first * table->columns.count; i < end * table->columns.count; i++)
+			vector_push(&to->cells, table->cells.items[i]);
+}
+
+union cell table_planned_cell(struct table *table, uint32_t id, size_t column)
+{
+	table->plan.add_row(table->plan.source, id, table);
+	table->cells.count = 0;
+	return table->cells.items[column];
+}
+
 size_t table_row_count(const struct table *table)
 {
+	if (table->plan.source)
+		return table->plan.ids.count;
 	return table->columns.count ? table->cells.count / table->columns.count : 0;
 }
 
@@ -111,19 +157,11 @@ static int by_key(const void *left, const void *right, void *type)
 		       ?: COMPARE(a->row, b->row);
 }
 
-/* In place, cycle by cycle, since the cells may be most of a report's memory. */
-static void move_rows(struct table *table, struct sorted_row *order)
+static void reorder(void *items, size_t size, const struct sorted_row *order, size_t count)
 {
-	size_t width = table->columns.count, size = width * sizeof(union cell);
-	AUTO_FREE union cell *held = must_calloc(1, size);
-	for (size_t first = 0, rows = table_row_count(table); first < rows; first++) {
-		memcpy(held, table_row(table, first), size);
-		for (size_t to = first, from; (from = order[to].row) != to; to = from) {
-			memcpy(&table->cells.items[to * width],
-			       from == first ? held : table_row(table, from), size);
-			order[to].row = to;
-		}
-	}
+	AUTO_FREE char *before = must_copy(items, count * size);
+	for (size_t i = 0; i < count; i++)
+		memcpy((char *)items + i * size, before + order[i].row * size, size);
 }
 
 void table_sort(struct table *table, size_t column)
@@ -131,18 +169,27 @@ void table_sort(struct table *table, size_t column)
 	size_t rows = table_row_count(table);
 	if (rows < 2)
 		return;
+	uint32_t *ids = table->plan.ids.items;
 	AUTO_FREE struct sorted_row *order = must_calloc(rows, sizeof(*order));
 	for (size_t i = 0; i < rows; i++)
-		order[i] = (struct sorted_row){table_row(table, i)[column], i};
+		order[i] = (struct sorted_row){ids ? table_planned_cell(table, ids[i], column)
+						   : table_row(table, i)[column],
+					       i};
 	qsort_r(order, rows, sizeof(*order), by_key, &table->columns.items[column].type);
-	move_rows(table, order);
+	if (ids)
+		reorder(ids, sizeof(*ids), order, rows);
+	else
+		reorder(table->cells.items, table->columns.count * sizeof(union cell), order, rows);
 }
 
 void table_limit(struct table *table, size_t limit)
 {
 	size_t rows = table_row_count(table);
-	if (limit && rows > limit) {
-		table->rows_omitted += rows - limit;
+	if (!limit || rows <= limit)
+		return;
+	table->rows_omitted += rows - limit;
+	if (table->plan.source)
+		table->plan.ids.count = limit;
+	else
 		table->cells.count = limit * table->columns.count;
-	}
 }

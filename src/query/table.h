@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/vector.h"
+#include "base/ids.h"
 
 enum column_type {
 	COLUMN_TEXT,
@@ -44,12 +44,25 @@ enum table_shape {
 	TABLE_OVER_TIME,
 };
 
+struct table;
+
+/* Rows that are chosen and ordered, and have no cells yet. Those would be most of the memory. */
+struct row_plan {
+	id_list ids;
+	void *source;
+	/* From any thread. */
+	void (*add_row)(const void *source, uint32_t id, struct table *table);
+	void (*free_source)(void *source);
+	void (*read_ahead)(const void *source, uint32_t id); /* NULL if its rows lie in order */
+};
+
 /* It may borrow texts from the profile. A zeroed table is empty. */
 struct table {
 	enum table_shape shape;
 	const char *title;
 	VECTOR(struct column) columns;
 	VECTOR(union cell) cells; /* row by row */
+	struct row_plan plan;	  /* in their place, if it has a source; it borrows the selection */
 	size_t lead;		  /* the column of percentages that matters most */
 	size_t rows_omitted;
 	bool omits_further_rows; /* which were not counted */
@@ -74,6 +87,13 @@ void table_add_number(struct table *table, uint64_t number);
 void table_add_real(struct table *table, double real);
 void table_add_percent(struct table *table, uint64_t share, uint64_t whole);
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Turns the plan into cells, which table_row() needs. */
+void table_make_rows(struct table *table);
+/* Adds the cells of the rows from `first` on and before `end` to another table. */
+void table_copy_rows(const struct table *table, size_t first, size_t end, struct table *to);
+/* A text lasts as long as the table. */
+union cell table_planned_cell(struct table *table, uint32_t id, size_t column);
 
 size_t table_row_count(const struct table *table);
 size_t table_find_column(const struct table *table, const char *typed_key);

@@ -86,15 +86,21 @@ void tally_roll_up(struct tally *tally, uint32_t from, uint32_t to)
 	combine(tally, totals_of(tally, to), totals_of(tally, from));
 }
 
-struct amount tally_amount_of(const struct tally *tally, uint32_t row, uint32_t metric)
+void tally_copy_row(struct tally *tally, const struct tally *from, uint32_t row)
 {
-	if (row >= tally->rows.count)
-		return (struct amount){0};
-	const uint64_t *totals = totals_of(tally, row);
-	return (struct amount){totals[metric_count(tally) + metric], totals[metric]};
+	size_t copy = tally->rows.count;
+	tally_extend_to(tally, copy + 1);
+	tally->rows.items[copy] = from->rows.items[row];
+	memcpy(totals_of(tally, copy), totals_of(from, row),
+	       2 * metric_count(tally) * sizeof(uint64_t));
 }
 
-struct amount tally_amount(const struct tally *tally, uint32_t row)
+uint64_t tally_rank_by_self(const void *tally, uint32_t row)
 {
-	return tally_amount_of(tally, row, tally->selection->metric);
+	return ~tally_amount(tally, row).self;
+}
+
+uint64_t tally_rank_by_total(const void *tally, uint32_t row)
+{
+	return ~tally_amount(tally, row).total;
 }

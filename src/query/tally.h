@@ -10,8 +10,8 @@ enum amounts {
 };
 
 struct tally_row {
-	const struct bucket *counted; /* recursion must not count a bucket twice in one total */
 	uint64_t samples;
+	uint32_t counted; /* a bucket's index + 1; recursion must not count one twice in a total */
 	uint32_t times_entered;
 };
 
@@ -45,9 +45,10 @@ static inline void tally_add(struct tally *tally, uint32_t row, const struct buc
 		tally_extend_to(tally, row + 1);
 	const struct metrics *metrics = &tally->selection->profile->metrics;
 	uint64_t *totals = &tally->amounts.items[metrics->count * 2 * row];
-	if (tally->rows.items[row].counted != bucket)
+	uint32_t number = bucket - tally->selection->buckets.items + 1;
+	if (tally->rows.items[row].counted != number)
 		metrics_combine_all(metrics, totals, bucket->values);
-	tally->rows.items[row].counted = bucket;
+	tally->rows.items[row].counted = number;
 	if (is_self) {
 		metrics_combine_all(metrics, totals + metrics->count, bucket->values);
 		tally->rows.items[row].samples += bucket->samples;
@@ -63,12 +64,30 @@ size_t tally_follow(struct tally *tally, const step_list *path, size_t known_to_
 void tally_enter(struct tally *tally, uint32_t place, uint32_t row);
 void tally_add_to_path(struct tally *tally, const struct bucket *bucket);
 
+/* As its last. */
+void tally_copy_row(struct tally *tally, const struct tally *from, uint32_t row);
 /* Adds the totals of one row to those of another. */
 void tally_roll_up(struct tally *tally, uint32_t from, uint32_t to);
 
-struct amount tally_amount_of(const struct tally *tally, uint32_t row, uint32_t metric);
+static inline struct amount tally_amount_of(const struct tally *tally, uint32_t row,
+					    uint32_t metric)
+{
+	if (row >= tally->rows.count)
+		return (struct amount){0};
+	size_t metrics = tally->selection->profile->metrics.count;
+	const uint64_t *totals = &tally->amounts.items[metrics * 2 * row];
+	return (struct amount){totals[metrics + metric], totals[metric]};
+}
+
 /* Of the leading metric. */
-struct amount tally_amount(const struct tally *tally, uint32_t row);
+static inline struct amount tally_amount(const struct tally *tally, uint32_t row)
+{
+	return tally_amount_of(tally, row, tally->selection->metric);
+}
+
+/* For ids_order_by(): the rows with the most of the leading metric come first. */
+id_ranker tally_rank_by_self, tally_rank_by_total;
+
 /* Whether a display would show anything but zeros for it. */
 bool tally_shows_row(const struct tally *tally, uint32_t row);
 

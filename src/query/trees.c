@@ -1,26 +1,6 @@
 #include "query/call_tree.h"
 #include "query/views.h"
 
-struct shown_node {
-	uint32_t node, parent;
-	uint64_t weight;
-	union cell sort_key;
-};
-
-typedef VECTOR(struct shown_node) shown_list;
-
-static int heaviest_first(const void *left, const void *right)
-{
-	const struct shown_node *a = left, *b = right;
-	return COMPARE(b->weight, a->weight) ?: COMPARE(a->node, b->node);
-}
-
-static int by_parent_and_key(const void *left, const void *right, void *type)
-{
-	const struct shown_node *a = left, *b = right;
-	return COMPARE(a->parent, b->parent) ?: table_compare_cells(*(enum column_type *)type, a->sort_key, b->sort_key) ?: heaviest_first(a, b);
-}
-
 /* By node: whether it matches the search, or leads to one that does. Adds up the outermost matches.
  */
 static bool *find_matches(const struct call_tree *tree, uint64_t *weight)
@@ -45,7 +25,7 @@ static bool *find_matches(const struct call_tree *tree, uint64_t *weight)
 
 /* No child outweighs its parent, so the heaviest nodes form a tree. `is_found` may be NULL. */
 static void choose_nodes(const struct call_tree *tree, bool counts_only_roots, const bool *is_found,
-			 shown_list *shown)
+			 id_list *shown)
 {
 	const struct query *query = tree->tally.selection->query;
 	uint64_t base = call_tree_base(tree);
@@ -53,27 +33,31 @@ static void choose_nodes(const struct call_tree *tree, bool counts_only_roots, c
 		uint64_t weight = tally_amount(&tree->tally, node).total;
 		if (percent_of(weight, base) >= query->min_percent &&
 		    (weight || !query->identifies_rows) && (!is_found || is_found[node]))
-			vector_push(shown, (struct shown_node){node, tree->nodes.items[node].parent,
-							       weight});
+			vector_push(shown, node);
 	}
 	if (!query->limit)
 		return;
-	vector_sort(shown, heaviest_first);
+	ids_order_by(shown, tally_rank_by_total, &tree->tally);
 	size_t kept = 0, counted = 0;
-	vector_each(candidate, shown)
-		if ((counts_only_roots && candidate->parent) ||
+	vector_each(node, shown)
+		if ((counts_only_roots && tree->nodes.items[*node].parent) ||
 		    counted++ < query->limit + query->trail.count)
-			shown->items[kept++] = *candidate;
+			shown->items[kept++] = *node;
 	shown->count = kept;
 }
 
-struct tree_writer {
-	const struct call_tree *tree;
+struct tree_rows {
+	struct call_tree tree;
 	enum amounts amounts;
-	uint32_t *
-		children; /* by node, how many have weight; NULL unless the query identifies rows */
-	struct table *table;
+	uint32_t *children; /* by node, how many have weight; NULL unless rows are identified */
 };
+
+static void free_rows(void *source)
+{
+	struct tree_rows *rows = source;
+	call_tree_deinit(&rows->tree);
+	free(rows);
+}
 
 static uint32_t *count_children(const struct call_tree *tree, struct arena *arena)
 {
@@ -85,81 +69,122 @@ static uint32_t *count_children(const struct call_tree *tree, struct arena *aren
 	return children;
 }
 
-static void add_row(const struct tree_writer *writer, uint32_t id)
+static void add_row(const void *source, uint32_t id, struct table *table)
 {
-	const struct tree_node *node = &writer->tree->nodes.items[id];
-	table_add_number(writer->table, node->depth - 1);
-	groups_add_cells(&writer->tree->groups, node->group, writer->table);
-	if (writer->children) {
-		table_add_number(writer->table, writer->children[id]);
-		table_add_text(writer->table, code_kind_name(node->kind));
+	const struct tree_rows *rows = source;
+	const struct tree_node *node = &rows->tree.nodes.items[id];
+	table_add_number(table, node->depth - 1);
+	groups_add_cells(&rows->tree.groups, node->group, table);
+	if (rows->children) {
+		table_add_number(table, rows->children[id]);
+		table_add_text(table, code_kind_name(node->kind));
 	}
-	tally_add_cells(&writer->tree->tally, writer->amounts, id, writer->table);
+	tally_add_cells(&rows->tree.tally, rows->amounts, id, table);
 }
 
-/* `shown` is sorted by parent. There is no recursion, since a stack can be of any depth. */
-static void add_rows_in_preorder(const struct tree_writer *writer, const shown_list *shown)
+struct sibling {
+	uint32_t node;
+	uint64_t weight;
+	union cell sort_key;
+};
+
+static int by_key(const void *left, const void *right, void *type)
 {
-	const struct call_tree *tree = writer->tree;
-	AUTO_FREE size_t *next_child = must_calloc(tree->nodes.count, sizeof(*next_child));
-	for (size_t i = shown->count; i-- > 0;)
-		next_child[shown->items[i].parent] = i;
+	const struct sibling *a = left, *b = right;
+	return table_compare_cells(*(enum column_type *)type, a->sort_key, b->sort_key) ?: COMPARE(b->weight, a->weight) ?: COMPARE(a->node, b->node);
+}
+
+/* Of a node that is shown. 0 is none. */
+struct links {
+	uint32_t first_child, next_sibling;
+};
+
+static void order_children(const struct call_tree *tree, struct links *links, uint32_t parent,
+			   struct table *table, size_t column)
+{
+	uint32_t *link = &links[parent].first_child;
+	if (!*link || !links[*link].next_sibling)
+		return;
+	AUTO_VECTOR VECTOR(struct sibling) siblings = {0};
+	for (uint32_t node = *link; node; node = links[node].next_sibling)
+		vector_push(&siblings,
+			    (struct sibling){node, tally_amount(&tree->tally, node).total,
+					     table_planned_cell(table, node, column)});
+	qsort_r(siblings.items, siblings.count, sizeof(*siblings.items), by_key,
+		&table->columns.items[column].type);
+	vector_each(sibling, &siblings) {
+		*link = sibling->node;
+		link = &links[sibling->node].next_sibling;
+	}
+	*link = 0;
+}
+
+/* Drops those whose parent is not shown. There is no recursion, since a stack can be of any depth.
+ */
+static void put_in_preorder(const struct call_tree *tree, struct table *table, size_t sort_column)
+{
+	id_list *shown = &table->plan.ids;
+	AUTO_FREE struct links *links = must_calloc(tree->nodes.count, sizeof(*links));
+	vector_each(node, shown) {
+		struct links *parent = &links[tree->nodes.items[*node].parent];
+		links[*node].next_sibling = parent->first_child;
+		parent->first_child = *node;
+	}
+	shown->count = 0;
 	for (uint32_t node = 0;;) {
-		size_t next = next_child[node]++;
-		if (next < shown->count && shown->items[next].parent == node) {
-			node = shown->items[next].node;
-			add_row(writer, node);
-		} else if (node) {
-			node = tree->nodes.items[node].parent;
-		} else {
+		order_children(tree, links, node, table, sort_column);
+		uint32_t next = links[node].first_child;
+		for (; !next && node; node = tree->nodes.items[node].parent)
+			next = links[node].next_sibling;
+		if (!next)
 			return;
-		}
+		vector_push(shown, node = next);
 	}
 }
 
-static struct error *view_tree(const struct selection *selection, bool from_leaves,
-			       struct table *table)
+static void add_columns(const struct tree_rows *rows, bool from_leaves, struct table *table)
 {
-	AUTO(call_tree) struct call_tree tree;
-	TRY(call_tree_init(&tree, selection, from_leaves));
-	enum amounts amounts = from_leaves ? AMOUNTS_SELF : AMOUNTS_BOTH;
-	table->shape = TABLE_TREE;
 	table_add_column(table,
 			 (struct column){"depth", "Depth", COLUMN_NUMBER, .is_hidden = true});
-	groups_add_columns(&tree.groups, table);
-	const struct query *query = selection->query;
-	struct tree_writer writer = {&tree, amounts, .table = table};
-	if (query->identifies_rows) {
-		writer.children = count_children(&tree, &table->arena);
+	groups_add_columns(&rows->tree.groups, table);
+	if (rows->children) {
 		table_add_column(table, (struct column){"children", "Children", COLUMN_NUMBER,
 							.is_hidden = true});
 		table_add_column(table,
 				 (struct column){"kind", "Kind", COLUMN_TEXT, .is_hidden = true});
 	}
-	tally_add_columns(&tree.tally, amounts, from_leaves ? AMOUNTS_SELF : AMOUNTS_TOTAL, table);
+	tally_add_columns(&rows->tree.tally, rows->amounts,
+			  from_leaves ? AMOUNTS_SELF : AMOUNTS_TOTAL, table);
+}
+
+static struct error *view_tree(const struct selection *selection, bool from_leaves,
+			       struct table *table)
+{
+	const struct query *query = selection->query;
+	struct tree_rows *rows = must_calloc(1, sizeof(*rows));
+	table->shape = TABLE_TREE;
+	table->plan = (struct row_plan){.source = rows, add_row, free_rows};
+	const struct call_tree *tree = &rows->tree;
+	TRY(call_tree_init(&rows->tree, selection, from_leaves));
+	rows->amounts = from_leaves ? AMOUNTS_SELF : AMOUNTS_BOTH;
+	rows->children = query->identifies_rows ? count_children(tree, &table->arena) : NULL;
+	add_columns(rows, from_leaves, table);
 	size_t sort = table->lead;
 	if (query->sort)
 		TRY(table_sort_column(table, query->sort, &sort));
 
-	AUTO_VECTOR shown_list shown = {0};
 	uint64_t found = 0;
-	AUTO_FREE bool *is_found = query->search ? find_matches(&tree, &found) : NULL;
+	AUTO_FREE bool *is_found = query->search ? find_matches(tree, &found) : NULL;
 	table->found_percent = percent_of(found, selection->totals[selection->metric]);
-	choose_nodes(&tree, from_leaves && !query->identifies_rows, is_found, &shown);
-	vector_each(node, &shown) {
-		add_row(&writer, node->node);
-		node->sort_key = table_row(table, 0)[sort];
-		table->cells.count = 0;
-	}
-	if (shown.count)
-		qsort_r(shown.items, shown.count, sizeof(*shown.items), by_parent_and_key,
-			&table->columns.items[sort].type);
-	add_rows_in_preorder(&writer, &shown);
-	table->omits_further_rows = tree.lacks_thin_nodes;
-	if (tree.lacks_thin_nodes && !query->may_skip_counting)
+	choose_nodes(tree, from_leaves && !query->identifies_rows, is_found, &table->plan.ids);
+	put_in_preorder(tree, table, sort);
+	table->omits_further_rows = tree->lacks_thin_nodes;
+	if (tree->lacks_thin_nodes && !query->may_skip_counting)
 		table_add_note(table,
 			       "The tree is too large to count all the rows that are left out.");
-	table->rows_omitted = tree.nodes.count - 1 - table_row_count(table);
+	table->rows_omitted = tree->nodes.count - 1 - table_row_count(table);
+	if (!query->accepts_plan)
+		table_make_rows(table);
 	return NULL;
 }
 

@@ -47,23 +47,23 @@ static void write_cell(FILE *out, enum column_type type, union cell cell)
 		fprintf(out, type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, cell.number);
 }
 
-static void write_field(FILE *out, const struct table *table, size_t column, union cell cell)
+static void write_field(FILE *out, const struct column *column, union cell cell)
 {
-	const struct column *described = &table->columns.items[column];
-	if (described->type == COLUMN_TIME && described->is_duration)
+	if (column->type == COLUMN_TIME && column->is_duration)
 		fprintf(out, "%.9f", ns_to_seconds(cell.number));
 	else
-		write_cell(out, described->type, cell);
-	fputc(column + 1 == table->columns.count ? '\n' : ',', out);
+		write_cell(out, column->type, cell);
 }
 
 void csv_write_table(FILE *out, const struct table *table)
 {
+	AUTO_VECTOR text_list commas = {0};
 	vector_each(column, &table->columns) {
 		write_text(out, column->key);
 		fputc(column == vector_last(&table->columns) ? '\n' : ',', out);
+		vector_push(&commas, commas.count ? "," : "");
 	}
-	rows_write(out, table, write_field, "");
+	rows_write(out, table, &(struct row_format){write_field, commas, "\n", ""});
 }
 
 static void write_pair(FILE *out, const char *key, enum column_type type, union cell value)

@@ -14,7 +14,7 @@ json_t *json_of_cell(enum column_type type, union cell cell)
 	if (type == COLUMN_TIME)
 		return json_real(ns_to_seconds(cell.number));
 	if (type == COLUMN_PERCENT)
-		return json_real(round(cell.percent * 1000) / 1000);
+		return json_real(percent_as_written(cell.percent));
 	if (type == COLUMN_REAL)
 		return isfinite(cell.real) ? json_real(round(cell.real * 1e6) / 1e6) : json_null();
 	/* A JavaScript number cannot hold an address. */
@@ -63,19 +63,29 @@ static void write_value(FILE *out, const char *before, json_t *value, size_t fla
 	json_decref(value);
 }
 
-static void write_member(FILE *out, const struct table *table, size_t column, union cell cell)
+static void write_cell(FILE *out, const struct column *column, union cell cell)
 {
-	const struct column *described = &table->columns.items[column];
-	write_value(out, column ? ", " : "\n{", json_string(described->key), 0);
-	write_value(out, ": ", json_of_cell(described->type, cell) ?: json_null(), 0);
-	fputs(column + 1 == table->columns.count ? "}" : "", out);
+	write_value(out, "", json_of_cell(column->type, cell) ?: json_null(), 0);
+}
+
+static void write_rows(FILE *out, const struct table *table)
+{
+	AUTO(arena) struct arena arena = {0};
+	AUTO_VECTOR text_list keys = {0};
+	vector_each(column, &table->columns) {
+		json_auto_t *key = json_string(column->key);
+		AUTO_FREE char *quoted = must_have(json_dumps(key, JSON_DUMP_FLAGS));
+		vector_push(&keys,
+			    arena_format(&arena, "%s%s: ", keys.count ? ", " : "\n{", quoted));
+	}
+	rows_write(out, table, &(struct row_format){write_cell, keys, "}", ","});
 }
 
 void json_write_table(FILE *out, const struct table *table)
 {
 	write_value(out, "{\"columns\": ", json_of_columns(table), 0);
 	fputs(",\n\"rows\": [", out);
-	rows_write(out, table, write_member, ",");
+	write_rows(out, table);
 	write_value(out, "\n],\n\"rows_omitted\": ", json_integer((json_int_t)table->rows_omitted),
 		    0);
 	write_value(out, ",\n\"notes\": ", json_of_texts(&table->notes), 0);

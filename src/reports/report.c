@@ -204,6 +204,8 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 	if (request->format == FORMAT_HTML && kind->view && !request->has_limit)
 		request->query.limit = HTML_ROWS;
 	request->query.may_skip_counting = request->format == FORMAT_TEXT;
+	request->query.accepts_plan =
+		kind->view && (request->format == FORMAT_CSV || request->format == FORMAT_JSON);
 	request->query.identifies_rows = request->format >= FORMAT_HTML;
 	if (request->query.function)
 		TRY(apply_function(report, request, profile));

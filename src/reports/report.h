@@ -1,7 +1,7 @@
 /*
  * reports/ draws what the query layer and the analyses have computed, and computes nothing.
  *
- * A report is prepared in full before it is written, so a failure leaves no half of one behind.
+ * All that can fail is done before a report is written, so a failure leaves no half of one behind.
  * Whether the writing worked is for the caller to ask of the stream.
  */
 #pragma once

@@ -26,31 +26,15 @@ static void settle_sum(struct scan *scan, uint32_t metric, stack_id stack)
 	*sum = (struct running_sum){0};
 }
 
-/* A byte of the rank at a time, since comparing would take longer than all the rest. */
-static void order_unsettled(struct scan *scan)
+static uint64_t rank_of_stack(const void *profile, stack_id stack)
 {
-	vector_reserve(&scan->reordered, scan->unsettled.count);
-	scan->reordered.count = scan->unsettled.count;
-	for (unsigned shift = 0; scan->unsettled.count > 1 && scan->profile->stacks.count >> shift;
-	     shift += 8) {
-		uint32_t starts[UINT8_MAX + 2] = {0};
-		vector_each(stack, &scan->unsettled)
-			starts[(uint8_t)((uint64_t)stack->rank >> shift) + 1]++;
-		for (size_t digit = 1; digit <= UINT8_MAX; digit++)
-			starts[digit] += starts[digit - 1];
-		vector_each(stack, &scan->unsettled)
-			scan->reordered.items[starts[(uint8_t)((uint64_t)stack->rank >> shift)]++] =
-				*stack;
-		__auto_type ordered = scan->reordered;
-		scan->reordered = scan->unsettled;
-		scan->unsettled = ordered;
-	}
+	return ((const struct profile *)profile)->stacks.items[stack].rank;
 }
 
 static void settle_all_sums(struct scan *scan, uint32_t metric)
 {
 	vector_each(stack, &scan->unsettled)
-		settle_sum(scan, metric, stack->id);
+		settle_sum(scan, metric, *stack);
 	scan->unsettled.count = 0;
 }
 
@@ -78,10 +62,9 @@ static inline struct running_sum *sum_for(struct scan *scan, uint32_t metric, st
 		if (sum->context_after)
 			settle_sum(scan, metric, stack);
 		else
-			vector_push(&scan->unsettled,
-				    (struct ranked_stack){stack,
-							  scan->profile->stacks.items[stack].rank});
+			vector_push(&scan->unsettled, stack);
 		sum->context_after = context + 1;
+		__builtin_prefetch(&scan->profile->stacks.items[stack].rank);
 	}
 	return sum;
 }
@@ -232,7 +215,7 @@ static void add_threads_apart(struct scan *scan)
 		size_t first_context = scan->selection->contexts.count;
 		for (uint32_t metric = profile->metrics.named_count; metric-- > 0;) {
 			add_samples_of_thread(scan, metric, thread, scan->begin, scan->end);
-			order_unsettled(scan);
+			ids_order_by(&scan->unsettled, rank_of_stack, profile);
 			scan->is_closing = metric == KNOWN_cpu_time;
 			settle_all_sums(scan, metric);
 		}

@@ -81,7 +81,6 @@ void scan_deinit(struct scan *scan)
 	vector_free(&scan->of_contexts);
 	forget(&scan->of_unpinned);
 	vector_free(&scan->unsettled);
-	vector_free(&scan->reordered);
 	interner_deinit(&scan->contexts);
 	interner_deinit(&scan->merged_contexts);
 	vector_free(&scan->context_indexes);

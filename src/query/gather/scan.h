@@ -21,11 +21,6 @@ struct bucket_numbers {
 	uint32_t *of_all;
 };
 
-struct ranked_stack {
-	stack_id id;
-	uint32_t rank;
-};
-
 struct scan {
 	struct selection *selection;
 	const struct profile *profile;
@@ -42,8 +37,8 @@ struct scan {
 	VECTOR(uint32_t) context_indexes; /* by the id in `contexts`, less 1 */
 	struct recent_context *recent;	  /* by a hash */
 	struct thread_share *threads;	  /* by id */
-	struct running_sum *sums;	  /* by stack; these four are only for samples */
-	VECTOR(struct ranked_stack) unsettled, reordered;
+	struct running_sum *sums;	  /* by stack; these three are only for samples */
+	id_list unsettled;
 	struct known_trait *traits;
 	struct arena arena;
 };
