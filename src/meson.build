@@ -448,6 +448,7 @@ host_library = static_library(
     'query/trees.c',
     'query/untraced.c',
     'query/wakers.c',
+    'query/weights.c',
     'query/what_if.c',
     'query/window.c',
     'reports/compare.c',

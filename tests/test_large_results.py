@@ -1,5 +1,7 @@
 """So many threads and stacks that tables go by slices, and trees skip their thin rows."""
 
+import csv
+import io
 import random
 import re
 from collections import Counter
@@ -24,31 +26,65 @@ def crowded_capture():
     return capture, planted
 
 
+BY_THREAD = ("--group-by", "thread,function")
+
+
+def shown_nodes(text):
+    found = re.findall(r"([\d.]+) s +[<\d.]+%\D*worker +(\d+)\W+(\w+)", text)
+    return [(float(seconds), int(tid), name) for seconds, tid, name in found]
+
+
+def test_a_whole_tree_has_every_node_once_in_json_and_csv(replay):
+    capture, planted = crowded_capture()
+    result, expected = replay(capture), Counter()
+    for (tid, stack), samples in planted.items():
+        expected.update({(tid, stack[::-1][: n + 1]): samples for n in range(len(stack))})
+    rows, path, found = result.rows(*BY_THREAD, report="bottom-up"), [], {}
+    for row in rows:
+        path = [*path[: row["depth"]], row["function"]]
+        found[row["tid"], tuple(path)] = row["samples"]
+    assert len(rows) == len(expected) > 300000 and found == expected
+    sheet = csv.DictReader(io.StringIO(result.text("bottom-up", *BY_THREAD, "--format", "csv")))
+    assert [(int(x["tid"]), x["function"], float(x["cpu_time_percent"])) for x in sheet] == [
+        (x["tid"], x["function"], x["cpu_time_percent"]) for x in rows
+    ]
+
+
+@pytest.mark.parametrize("tree, limit", [("top-down", "25"), ("bottom-up", "4")])
+def test_a_limit_alone_keeps_the_heaviest_nodes_of_a_large_tree(replay, tree, limit):
+    result = replay(crowded_capture()[0])
+    options = (*BY_THREAD, "--limit", limit, "--depth", "8")
+    weight = "cpu_time_total" if tree == "top-down" else "cpu_time"
+    text, whole = result.text(tree, *options), result.rows(*options, report=tree)
+    assert len(whole) >= 25 and "… and more" in text
+    assert sorted(seconds for seconds, _, _ in shown_nodes(text)) == pytest.approx(
+        sorted(row[weight] for row in whole)
+    )
+
+
 def test_tables_and_trees_by_thread_are_exact(replay):
     capture, planted = crowded_capture()
     result, own, total = replay(capture), Counter(), Counter()
     for (tid, stack), samples in planted.items():
         own[tid, stack[-1]] += samples
         total.update({(tid, name): samples for name in stack})
-    by_thread = ("--group-by", "thread,function")
-    rows = result.rows(*by_thread)
+    rows = result.rows(*BY_THREAD)
     assert {
         (row["tid"], row["function"]): (row["samples"], round(row["cpu_time_total"] * 1000))
         for row in rows
     } == {key: (own[key], samples) for key, samples in total.items()}
 
     for order in ([], ["--sort", "cpu_time_total"]):
-        first = result.json("hotspots", *by_thread, *order, "--limit", "30")
-        assert first["rows"] == result.rows(*by_thread, *order)[:30]
+        first = result.json("hotspots", *BY_THREAD, *order, "--limit", "30")
+        assert first["rows"] == result.rows(*BY_THREAD, *order)[:30]
         assert first["rows_omitted"] == len(rows) - 30
 
-    thick = (*by_thread, "--min-percent", "0.5", "--limit", "1000", "--depth", "8")
+    thick = (*BY_THREAD, "--min-percent", "0.5", "--limit", "1000", "--depth", "8")
     for tree in ("top-down", "bottom-up"):
         text, whole = result.text(tree, *thick), result.rows(*thick, report=tree)
-        shown = re.findall(r"([\d.]+) s +[\d.]+%\D*worker +(\d+)\W+(\w+)", text)
         weight = "cpu_time_total" if tree == "top-down" else "cpu_time"
         assert len(whole) > 30 and "… and more" in text
-        assert [(float(seconds), int(tid), name) for seconds, tid, name in shown] == [
+        assert shown_nodes(text) == [
             (pytest.approx(row[weight]), row["tid"], row["function"]) for row in whole
         ]
     assert "more" not in result.text("top-down", "--group-by", "thread,module")

@@ -1,5 +1,7 @@
 #include "query/call_tree.h"
 
+#include "query/weights.h"
+
 enum {
 	/* Below this many buckets, the whole tree is built in a tenth of a second or so. */
 	MANY_BUCKETS = 1 << 17,
@@ -20,6 +22,7 @@ struct builder {
 	bool shows_calls; /* a call within one module or file is not a level of a tree of those */
 	size_t depth_limit;
 	bool skips_thin_nodes;
+	uint64_t least_weight; /* below it, a node is known to miss the query's limit */
 	struct map node_by_link;
 	VECTOR(struct descent) descents;
 	const step_list *path; /* of the last descent */
@@ -107,7 +110,8 @@ static bool descend(struct builder *builder, struct descent *descent, size_t dep
 
 static bool is_thick(const struct builder *builder, uint64_t weight, uint64_t base)
 {
-	return percent_of(weight, base) >= builder->selection->query->min_percent;
+	return weight >= builder->least_weight &&
+	       percent_of(weight, base) >= builder->selection->query->min_percent;
 }
 
 /* From the roots, the nodes above get theirs once all stacks have stopped. */
@@ -117,12 +121,30 @@ static void stop_descent(struct builder *builder, const struct descent *descent,
 		tally_add(&builder->tree->tally, descent->node, descent->bucket, is_at_end);
 }
 
+/* Each node weighs at least what has passed through it, so the limit cuts no lower than among
+ * those. */
+static uint64_t least_weight_for_limit(const struct builder *builder, weight_list *arrived,
+				       size_t depth)
+{
+	const struct selection *selection = builder->selection;
+	const struct query *query = selection->query;
+	if (!builder->skips_thin_nodes || !query->limit ||
+	    (depth > 1 && call_tree_limits_only_roots(query, builder->from_leaves)))
+		return 0;
+	for (uint32_t id = arrived->count; id-- > 1;)
+		metrics_combine(&selection->profile->metrics, selection->metric,
+				&arrived->items[builder->tree->nodes.items[id].parent],
+				arrived->items[id]);
+	return MAX(builder->least_weight, weight_in_place(arrived->items + 1, arrived->count - 1,
+							  query->limit + query->trail.count));
+}
+
 /* Takes every stack as far as `depth`, and keeps those that are wanted beyond it. */
 static void deepen(struct builder *builder, size_t depth)
 {
 	struct call_tree *tree = builder->tree;
 	const struct selection *selection = builder->selection;
-	AUTO_VECTOR VECTOR(uint64_t) arrived = {0}; /* by node */
+	AUTO_VECTOR weight_list arrived = {0}; /* by node */
 	size_t kept = 0;
 	vector_each(descent, &builder->descents) {
 		if (tree->nodes.count > MOST_NODES)
@@ -139,6 +161,7 @@ static void deepen(struct builder *builder, size_t depth)
 	builder->descents.count = kept;
 	kept = 0;
 	uint64_t base = call_tree_base(tree);
+	builder->least_weight = least_weight_for_limit(builder, &arrived, depth);
 	vector_each(descent, &builder->descents) {
 		if (depth < builder->depth_limit &&
 		    is_thick(builder, arrived.items[descent->node], base)) {
@@ -172,8 +195,10 @@ static uint64_t *add_up_roots(struct builder *builder)
 static void start_descents(struct builder *builder)
 {
 	const struct selection *selection = builder->selection;
-	AUTO_FREE uint64_t *root_sums =
-		builder->from_leaves && builder->skips_thin_nodes ? add_up_roots(builder) : NULL;
+	AUTO_FREE uint64_t *root_sums = builder->from_leaves && builder->skips_thin_nodes &&
+							selection->query->min_percent > 0
+						? add_up_roots(builder)
+						: NULL;
 	vector_each(bucket, &selection->buckets) {
 		uint32_t leaf = selection_leaf(selection, bucket, &builder->scratch);
 		if (!pins_admit_place(selection->profile, selection->query, leaf) ||
@@ -190,6 +215,12 @@ static void start_descents(struct builder *builder)
 static bool has_threshold(const struct query *query)
 {
 	return query->min_percent > 0 && !query->search;
+}
+
+/* Near the roots a round costs more than its nodes, and further down the other way round. */
+static size_t next_depth(size_t depth)
+{
+	return depth < 16 ? depth * 4 : depth + depth / 4;
 }
 
 /* Returns whether it fits. */
@@ -211,7 +242,7 @@ static bool build(struct call_tree *tree, const struct selection *selection, boo
 	bool is_pruned = builder.skips_thin_nodes ||
 			 (has_threshold(query) && from_leaves && query->identifies_rows);
 	for (size_t depth = is_pruned ? query->trail.count + 1 : SIZE_MAX; builder.descents.count;
-	     depth *= 4) {
+	     depth = next_depth(depth)) {
 		deepen(&builder, MIN(depth, builder.depth_limit));
 		if (tree->nodes.count > MOST_NODES)
 			return false;
@@ -225,12 +256,13 @@ struct error *call_tree_init(struct call_tree *tree, const struct selection *sel
 			     bool from_leaves)
 {
 	const struct query *query = selection->query;
-	bool skips = has_threshold(query) && query->may_skip_counting &&
-		     selection->buckets.count > MANY_BUCKETS;
+	bool can_skip = has_threshold(query) || (query->limit && !query->search);
+	bool skips =
+		can_skip && query->may_skip_counting && selection->buckets.count > MANY_BUCKETS;
 	if (build(tree, selection, from_leaves, skips))
 		return NULL;
 	call_tree_deinit(tree);
-	if (!skips && has_threshold(query) && build(tree, selection, from_leaves, true))
+	if (!skips && can_skip && build(tree, selection, from_leaves, true))
 		return NULL;
 	return error_remedy(error_usage("this tree has over %d million rows", MOST_NODES / 1000000),
 			    "ask for fewer, with --min-percent 0.01, --depth or a filter");

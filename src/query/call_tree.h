@@ -32,6 +32,11 @@ void call_tree_deinit(struct call_tree *tree);
 /* What the least share of a node is a share of. */
 uint64_t call_tree_base(const struct call_tree *tree);
 
+static inline bool call_tree_limits_only_roots(const struct query *query, bool from_leaves)
+{
+	return from_leaves && !query->identifies_rows;
+}
+
 /* Whether a path is off the query's trail, if it has `place` at that index. */
 static inline bool leaves_trail(const struct selection *selection, size_t index, uint32_t place)
 {

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "query/flat_sums.h"
 #include "query/views.h"
+#include "query/weights.h"
 
 struct error *view_sort_and_limit(const struct query *query, struct table *table)
 {
@@ -35,33 +36,6 @@ static const char *describe_tiers(const struct profile *profile, const struct ma
 		put_format(&text, "%s%s %s", text.count ? ", " : "", profile_tier(profile, best),
 			   text_of_percent(arena, percent_of(most, self)));
 	}
-}
-
-struct candidate {
-	uint32_t group;
-	uint64_t amount;
-};
-
-typedef VECTOR(struct candidate) candidate_list;
-
-/* Below it, a row cannot be among the first `limit`. Keeping all would double the memory. */
-static uint64_t least_shown_amount(const candidate_list *candidates, size_t limit)
-{
-	if (!limit || candidates->count <= limit)
-		return 0;
-	uint64_t any_bits = 0, least = 0;
-	vector_each(candidate, candidates)
-		any_bits |= candidate->amount;
-	/* From the top, keeps each bit that enough of them still reach. */
-	for (uint64_t bit = 1ULL << 63; bit; bit >>= 1) {
-		if (!(any_bits & bit))
-			continue;
-		size_t reaching = 0;
-		vector_each(candidate, candidates)
-			reaching += candidate->amount >= (least | bit);
-		least |= reaching >= limit ? bit : 0;
-	}
-	return least;
 }
 
 /* The rows that may be shown, numbered from 1 across all slices. */
@@ -102,6 +76,7 @@ static void read_ahead(const void *source, uint32_t id)
 struct row_chooser {
 	struct table *table;
 	bool shows_tiers, by_total;
+	const char *other_order; /* the key to sort by, if it is not the leading metric */
 	uint64_t least;
 };
 
@@ -127,24 +102,29 @@ static void choose_rows(void *context, const struct flat_slice *slice)
 	const struct tally *tally = &slice->tally;
 	const struct selection *selection = tally->selection;
 	const struct query *query = selection->query;
-	AUTO_VECTOR candidate_list candidates = {0};
+	AUTO_VECTOR id_list candidates = {0};
+	AUTO_VECTOR weight_list weights = {0};
 	for (uint32_t group = 1; group < tally->rows.count; group++) {
 		if ((query->limit && !tally_shows_row(tally, group)) ||
 		    (query->search && !groups_match_search(&slice->groups, group)))
 			continue;
 		struct amount amounts = tally_amount(tally, group);
 		uint64_t amount = chooser->by_total ? amounts.total : amounts.self;
-		if (amount >= chooser->least &&
-		    percent_of(amount, selection->totals[selection->metric]) >= query->min_percent)
-			vector_push(&candidates, (struct candidate){group, amount});
-		else
+		if (amount < chooser->least ||
+		    percent_of(amount, selection->totals[selection->metric]) < query->min_percent) {
 			table->rows_omitted++;
+			continue;
+		}
+		vector_push(&candidates, group);
+		vector_push(&weights, amount);
 	}
-	if (chooser->by_total || !query->sort)
-		chooser->least = MAX(chooser->least, least_shown_amount(&candidates, query->limit));
-	vector_each(candidate, &candidates)
-		if (candidate->amount >= chooser->least)
-			keep_row(chooser, slice, candidate->group);
+	/* Keeping those that cannot be among the first `limit` would double the memory. */
+	if (!chooser->other_order)
+		chooser->least = MAX(chooser->least,
+				     weight_in_place(weights.items, weights.count, query->limit));
+	for (size_t i = 0; i < candidates.count; i++)
+		if (weights.items[i] >= chooser->least)
+			keep_row(chooser, slice, candidates.items[i]);
 		else
 			table->rows_omitted++;
 }
@@ -175,18 +155,18 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 	size_t total = table->lead + 2;
 	table->columns.items[total - 1].is_hidden = table->columns.items[total].is_hidden =
 		!has_calls;
-	bool by_total = query->sort && table_find_column(table, query->sort) == total - 1;
-	flat_sums_each(selection, shows_tiers,
-		       (struct flat_sink){&(struct row_chooser){table, shows_tiers, by_total},
-					  choose_rows});
+	size_t sort = query->sort ? table_find_column(table, query->sort) : table->lead - 1;
+	bool by_total = sort == total - 1;
+	struct row_chooser chooser = {table, shows_tiers, by_total,
+				      by_total || sort == table->lead - 1 ? NULL : query->sort};
+	flat_sums_each(selection, shows_tiers, (struct flat_sink){&chooser, choose_rows});
 	ids_order_by(&table->plan.ids, by_total ? tally_rank_by_self : tally_rank_by_total,
 		     &rows->tally);
 	ids_order_by(&table->plan.ids, by_total ? tally_rank_by_total : tally_rank_by_self,
 		     &rows->tally);
 	table->lead = by_total ? total : table->lead;
-	TRY(view_sort_and_limit(
-		&(struct query){.sort = by_total ? NULL : query->sort, .limit = query->limit},
-		table));
+	TRY(view_sort_and_limit(&(struct query){.sort = chooser.other_order, .limit = query->limit},
+				table));
 	if (!query->accepts_plan)
 		table_make_rows(table);
 	return NULL;

@@ -176,12 +176,10 @@ static struct error *view_tree(const struct selection *selection, bool from_leav
 	uint64_t found = 0;
 	AUTO_FREE bool *is_found = query->search ? find_matches(tree, &found) : NULL;
 	table->found_percent = percent_of(found, selection->totals[selection->metric]);
-	choose_nodes(tree, from_leaves && !query->identifies_rows, is_found, &table->plan.ids);
+	choose_nodes(tree, call_tree_limits_only_roots(query, from_leaves), is_found,
+		     &table->plan.ids);
 	put_in_preorder(tree, table, sort);
 	table->omits_further_rows = tree->lacks_thin_nodes;
-	if (tree->lacks_thin_nodes && !query->may_skip_counting)
-		table_add_note(table,
-			       "The tree is too large to count all the rows that are left out.");
 	table->rows_omitted = tree->nodes.count - 1 - table_row_count(table);
 	if (!query->accepts_plan)
 		table_make_rows(table);

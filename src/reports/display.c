@@ -57,7 +57,9 @@ void display_end_line(const struct display *display, struct buffer *line)
 
 void put_spaces(struct buffer *line, size_t count)
 {
-	put_format(line, "%*s", (int)count, "");
+	vector_reserve(line, line->count + count);
+	memset(line->items + line->count, ' ', count);
+	line->count += count;
 }
 
 static void write_wrapped(const struct display *display, enum tone tone, const char *lead,
@@ -103,7 +105,7 @@ struct character {
 };
 
 /* `text` is valid UTF-8, and not at its end. */
-static struct character character_at(const char *text)
+static inline struct character character_at(const char *text)
 {
 	struct character character = {(unsigned char)*text, 1, 1};
 	if (character.code >= 0x80) {
@@ -151,6 +153,9 @@ const char *text_printable(struct arena *arena, const char *text)
 size_t text_width(const char *text)
 {
 	size_t width = 0;
+	while ((signed char)text[width] > 0)
+		width++;
+	text += width;
 	for (struct character character; *text; text += character.size) {
 		character = character_at(text);
 		width += character.width;

@@ -71,13 +71,24 @@ static const char *value_text(const struct grid *grid, const struct column *colu
 	}
 }
 
+/* Cells come again and again, and formatting takes many times as long as a look-up. */
+static void learn_text(struct grid *grid, size_t column, union cell cell)
+{
+	if (!map_get(&grid->texts[column], cell.number))
+		map_put_pointer(
+			&grid->texts[column], cell.number,
+			value_text(grid, &grid->table->columns.items[column], cell, &grid->arena));
+}
+
 static const char *cell_text(const struct grid *grid, size_t row, size_t column,
 			     struct arena *arena)
 {
 	const struct table *table = grid->table;
-	const char *text = value_text(grid, &table->columns.items[column],
-				      table_row(table, row)[column], arena);
-	return table_cell_is_rough(table, row, column) ? arena_format(arena, "~%s", text) : text;
+	const char *text =
+		map_get_pointer(&grid->texts[column], table_row(table, row)[column].number);
+	return grid->has_rough_cells && table_cell_is_rough(table, row, column)
+		       ? arena_format(arena, "~%s", text)
+		       : text;
 }
 
 static const char *guide_of(const struct grid *grid, const struct grid_column *laid, size_t row)
@@ -100,6 +111,7 @@ static void add_column(struct grid *grid, size_t index)
 	bool has_amount = false;
 	for (size_t row = 0; row < table_row_count(grid->table); row++) {
 		AUTO(arena) struct arena arena = {0};
+		learn_text(grid, index, table_row(grid->table, row)[index]);
 		const char *text = cell_text(grid, row, index, &arena);
 		has_amount |=
 			column->type == COLUMN_REAL
@@ -194,11 +206,15 @@ static void fit(struct grid *grid)
 /* Enough that no time which was measured reads as zero. */
 static int decimals_needed(const struct table *table)
 {
-	for (size_t i = 0; i < table->cells.count; i++)
-		if (table->columns.items[i % table->columns.count].type == COLUMN_TIME &&
-		    !table->columns.items[i % table->columns.count].is_duration &&
-		    table->cells.items[i].number && table->cells.items[i].number < NS_PER_MS / 2)
-			return 5;
+	vector_each(column, &table->columns) {
+		if (column->type != COLUMN_TIME || column->is_duration)
+			continue;
+		for (size_t i = column - table->columns.items; i < table->cells.count;
+		     i += table->columns.count)
+			if (table->cells.items[i].number &&
+			    table->cells.items[i].number < NS_PER_MS / 2)
+				return 5;
+	}
 	return 3;
 }
 
@@ -207,6 +223,8 @@ void grid_lay_out(struct grid *grid)
 	const struct table *table = grid->table;
 	grid->decimals = decimals_needed(table);
 	grid->bar_width = BAR_WIDTH;
+	grid->has_rough_cells = table_find_column(table, COLUMN_OF_ROUGH_KEYS) != NO_COLUMN;
+	grid->texts = ARENA_NEW(&grid->arena, struct map, table->columns.count);
 	grid->guided_column = table_find_column(table, "function");
 	for (size_t i = 0; i < table->columns.count && grid->guided_column == NO_COLUMN; i++)
 		if (column_is_text(table->columns.items[i].type) &&
@@ -223,7 +241,10 @@ void grid_lay_out(struct grid *grid)
 
 void grid_deinit(struct grid *grid)
 {
+	for (size_t i = 0; grid->texts && i < grid->table->columns.count; i++)
+		map_deinit(&grid->texts[i]);
 	vector_free(&grid->columns);
+	arena_deinit(&grid->arena);
 }
 
 static void put_bar(const struct grid *grid, double percent, struct buffer *line)

@@ -1,6 +1,7 @@
 /* Lays a table out in aligned columns that fit a display: amounts first, then what they are of. */
 #pragma once
 
+#include "base/map.h"
 #include "query/table.h"
 #include "reports/display.h"
 
@@ -20,6 +21,9 @@ struct grid {
 	VECTOR(struct grid_column) columns;
 	size_t bar_width, guided_column;
 	int decimals;
+	bool has_rough_cells;
+	struct map *texts; /* for each column of the table, by the bits of a cell */
+	struct arena arena;
 };
 
 /* The caller has set the fields above the gap. */

@@ -203,7 +203,8 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 			"The waits of idle threads are left out; --metric wall_time shows them.");
 	if (request->format == FORMAT_HTML && kind->view && !request->has_limit)
 		request->query.limit = HTML_ROWS;
-	request->query.may_skip_counting = request->format == FORMAT_TEXT;
+	request->query.may_skip_counting =
+		request->format == FORMAT_TEXT || request->format == FORMAT_HTML;
 	request->query.accepts_plan =
 		kind->view && (request->format == FORMAT_CSV || request->format == FORMAT_JSON);
 	request->query.identifies_rows = request->format >= FORMAT_HTML;
@@ -223,6 +224,9 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 	if (is_of_calls(profile) && (kind->view == view_source || kind->view == view_assembly))
 		table_add_note(table, "Probes time whole functions, so all is shown at the start. "
 				      "For lines, collect hotspots.");
+	if (table->omits_further_rows && request->format != FORMAT_TEXT)
+		table_add_note(table,
+			       "The tree is too large to count all the rows that are left out.");
 	if (!table_row_count(table) && !table->rows_omitted && !table->omits_further_rows &&
 	    kind->view != view_untraced)
 		table_add_note(table, "%s",

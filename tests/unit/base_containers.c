@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include "base/ids.h"
 #include "base/interner.h"
 
 TEST(map_agrees_with_an_array)
@@ -20,6 +21,24 @@ TEST(map_agrees_with_an_array)
 		}
 		require(map.count == count);
 	}
+}
+
+static uint64_t rank_in(const void *ranks, uint32_t id)
+{
+	return ((const uint64_t *)ranks)[id];
+}
+
+TEST(ids_are_ordered_stably_by_any_bit_of_their_rank)
+{
+	uint64_t ranks[1000], seed = 0;
+	AUTO_VECTOR id_list ids = {0};
+	for (uint32_t id = 0; id < ARRAY_SIZE(ranks); id++) {
+		ranks[id] = 1ULL << random_below(&seed, 64) | random_below(&seed, 2);
+		vector_push(&ids, id);
+	}
+	ids_order_by(&ids, rank_in, ranks);
+	for (const uint32_t *id = ids.items + 1; id < ids.items + ARRAY_SIZE(ranks); id++)
+		require((COMPARE(ranks[id[-1]], ranks[*id]) ?: COMPARE(id[-1], *id)) < 0);
 }
 
 TEST(interner_tells_runs_of_zeros_apart)
