@@ -82,6 +82,7 @@ TEST(vector_grows_and_finds_floors)
 }
 
 RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array),
+	  cmocka_unit_test(ids_are_ordered_stably_by_any_bit_of_their_rank),
 	  cmocka_unit_test(interner_tells_runs_of_zeros_apart),
 	  cmocka_unit_test(arena_memory_is_zeroed_aligned_and_stays),
 	  cmocka_unit_test(vector_grows_and_finds_floors))
