@@ -1,4 +1,4 @@
-"""What attune itself takes during ten minutes of --system over a parallel build."""
+"""What attune itself takes during ten minutes of --system over repeated builds."""
 
 import sqlite3
 import subprocess
@@ -16,7 +16,10 @@ SECONDS, READINGS = 600, 4
 MOST_LATE_GROWTH = 1.1
 CHECKOUT = Path(__file__).resolve().parent.parent
 OWN_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
-BUILD_FOREVER = "while ninja -C build -t clean && ninja -C build; do :; done >/dev/null & wait"
+BUILDS = {
+    "C": "ninja -C build -t clean && ninja -C build",
+    "Java": "javac -encoding UTF-8 -d classes java/scenes/*.java",
+}
 
 
 def count_addresses(result: Path) -> int:
@@ -24,12 +27,12 @@ def count_addresses(result: Path) -> int:
         return int(database.execute("SELECT max(id) FROM frame").fetchone()[0])
 
 
-def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bool]:
+def measure_builds(attune: Attune, language: str, scratch: Path) -> dict[str, bool]:
     shell, host = Shell(scratch), Path(attune.program)
-    shell.run(["meson", "setup", "build", str(CHECKOUT)])
-    collect = [str(host), "collect", "hotspots", "--quiet", "-r", "system", "--system"]
+    collect = [str(host), "collect", "hotspots", "--quiet", "-r", language, "--system"]
+    forever = f"while {BUILDS[language]}; do :; done >/dev/null 2>&1 & wait"
     with subprocess.Popen(
-        [*OWN_NAMESPACE, *collect, "-d", f"{SECONDS}", "sh", "-c", BUILD_FOREVER], cwd=scratch
+        [*OWN_NAMESPACE, *collect, "-d", f"{SECONDS}", "sh", "-c", forever], cwd=scratch
     ) as run:
         time.sleep(1)
         pids = {
@@ -40,12 +43,13 @@ def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bo
         for _ in range(READINGS):
             time.sleep((SECONDS - 2) / READINGS)
             readings.append({name: usage_of(pid) for name, pid in pids.items()})
-            addresses.append(count_addresses(scratch / "system"))
-    summary = attune.report(shell, "summary", result="system")
-    rows = [["", "CPU, % of the sampled time", "Resident, MB", "... its own, after each quarter"]]
-    goals = {
-        f"{summary['lost_samples']} samples are lost; the goal is none": not summary["lost_samples"]
-    }
+            addresses.append(count_addresses(scratch / language))
+    summary = attune.report(shell, "summary", result=language)
+    rows = [
+        [language, "CPU, % of the sampled time", "Resident, MB", "... its own, after each quarter"]
+    ]
+    lost = summary["lost_samples"]
+    goals = {f"{language}: {lost} samples are lost; the goal is none": not lost}
     for name, usage in readings[-1].items():
         share = 100 * usage.cpu_seconds / summary["cpu_time"]
         own = [reading[name].own_megabytes for reading in readings]
@@ -53,9 +57,8 @@ def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bo
             [name, f"{share:.1f}", f"{usage.megabytes:.0f}", ", ".join(f"{x:.0f}" for x in own)]
         )
         growth = own[-1] / own[READINGS // 2 - 1]
-        goals[
-            f"{name} grows {growth:.2f} times in the second half; the goal is {MOST_LATE_GROWTH}"
-        ] = (growth <= MOST_LATE_GROWTH)
+        grows = f"{language}: {name} grows {growth:.2f} times in the second half"
+        goals[f"{grows}; the goal is {MOST_LATE_GROWTH}"] = growth <= MOST_LATE_GROWTH
     rows.append(
         ["Distinct addresses, thousands", "", "", ", ".join(f"{x // 1000}" for x in addresses)]
     )
@@ -63,6 +66,16 @@ def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bo
     print(
         f"{summary['engine']} engine; {summary['samples']} samples of {summary['processes']} "
         f"processes, {summary['lost_samples']} lost, {summary['truncated_samples']} truncated; "
-        f"{(scratch / 'system/result.db').stat().st_size / 1e6:.1f} MB"
+        f"{(scratch / language / 'result.db').stat().st_size / 1e6:.1f} MB"
     )
     return goals
+
+
+def measure_system(attune: Attune, _repeats: int, scratch: Path) -> dict[str, bool]:
+    Shell(scratch).run(["meson", "setup", "build", str(CHECKOUT)])
+    (scratch / "java").symlink_to(CHECKOUT / "tests/programs/java")
+    return {
+        goal: is_met
+        for language in BUILDS
+        for goal, is_met in measure_builds(attune, language, scratch).items()
+    }

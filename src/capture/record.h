@@ -37,7 +37,7 @@ enum record_type {
 	RECORD_ECHO = 11, /* the requests up to the matching REQUEST_ECHO have been obeyed */
 	RECORD_ABILITY = 12,
 	RECORD_CODE = 13,
-	RECORD_RETIREMENT = 14, /* of an object whose file is gone, after its last frame */
+	RECORD_RETIREMENT = 14, /* of an object that is gone, after its last frame */
 
 	REQUEST_START = 32,
 	REQUEST_STOP = 33,

@@ -1,5 +1,10 @@
 #include "collector/generated.h"
 
+/* They are never freed, and a program may make up names without end. */
+enum {
+	MOST_SHARED_FUNCTIONS = 1 << 16
+};
+
 static struct mapped_object *object_of(const struct generated *generated, object_id local_id)
 {
 	return objects_get(&generated->unwinder->objects, local_id);
@@ -17,28 +22,33 @@ static struct mapped_object *announce(const struct generated *generated,
 	return object;
 }
 
-/* Or a script that is run again and again would add the same functions without end. */
+/* Or a program that is run again and again would add the same functions without end. 0 if full. */
 static object_id shared_function(const struct generated *generated, const struct code_object *code)
 {
 	struct objects *objects = &generated->unwinder->objects;
 	AUTO(buffer) struct buffer identity = {0};
-	array_each(text, ((const char *const[]){code->path, code->function, code->source_file}))
+	array_each(text, ((const char *const[]){code->path, code->symbol ?: code->function,
+						code->source_file}))
 		put_cstr(&identity, *text);
 	put_uleb(&identity, pack_pair(code->line, code->flags));
 	put_uleb(&identity, generated->owner);
-	bool is_new;
-	uint32_t key = interner_add(&objects->script_identities, buffer_bytes(&identity), &is_new);
-	if (is_new)
-		vector_push(&objects->script_functions, announce(generated, code)->local_id);
-	return objects->script_functions.items[key - 1];
+	put_bytes(&identity, code->line_table);
+	uint32_t key = interner_find(&objects->function_identities, buffer_bytes(&identity));
+	if (key)
+		return objects->shared_functions.items[key - 1];
+	if (objects->shared_functions.count == MOST_SHARED_FUNCTIONS)
+		return 0;
+	interner_add(&objects->function_identities, buffer_bytes(&identity), NULL);
+	return *vector_push(&objects->shared_functions, announce(generated, code)->local_id);
 }
 
 static object_id add_code(void *context, const struct code_object *code)
 {
 	struct generated *generated = context;
-	if (generated->shares_functions && code->kind == OBJECT_INTERPRETED && !generated->root)
-		return shared_function(generated, code);
-	return *vector_push(&generated->added, announce(generated, code)->local_id);
+	/* The same path in another container is another file. */
+	bool may_share = code->kind == OBJECT_INTERPRETED && !generated->root;
+	return (may_share ? shared_function(generated, code) : 0)
+		       ?: *vector_push(&generated->added, announce(generated, code)->local_id);
 }
 
 static void describe_code(void *context, object_id id, const struct code_object *code)
@@ -103,8 +113,10 @@ struct runtime_host generated_host(struct generated *generated)
 
 void generated_release_code(const struct generated *generated)
 {
-	vector_each(id, &generated->added)
+	vector_each(id, &generated->added) {
+		stacks_retire_object(&generated->unwinder->stacks, object_of(generated, *id));
 		objects_release(&generated->unwinder->objects, *id);
+	}
 }
 
 void generated_deinit(struct generated *generated)

@@ -8,8 +8,7 @@ struct generated {
 	struct unwinder *unwinder;
 	const char *root; /* as a code object has them */
 	uint32_t owner;
-	bool shares_functions; /* with other processes, as a frame of one is its line and no more */
-	VECTOR(object_id) added;
+	VECTOR(object_id) added; /* but for the functions that it shares with others */
 };
 
 /* It borrows `generated`, and has only the calls for code. */

@@ -109,12 +109,11 @@ static void open_runtime(struct managed *managed, struct live_process *process,
 	*(ops->is_beside_others ? &process->listed_code : &process->runtime) = runtime;
 	struct task_status status = {.uid = UINT32_MAX};
 	procfs_read_status(news->tid, &status);
-	*hosted = (struct hosted_runtime){
-		{managed->unwinder, library->record.root, status.uid, ops->is_of_scripts},
-		managed,
-		runtime,
-		news->pid,
-		clock_now()};
+	*hosted = (struct hosted_runtime){{managed->unwinder, library->record.root, status.uid},
+					  managed,
+					  runtime,
+					  news->pid,
+					  clock_now()};
 	*runtime = (struct runtime){ops,
 				    hosted_runtime_host(hosted),
 				    .pid = news->pid,

@@ -37,8 +37,8 @@ void objects_deinit(struct objects *objects)
 	vector_free(&objects->all);
 	vector_free(&objects->files);
 	interner_deinit(&objects->identities);
-	interner_deinit(&objects->script_identities);
-	vector_free(&objects->script_functions);
+	interner_deinit(&objects->function_identities);
+	vector_free(&objects->shared_functions);
 	map_deinit(&objects->by_identity);
 	map_deinit(&objects->pid_by_namespace);
 	arena_deinit(&objects->arena);

@@ -34,8 +34,8 @@ struct objects {
 	VECTOR(struct mapped_object *) all;
 	VECTOR(struct mapped_object *) files; /* those of mappings, until they are closed */
 	struct interner identities;
-	struct interner script_identities;
-	VECTOR(object_id) script_functions; /* by those */
+	struct interner function_identities;
+	VECTOR(object_id) shared_functions; /* by those */
 	struct map by_identity, pid_by_namespace;
 	struct mapped_object *unknown, *kernel, *vdso, *vdso_32_bit, *truncations[WALK_END_COUNT];
 };

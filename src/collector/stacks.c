@@ -7,6 +7,13 @@ void stacks_announce_object(struct stacks *stacks, struct mapped_object *object)
 			     object->record.kind == OBJECT_UNREADABLE ? -1 : object->fd);
 }
 
+void stacks_retire_object(struct stacks *stacks, const struct mapped_object *object)
+{
+	if (object->record.id)
+		capture_write(stacks->writer,
+			      &(struct record){RECORD_RETIREMENT, .retired = object->record.id});
+}
+
 frame_id stacks_announce_frame(struct stacks *stacks, struct mapped_object *object,
 			       struct image_addr address, struct bytes lines)
 {

@@ -13,6 +13,8 @@ struct stacks {
 };
 
 void stacks_announce_object(struct stacks *stacks, struct mapped_object *object);
+/* After its last frame, so that the host can free what it holds for it. */
+void stacks_retire_object(struct stacks *stacks, const struct mapped_object *object);
 /* One that is new. `lines` are as in its record. */
 frame_id stacks_announce_frame(struct stacks *stacks, struct mapped_object *object,
 			       struct image_addr address, struct bytes lines);

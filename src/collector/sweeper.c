@@ -52,10 +52,7 @@ static void sweep(const struct sweeper *sweeper, struct unwinder *unwinder, bool
 			continue;
 		}
 		objects_close_file(objects, object);
-		if (object->record.id)
-			capture_write(
-				unwinder->stacks.writer,
-				&(struct record){RECORD_RETIREMENT, .retired = object->record.id});
+		stacks_retire_object(&unwinder->stacks, object);
 	}
 	objects->files.count = kept;
 }

@@ -3,26 +3,44 @@
 #include "base/cursor.h"
 #include "store/write.h"
 
+struct generated_object {
+	struct function_description function;
+	struct arena texts;
+};
+
+static void free_object(struct generated_object *object)
+{
+	arena_deinit(&object->texts);
+	free(object);
+}
+
 void generated_add_object(struct generated_objects *objects, struct store *store,
 			  const struct code_object *object)
 {
-	struct arena *arena = &objects->arena;
-	struct function_description function = {
-		arena_strdup(arena, object->function), arena_strdup(arena, object->symbol),
-		arena_strdup(arena, object->source_file), object->line};
-	map_put_pointer(&objects->by_id, object->id,
-			arena_copy(arena, &function, sizeof(function)));
+	struct generated_object *added = must_calloc(1, sizeof(*added));
+	struct arena *texts = &added->texts;
+	added->function = (struct function_description){
+		arena_strdup(texts, object->function), arena_strdup(texts, object->symbol),
+		arena_strdup(texts, object->source_file), object->line};
+	map_put_pointer(&objects->by_id, object->id, added);
 	store_put_symbol_status(
 		store, object->id,
 		(struct symbol_status){object->problem ? SYMBOLS_EXPORTED : SYMBOLS_LINES,
 				       object->problem});
 }
 
+void generated_remove_object(struct generated_objects *objects, object_id id)
+{
+	free_object(map_get_pointer(&objects->by_id, id));
+	map_remove(&objects->by_id, id);
+}
+
 /* Its function has no name if there is none. */
 static struct location take_location(const struct generated_objects *objects, struct cursor *lines)
 {
 	uint64_t method = take_uleb(lines), line = take_uleb(lines);
-	const struct function_description *function = map_get_pointer(&objects->by_id, method);
+	const struct generated_object *object = map_get_pointer(&objects->by_id, method);
+	const struct function_description *function = object ? &object->function : NULL;
 	lines->failed |= method && !function;
 	return function ? (struct location){*function, function->file, function->file ? line : 0,
 					    method}
@@ -74,6 +92,7 @@ bool generated_read_code(const struct generated_objects *objects, const struct c
 
 void generated_objects_deinit(struct generated_objects *objects)
 {
+	map_each(entry, &objects->by_id)
+		free_object(entry->pointer);
 	map_deinit(&objects->by_id);
-	arena_deinit(&objects->arena);
 }

@@ -9,12 +9,12 @@
 
 /* A zeroed set is empty. */
 struct generated_objects {
-	struct arena arena;
 	struct map by_id;
 };
 
 void generated_add_object(struct generated_objects *objects, struct store *store,
 			  const struct code_object *object);
+void generated_remove_object(struct generated_objects *objects, object_id id);
 /* Both fail if the record is malformed, or speaks of other objects. */
 bool generated_add_frame(struct generated_objects *objects, struct store *store, frame_id id,
 			 const struct frame_record *frame);

@@ -108,15 +108,16 @@ static bool accept_frame(struct ingest *ingest, const struct frame_record *recor
 {
 	const struct frame *frame = &record->frame;
 	bool is_named = generated_has(&ingest->generated, frame->object);
-	if (!is_known(frame->object, ingest->objects) ||
-	    (is_named &&
-	     !generated_add_frame(&ingest->generated, ingest->store, ingest->frames + 1, record)))
+	struct latecomer *latecomer = latecomers_find(&ingest->latecomers, frame->object);
+	if (is_named ? !generated_add_frame(&ingest->generated, ingest->store, ingest->frames + 1,
+					    record)
+		     : !latecomer && !namer_has_object(ingest->namer, frame->object))
 		return false;
 	store_put_frame(ingest->store, ++ingest->frames, frame);
-	struct latecomer *latecomer = latecomers_find(&ingest->latecomers, frame->object);
-	worklist_add_frame(&ingest->worklist, *frame, !is_named && !latecomer);
 	if (latecomer)
 		latecomer_add_frame(latecomer, ingest->namer, ingest->frames, *frame);
+	else if (!is_named)
+		worklist_add_frame(&ingest->worklist, ingest->frames, *frame);
 	return true;
 }
 
@@ -139,8 +140,15 @@ static bool accept_retirement(struct ingest *ingest, object_id object)
 {
 	if (!is_known(object, ingest->objects))
 		return false;
-	worklist_submit(&ingest->worklist, ingest->namer);
-	namer_retire(ingest->namer, object);
+	if (generated_has(&ingest->generated, object)) {
+		generated_remove_object(&ingest->generated, object);
+	} else if (latecomers_find(&ingest->latecomers, object)) {
+		latecomers_remove(&ingest->latecomers, object);
+		namer_remove_object(ingest->namer, object);
+	} else {
+		worklist_submit(&ingest->worklist, ingest->namer);
+		namer_retire(ingest->namer, object);
+	}
 	return true;
 }
 

@@ -25,11 +25,21 @@ void latecomer_describe(struct latecomer *latecomer, struct namer *namer,
 	vector_free(&latecomer->frames);
 }
 
+static void free_latecomer(struct latecomer *latecomer)
+{
+	vector_free(&latecomer->frames);
+	free(latecomer);
+}
+
+void latecomers_remove(struct latecomers *latecomers, object_id id)
+{
+	free_latecomer(latecomers_find(latecomers, id));
+	map_remove(&latecomers->by_id, id);
+}
+
 void latecomers_deinit(struct latecomers *latecomers)
 {
-	map_each(entry, &latecomers->by_id) {
-		AUTO_FREE struct latecomer *latecomer = entry->pointer;
-		vector_free(&latecomer->frames);
-	}
+	map_each(entry, &latecomers->by_id)
+		free_latecomer(entry->pointer);
 	map_deinit(&latecomers->by_id);
 }

@@ -24,6 +24,7 @@ void latecomer_add_frame(struct latecomer *latecomer, struct namer *namer, frame
 			 struct frame frame);
 void latecomer_describe(struct latecomer *latecomer, struct namer *namer,
 			const struct code_object *object);
+void latecomers_remove(struct latecomers *latecomers, object_id id);
 void latecomers_deinit(struct latecomers *latecomers);
 
 /* NULL for any other object. */

@@ -22,8 +22,9 @@ struct named_object {
 	struct saved_code saved;
 	struct named_object *assembly;
 	struct module *module;
-	bool is_claimed; /* by a thread */
-	bool is_retired; /* the caller's */
+	bool is_claimed;	     /* by a thread */
+	bool is_retired, is_removed; /* the caller's, as is the arena */
+	struct arena arena;
 };
 
 struct request {
@@ -32,7 +33,7 @@ struct request {
 	frame_id frame;
 	uint64_t allowance;
 	const struct code_range *code; /* may be NULL */
-	bool retires;
+	bool retires, removes;	       /* the second only with the first */
 };
 
 typedef VECTOR(struct request) request_list;
@@ -40,8 +41,7 @@ typedef VECTOR(struct naming) naming_list;
 
 struct namer {
 	/* The caller's. */
-	struct arena arena;
-	VECTOR(struct named_object *) objects;
+	struct map object_by_id;
 	request_list added;
 	struct interner sources_added;
 	pthread_t threads[MOST_WORKERS];
@@ -62,6 +62,19 @@ struct namer {
 	size_t busy_threads;
 	bool is_rest_claimed;
 };
+
+static struct named_object *object_of(const struct namer *namer, object_id id)
+{
+	return map_get_pointer(&namer->object_by_id, id);
+}
+
+static void free_object(struct named_object *object)
+{
+	module_close(object->module);
+	close_descriptor(&object->fd);
+	arena_deinit(&object->arena);
+	free(object);
+}
 
 static void naming_deinit(struct naming *naming)
 {
@@ -142,6 +155,10 @@ static const struct request *name_object(struct namer *namer, const struct reque
 					 const struct request *end)
 {
 	struct named_object *object = request->object;
+	if (request->removes) {
+		hand_over(namer, (struct naming){.removed = object->record.id});
+		return request + 1;
+	}
 	if (request->retires) {
 		hand_over(namer, (struct naming){.retired = object->module});
 		object->module = NULL;
@@ -271,28 +288,23 @@ void namer_destroy(struct namer *namer)
 		pthread_join(namer->threads[--namer->thread_count], NULL);
 	vector_each(naming, &namer->ready)
 		naming_deinit(naming);
-	vector_each(object, &namer->objects) {
-		if (*object) {
-			module_close((*object)->module);
-			close_descriptor(&(*object)->fd);
-		}
-	}
+	map_each(object, &namer->object_by_id)
+		free_object(object->pointer);
 	vector_free(&namer->ready);
 	vector_free(&namer->submitted);
 	vector_free(&namer->added);
-	vector_free(&namer->objects);
+	map_deinit(&namer->object_by_id);
 	interner_deinit(&namer->files_sought);
 	interner_deinit(&namer->sources_added);
 	source_archives_deinit(&namer->archives);
-	arena_deinit(&namer->arena);
 	free(namer);
 }
 
 void namer_add_object(struct namer *namer, const struct code_object *record, int fd,
 		      struct saved_code saved)
 {
-	struct arena *arena = &namer->arena;
-	struct named_object *object = ARENA_NEW(arena, struct named_object, 1);
+	struct named_object *object = must_calloc(1, sizeof(*object));
+	struct arena *arena = &object->arena;
 	*object = (struct named_object){*record, fd, saved};
 	object->record.path = arena_strdup(arena, record->path);
 	object->record.function = arena_strdup(arena, record->function);
@@ -302,9 +314,8 @@ void namer_add_object(struct namer *namer, const struct code_object *record, int
 		object_is_generated(record->kind) ? arena_strdup(arena, record->source_file) : NULL;
 	object->record.build_id = arena_copy_bytes(arena, record->build_id);
 	object->record.il_map = arena_copy_bytes(arena, record->il_map);
-	vector_extend_to(&namer->objects, MAX(record->id, record->assembly) + 1);
-	namer->objects.items[record->id] = object;
-	struct named_object *assembly = namer->objects.items[record->assembly];
+	map_put_pointer(&namer->object_by_id, record->id, object);
+	struct named_object *assembly = object_of(namer, record->assembly);
 	/* An assembly that has no frames of its own gets its status so. */
 	if (assembly && assembly->record.kind == OBJECT_ASSEMBLY) {
 		object->assembly = assembly;
@@ -314,7 +325,7 @@ void namer_add_object(struct namer *namer, const struct code_object *record, int
 
 void namer_add_code(struct namer *namer, object_id object, const struct code_range *code)
 {
-	struct arena *arena = &namer->arena;
+	struct arena *arena = &object_of(namer, object)->arena;
 	struct branch_target *targets =
 		arena_copy(arena, code->targets, code->target_count * sizeof(*targets));
 	for (size_t i = 0; i < code->target_count; i++)
@@ -323,7 +334,7 @@ void namer_add_code(struct namer *namer, object_id object, const struct code_ran
 				  .targets = targets, .target_count = code->target_count,
 				  .function = code->function};
 	vector_push(&namer->added,
-		    (struct request){namer->objects.items[object], code->start,
+		    (struct request){object_of(namer, object), code->start,
 				     .code = arena_copy(arena, &copy, sizeof(copy))});
 }
 
@@ -340,18 +351,33 @@ void namer_add_source(struct namer *namer, const struct code_object *method)
 
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance)
 {
-	struct named_object *object = namer->objects.items[frame.object];
+	struct named_object *object = object_of(namer, frame.object);
 	if (id || !object->is_retired)
 		vector_push(&namer->added, (struct request){object, frame.address, id, allowance});
 }
 
 void namer_retire(struct namer *namer, object_id id)
 {
-	struct named_object *object = id < namer->objects.count ? namer->objects.items[id] : NULL;
+	struct named_object *object = object_of(namer, id);
 	if (!object || object->record.kind != OBJECT_NATIVE)
 		return;
 	object->is_retired = true;
 	vector_push(&namer->added, (struct request){object, .retires = true});
+}
+
+void namer_remove_object(struct namer *namer, object_id id)
+{
+	struct named_object *object = object_of(namer, id);
+	if (!object)
+		return;
+	object->is_removed = true;
+	vector_push(&namer->added, (struct request){object, .retires = true, .removes = true});
+}
+
+bool namer_has_object(const struct namer *namer, object_id id)
+{
+	const struct named_object *object = object_of(namer, id);
+	return object && !object->is_removed;
 }
 
 void namer_submit(struct namer *namer)
@@ -375,6 +401,10 @@ void namer_collect(struct namer *namer, struct naming_sink sink)
 	vector_each(naming, &ready) {
 		if (naming->object)
 			sink.accept(sink.context, naming);
+		if (naming->removed) {
+			free_object(object_of(namer, naming->removed));
+			map_remove(&namer->object_by_id, naming->removed);
+		}
 		naming_deinit(naming);
 	}
 }

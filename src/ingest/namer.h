@@ -15,7 +15,9 @@ struct naming {
 	VECTOR(struct named_frame) frames;
 	VECTOR(struct code_range) code;
 	VECTOR(struct source_text) sources;
-	struct module *retired; /* is closed with this naming, the last to borrow its texts */
+	/* These are freed with this naming, the last to borrow their texts. */
+	struct module *retired;
+	object_id removed;
 	struct arena arena;
 };
 
@@ -47,6 +49,9 @@ void namer_add_source(struct namer *namer, const struct code_object *method);
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance);
 /* Has a native file closed after the frames so far. Those then earn it no more code. */
 void namer_retire(struct namer *namer, object_id id);
+/* Has an object freed after the frames so far, if it was added. No more may come. */
+void namer_remove_object(struct namer *namer, object_id id);
+bool namer_has_object(const struct namer *namer, object_id id);
 /* Has the frames added since the last call named. Those of one object give one naming. */
 void namer_submit(struct namer *namer);
 

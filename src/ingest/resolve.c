@@ -87,9 +87,10 @@ static struct error *submit_frames(struct resolver *resolver, struct namer *name
 			!part->frames.items[id].depth ||
 			(resolver->is_thorough &&
 			 !object_is_generated(part->objects.items[frame.object].record.kind));
-		if (is_wanted)
-			TRY(add_object(resolver, namer, frame.object, is_added));
-		worklist_add_frame(&worklist, frame, is_wanted);
+		if (!is_wanted)
+			continue;
+		TRY(add_object(resolver, namer, frame.object, is_added));
+		worklist_add_frame(&worklist, id, frame);
 	}
 	for (stack_id id = 1; id < part->stacks.count; id++)
 		worklist_add_stack(&worklist, part->stacks.items[id]);

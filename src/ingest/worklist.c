@@ -4,29 +4,29 @@
 enum {
 	LEAF_ALLOWANCE = 512,
 	CALLER_ALLOWANCE = 16,
-	CALLERS_REWARDED = 256
+	CALLERS_REWARDED = 256,
+	MOST_ALLOWANCE = 1 << 29
 };
 
-static void enlist(struct worklist *list, frame_id id, uint64_t allowance)
+static void enlist(struct worklist *list, uint32_t number, uint32_t allowance)
 {
-	struct listed_frame *frame = &list->frames.items[id - 1];
-	if (!frame->is_wanted)
-		return;
+	struct listed_frame *frame = &list->frames.items[number - 1];
 	if (!frame->is_waiting)
-		vector_push(&list->waiting, id);
+		vector_push(&list->waiting, number);
 	frame->is_waiting = true;
-	frame->allowance += allowance;
+	frame->allowance += frame->allowance < MOST_ALLOWANCE ? allowance : 0;
 }
 
-void worklist_add_frame(struct worklist *list, struct frame frame, bool is_wanted)
+void worklist_add_frame(struct worklist *list, frame_id id, struct frame frame)
 {
-	vector_push(&list->frames,
-		    (struct listed_frame){frame, .is_wanted = is_wanted, .needs_name = true});
+	vector_push(&list->frames, (struct listed_frame){frame, id, .needs_name = true});
 	enlist(list, list->frames.count, 0);
 }
 
 void worklist_add_stack(struct worklist *list, struct stack stack)
 {
+	const struct listed_frame *frame = vector_floor(&list->frames, id, stack.frame);
+	stack.frame = frame && frame->id == stack.frame ? frame - list->frames.items + 1 : 0;
 	if (list->most_stacks && list->stack_count >= list->most_stacks)
 		list->stacks.items[list->stack_count % list->most_stacks] = stack;
 	else
@@ -41,17 +41,19 @@ void worklist_add_event(struct worklist *list, const struct event *event)
 	for (size_t depth = 0; id > forgotten && depth <= CALLERS_REWARDED; depth++) {
 		struct stack stack =
 			list->stacks.items[forgotten ? (id - 1) % list->most_stacks : id - 1];
-		enlist(list, stack.frame, depth ? CALLER_ALLOWANCE : LEAF_ALLOWANCE);
+		if (stack.frame)
+			enlist(list, stack.frame, depth ? CALLER_ALLOWANCE : LEAF_ALLOWANCE);
 		id = stack.callers;
 	}
 }
 
 void worklist_submit(struct worklist *list, struct namer *namer)
 {
-	vector_each(id, &list->waiting) {
-		struct listed_frame *frame = &list->frames.items[*id - 1];
-		namer_add_frame(namer, frame->needs_name ? *id : 0, frame->frame, frame->allowance);
-		*frame = (struct listed_frame){frame->frame, .is_wanted = true};
+	vector_each(number, &list->waiting) {
+		struct listed_frame *frame = &list->frames.items[*number - 1];
+		namer_add_frame(namer, frame->needs_name ? frame->id : 0, frame->frame,
+				frame->allowance);
+		*frame = (struct listed_frame){frame->frame, frame->id};
 	}
 	list->waiting.count = 0;
 	namer_submit(namer);

@@ -101,6 +101,8 @@ struct code_object {
 	/* Of a method. They are stored with its function. */
 	const char *symbol, *source_file;
 	uint32_t line;
+	/* What gives its frames their lines, unless a frame is its line. Not sent. */
+	struct bytes line_table;
 
 	/* Of a compilation of IL. Its `function` is Type::Method, as the runtime tells it. */
 	object_id assembly; /* 0 if there is no file */

@@ -113,8 +113,7 @@ struct runtime_ops {
 	bool does_without_memory; /* where that may not be read; then each read fails */
 	bool survives_fork;
 	bool needs_x86;
-	bool may_rest;	    /* only new code is a reason to read it soon */
-	bool is_of_scripts; /* whose interpreted frames are all from runtime_frame_of_line() */
+	bool may_rest;		   /* only new code is a reason to read it soon */
 	bool does_without_library; /* what it is recognised by is no ELF file */
 	bool is_beside_others;	   /* it then locates only the code that it knows */
 	enum yielding yielding;

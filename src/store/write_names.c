@@ -2,6 +2,11 @@
 #include "store/columns.h"
 #include "store/write.h"
 
+/* Processes may bring new ones without end. Readers take two rows that are alike for one. */
+enum {
+	MOST_REMEMBERED_FUNCTIONS = 1 << 17
+};
+
 static uint32_t intern_file(struct store *store, const char *path)
 {
 	if (!path)
@@ -23,6 +28,10 @@ static uint32_t intern_function(struct store *store, object_id object,
 	put_uleb(&key, function->line);
 	put_cstr(&key, function->name);
 	put_cstr(&key, function->symbol);
+	if (store->functions.keys.count == MOST_REMEMBERED_FUNCTIONS) {
+		store->functions_before += MOST_REMEMBERED_FUNCTIONS;
+		interner_deinit(&store->functions);
+	}
 	bool added;
 	uint32_t id = store->functions_before +
 		      interner_add(&store->functions, buffer_bytes(&key), &added);

@@ -7,7 +7,7 @@ from pathlib import Path
 from support.attune import Attune, Result
 
 FACT, PROCESS, THREAD, OBJECT, FRAME, STACK, SERIES, SUBJECT, EVENT = range(1, 10)
-CODE = 13
+CODE, RETIREMENT = 13, 14
 JIT, INTERPRETED, UNKNOWN, TRUNCATION = 5, 6, 7, 8
 SAMPLE, INTERVAL, COUNTER, MARKER = 1, 2, 3, 4
 HEADER = b"attune capture\n\x01"
@@ -67,8 +67,11 @@ class Capture:
         return self._intern(THREAD, self._intern(PROCESS, process[1], 0, process[0]), *thread[::-1])
 
     def run(self, frames, samples, thread=("main", 10), process=("app", 10), cpu=0):
+        return self._run_stack(self._stack(frames), samples, thread, process, cpu)
+
+    def _run_stack(self, stack, samples, thread, process, cpu):
         series = self._intern(SERIES, SAMPLE, "cpu_time", "CPU time", "ns")
-        owner, stack = self._thread(thread, process), self._stack(frames)
+        owner = self._thread(thread, process)
         for _ in range(samples):
             time = START + self.now * MILLISECOND
             self.stream += encode_record(EVENT, series, time, MILLISECOND, owner, stack, cpu)
@@ -79,6 +82,19 @@ class Capture:
         """Declares a function of that source file."""
         unused = ("", b"", 0, 0, 0, 0, "", "", 0, "")
         self._intern(OBJECT, INTERPRETED, str(file), "work", *unused, str(file), 1)
+
+    def method(self, name):
+        unused = ("", b"", 0, 0, 0, 0, "", "", 0, "")
+        return self._intern(OBJECT, INTERPRETED, "app", name, *unused, "", 1)
+
+    def run_method(self, method, address=0):
+        """One sample."""
+        frame = self._intern(FRAME, method, address, encode_field(method) + encode_field(1))
+        return self._run_stack(self._intern(STACK, 0, frame), 1, ("main", 10), ("app", 10), 0)
+
+    def retire(self, code):
+        self.stream += encode_record(RETIREMENT, code)
+        return self
 
     def event(self, key, flags=1, problem="", share=(0, 0), unit="events"):
         """Declares one. `share` is how long it was enabled, and how long counted."""

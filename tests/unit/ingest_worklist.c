@@ -7,7 +7,7 @@ TEST(only_the_latest_stacks_earn_code)
 {
 	AUTO(worklist) struct worklist list = {.most_stacks = 3};
 	for (stack_id id = 1; id <= 7; id++) {
-		worklist_add_frame(&list, (struct frame){1, {id}}, true);
+		worklist_add_frame(&list, id, (struct frame){1, {id}});
 		worklist_add_stack(&list, (struct stack){id - 1, id});
 	}
 	for (stack_id id = 1; id <= 7; id++)
@@ -18,4 +18,18 @@ TEST(only_the_latest_stacks_earn_code)
 	assert_int_equal(list.stacks.count, 3);
 }
 
-RUN_TESTS(cmocka_unit_test(only_the_latest_stacks_earn_code))
+TEST(frames_that_are_not_listed_earn_nothing_for_their_neighbours)
+{
+	AUTO(worklist) struct worklist list = {0};
+	worklist_add_frame(&list, 2, (struct frame){1, {20}});
+	worklist_add_frame(&list, 4, (struct frame){1, {40}});
+	for (stack_id id = 1; id <= 5; id++)
+		worklist_add_stack(&list, (struct stack){id - 1, id});
+	worklist_add_event(&list, &(struct event){.stack = 5});
+	worklist_add_event(&list, &(struct event){.stack = 2});
+	assert_int_equal(list.frames.items[0].allowance, 16 + 512);
+	assert_int_equal(list.frames.items[1].allowance, 16);
+}
+
+RUN_TESTS(cmocka_unit_test(only_the_latest_stacks_earn_code),
+	  cmocka_unit_test(frames_that_are_not_listed_earn_nothing_for_their_neighbours))

@@ -71,14 +71,17 @@ static struct method *describe(struct vm *vm, struct method found, struct bytes 
 	const struct runtime_host *host = &vm->runtime->host;
 	found.object = host->add_code(
 		host->context,
-		&(struct code_object){.kind = OBJECT_INTERPRETED,
-				      .path = found.class->module,
-				      .function = found.name,
-				      .tier = TIER_INTERPRETED,
-				      .flags = found.class->is_system ? OBJECT_IS_SYSTEM : 0,
-				      .symbol = buffer_text(&name),
-				      .source_file = found.class->source_file,
-				      .line = first_line});
+		&(struct code_object){
+			.kind = OBJECT_INTERPRETED,
+			.path = found.class->module,
+			.function = found.name,
+			.tier = TIER_INTERPRETED,
+			.flags = found.class->is_system ? OBJECT_IS_SYSTEM : 0,
+			.symbol = buffer_text(&name),
+			.source_file = found.class->source_file,
+			.line = first_line,
+			.line_table = bytes_of(found.lines.items,
+					       found.lines.count * sizeof(*found.lines.items))});
 	return arena_copy(&vm->arena, &found, sizeof(found));
 }
 

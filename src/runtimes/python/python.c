@@ -83,7 +83,6 @@ static void python_close(struct runtime *runtime)
 
 const struct runtime_ops python_ops = {
 	.name = "Python",
-	.is_of_scripts = true,
 	.size = sizeof(struct python),
 	.does_without_memory = true,
 	.survives_fork = true,

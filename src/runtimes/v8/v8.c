@@ -92,7 +92,6 @@ static void v8_close(struct runtime *runtime)
 
 const struct runtime_ops v8_ops = {
 	.name = "Node.js",
-	.is_of_scripts = true,
 	.size = sizeof(struct v8),
 	.needs_x86 = true,
 	.yielding = YIELDS_TO_VIRTUAL_MACHINES,
