@@ -72,9 +72,7 @@ static enum MHD_Result follow_route(struct server *server, struct MHD_Connection
 	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &parameters);
 	AUTO_FREE char *body = NULL;
 	size_t size = 0;
-	FILE *out = open_memstream(&body, &size);
-	if (!out)
-		return MHD_NO;
+	FILE *out = must_have(open_memstream(&body, &size));
 	struct error *error = route_follow(route, server, path, &parameters, out);
 	unsigned status = !error		       ? MHD_HTTP_OK
 			  : error->kind == ERROR_USAGE ? MHD_HTTP_BAD_REQUEST

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "engines/perf/attributes.h"
 #include "engines/perf/decode.h"
+#include "engines/perf/members.h"
 #include "engines/perf/pace.h"
 #include "engines/perf/ring.h"
 
@@ -310,7 +311,33 @@ TEST(refused_features_are_not_asked_for)
 	assert_true(!most.exclude_kernel && most.build_id && (most.read_format & PERF_FORMAT_LOST));
 }
 
-RUN_TESTS(cmocka_unit_test(sample_in_user_code), cmocka_unit_test(sample_in_the_kernel),
+static void ignore_task(void *context, const struct task_news *news)
+{
+	(void)context;
+	(void)news;
+}
+
+TEST(ended_members_are_forgotten_unless_they_run_on)
+{
+	enum {
+		PAST_ALL_PIDS = 1 << 22
+	};
+	AUTO(members) struct members members = {0};
+	const struct engine_sink sink = {.task = ignore_task};
+	struct engine_sink filter = members_filter(&members, &sink);
+	for (uint32_t i = 0; i < 3 * LINGERING_MEMBERS; i++) {
+		uint32_t pid = i ? PAST_ALL_PIDS + i : (uint32_t)getpid();
+		filter.task(&members,
+			    &(struct task_news){.change = TASK_EXECUTED, .pid = pid, .tid = pid});
+		filter.task(&members,
+			    &(struct task_news){.change = TASK_ENDED, .pid = pid, .tid = pid});
+	}
+	assert_int_equal(members.pids.count, LINGERING_MEMBERS + 1);
+	assert_true(map_get(&members.pids, getpid()));
+}
+
+RUN_TESTS(cmocka_unit_test(ended_members_are_forgotten_unless_they_run_on),
+	  cmocka_unit_test(sample_in_user_code), cmocka_unit_test(sample_in_the_kernel),
 	  cmocka_unit_test(precise_load_has_its_address_latency_and_source),
 	  cmocka_unit_test(record_cut_short_counts_as_lost),
 	  cmocka_unit_test(mappings_by_inode_and_by_build_id), cmocka_unit_test(news_of_tasks),
