@@ -74,7 +74,7 @@ def test_tables_and_trees_by_thread_are_exact(replay):
         for row in rows
     } == {key: (own[key], samples) for key, samples in total.items()}
 
-    for order in ([], ["--sort", "cpu_time_total"]):
+    for order in ([], ["--sort", "cpu_time_total"], ["--sort", "function"], ["--sort", "tid"]):
         first = result.json("hotspots", *BY_THREAD, *order, "--limit", "30")
         assert first["rows"] == result.rows(*BY_THREAD, *order)[:30]
         assert first["rows_omitted"] == len(rows) - 30

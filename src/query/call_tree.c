@@ -5,7 +5,8 @@
 enum {
 	/* Below this many buckets, the whole tree is built in a tenth of a second or so. */
 	MANY_BUCKETS = 1 << 17,
-	ROOT_SUMS = 1 << 14,
+	DESCENTS_PER_SLOT = 4,
+	DESCENTS_AHEAD = 8,
 	MOST_NODES = 8000000, /* with their rows, about 2 GB */
 };
 
@@ -121,6 +122,12 @@ static void stop_descent(struct builder *builder, const struct descent *descent,
 		tally_add(&builder->tree->tally, descent->node, descent->bucket, is_at_end);
 }
 
+/* 0 for none. */
+static size_t row_limit(const struct query *query)
+{
+	return query->limit ? query->limit + query->trail.count : 0;
+}
+
 /* Each node weighs at least what has passed through it, so the limit cuts no lower than among
  * those. */
 static uint64_t least_weight_for_limit(const struct builder *builder, weight_list *arrived,
@@ -135,8 +142,8 @@ static uint64_t least_weight_for_limit(const struct builder *builder, weight_lis
 		metrics_combine(&selection->profile->metrics, selection->metric,
 				&arrived->items[builder->tree->nodes.items[id].parent],
 				arrived->items[id]);
-	return MAX(builder->least_weight, weight_in_place(arrived->items + 1, arrived->count - 1,
-							  query->limit + query->trail.count));
+	return MAX(builder->least_weight,
+		   weight_in_place(arrived->items + 1, arrived->count - 1, row_limit(query)));
 }
 
 /* Takes every stack as far as `depth`, and keeps those that are wanted beyond it. */
@@ -149,6 +156,8 @@ static void deepen(struct builder *builder, size_t depth)
 	vector_each(descent, &builder->descents) {
 		if (tree->nodes.count > MOST_NODES)
 			return;
+		if (descent + DESCENTS_AHEAD < vector_last(&builder->descents))
+			bucket_read_ahead(selection, descent[DESCENTS_AHEAD].bucket);
 		if (descend(builder, descent, depth))
 			builder->descents.items[kept++] = *descent;
 		else
@@ -176,40 +185,47 @@ static void deepen(struct builder *builder, size_t depth)
 	builder->descents.count = kept;
 }
 
-static uint64_t *root_sum_of(struct builder *builder, uint64_t *sums, const struct bucket *bucket)
-{
-	uint32_t leaf = selection_leaf(builder->selection, bucket, &builder->scratch);
-	return &sums[hash_integer(groups_key(&builder->tree->groups, bucket, leaf)) % ROOT_SUMS];
-}
-
-/* An inverted tree may have a million roots. Those that share a sum are kept or dropped together.
- */
-static uint64_t *add_up_roots(struct builder *builder)
-{
-	uint64_t *sums = must_calloc(ROOT_SUMS, sizeof(*sums));
-	vector_each(bucket, &builder->selection->buckets)
-		*root_sum_of(builder, sums, bucket) += bucket_lead(builder->selection, bucket);
-	return sums;
-}
-
 static void start_descents(struct builder *builder)
 {
 	const struct selection *selection = builder->selection;
-	AUTO_FREE uint64_t *root_sums = builder->from_leaves && builder->skips_thin_nodes &&
-							selection->query->min_percent > 0
-						? add_up_roots(builder)
-						: NULL;
 	vector_each(bucket, &selection->buckets) {
 		uint32_t leaf = selection_leaf(selection, bucket, &builder->scratch);
-		if (!pins_admit_place(selection->profile, selection->query, leaf) ||
-		    (builder->from_leaves && leaves_trail(selection, 0, leaf)))
-			continue;
-		if (!root_sums || is_thick(builder, *root_sum_of(builder, root_sums, bucket),
-					   selection->totals[selection->metric]))
+		if (pins_admit_place(selection->profile, selection->query, leaf) &&
+		    !(builder->from_leaves && leaves_trail(selection, 0, leaf)))
 			vector_push(&builder->descents, (struct descent){bucket});
-		else
-			builder->tree->lacks_thin_nodes = true;
 	}
+}
+
+/*
+ * An inverted tree may have a million roots, so they are first weighed by a hash. No root outweighs
+ * the sum of its slot, and each slot has a root with at least its heaviest stack.
+ */
+static void drop_thin_roots(struct builder *builder)
+{
+	const struct selection *selection = builder->selection;
+	size_t slot_count = 1;
+	while (slot_count * DESCENTS_PER_SLOT < builder->descents.count)
+		slot_count *= 2;
+	AUTO_FREE uint64_t *sums = must_calloc(slot_count, sizeof(*sums));
+	AUTO_FREE uint64_t *heaviest = must_calloc(slot_count, sizeof(*heaviest));
+	AUTO_VECTOR id_list slots = {0}; /* by descent */
+	vector_each(descent, &builder->descents) {
+		uint32_t leaf = selection_leaf(selection, descent->bucket, &builder->scratch);
+		uint64_t root = groups_key(&builder->tree->groups, descent->bucket, leaf);
+		vector_push(&slots, hash_integer(root) & (slot_count - 1));
+	}
+	for (size_t i = 0; i < slots.count; i++) {
+		uint64_t weight = bucket_lead(selection, builder->descents.items[i].bucket);
+		sums[slots.items[i]] += weight;
+		heaviest[slots.items[i]] = MAX(heaviest[slots.items[i]], weight);
+	}
+	builder->least_weight = weight_in_place(heaviest, slot_count, row_limit(selection->query));
+	size_t kept = 0;
+	for (size_t i = 0; i < slots.count; i++)
+		if (is_thick(builder, sums[slots.items[i]], selection->totals[selection->metric]))
+			builder->descents.items[kept++] = builder->descents.items[i];
+	builder->tree->lacks_thin_nodes = kept < slots.count;
+	builder->descents.count = kept;
 }
 
 static bool has_threshold(const struct query *query)
@@ -238,6 +254,8 @@ static bool build(struct call_tree *tree, const struct selection *selection, boo
 				  query->depth ? query->trail.count + query->depth : SIZE_MAX};
 	builder.skips_thin_nodes = skips_thin_nodes;
 	start_descents(&builder);
+	if (from_leaves && skips_thin_nodes)
+		drop_thin_roots(&builder);
 	/* Callers share little, so nearly all of an inverted tree is too thin to be drawn. */
 	bool is_pruned = builder.skips_thin_nodes ||
 			 (has_threshold(query) && from_leaves && query->identifies_rows);

@@ -5,12 +5,13 @@
 
 struct error *view_sort_and_limit(const struct query *query, struct table *table)
 {
-	if (query->sort) {
-		size_t column;
-		TRY(table_sort_column(table, query->sort, &column));
-		table_sort(table, column);
+	if (!query->sort) {
+		table_limit(table, query->limit);
+		return NULL;
 	}
-	table_limit(table, query->limit);
+	size_t column;
+	TRY(table_sort_column(table, query->sort, &column));
+	table_sort_and_limit(table, column, query->limit);
 	return NULL;
 }
 

@@ -115,10 +115,8 @@ static inline __attribute__((always_inline)) void read_ahead(const struct select
 	};
 	if (turn + DISTANCE + DISTANCE >= selection->buckets.count)
 		return;
-	const struct bucket *next = &selection->buckets.items[order[turn + DISTANCE]];
 	__builtin_prefetch(&selection->buckets.items[order[turn + DISTANCE + DISTANCE]]);
-	__builtin_prefetch(next->values);
-	__builtin_prefetch(&selection->profile->stacks.items[next->stack]);
+	bucket_read_ahead(selection, &selection->buckets.items[order[turn + DISTANCE]]);
 }
 
 static void add_up_slice(void *workers, size_t index)

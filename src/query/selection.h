@@ -92,6 +92,14 @@ static inline uint64_t bucket_lead(const struct selection *selection, const stru
 	return bucket->values[selection->metric];
 }
 
+/* For a loop over many. GCC would drop a call that only prefetches. */
+static inline __attribute__((always_inline)) void
+bucket_read_ahead(const struct selection *selection, const struct bucket *bucket)
+{
+	__builtin_prefetch(bucket->values);
+	__builtin_prefetch(&selection->profile->stacks.items[bucket->stack]);
+}
+
 static inline void selection_path(const struct selection *selection, const struct bucket *bucket,
 				  step_list *path)
 {

@@ -56,15 +56,20 @@ void table_add_note(struct table *table, const char *format, ...)
 	vector_push(&table->notes, arena_strdup(&table->arena, note));
 }
 
-static void add_planned_rows(const struct row_plan *plan, size_t first, size_t end,
-			     struct table *to)
+static void read_ahead_of(const struct row_plan *plan, size_t row, size_t end)
 {
 	enum {
 		ROWS_AHEAD = 8
 	};
+	if (plan->read_ahead && row + ROWS_AHEAD < end)
+		plan->read_ahead(plan->source, plan->ids.items[row + ROWS_AHEAD]);
+}
+
+static void add_planned_rows(const struct row_plan *plan, size_t first, size_t end,
+			     struct table *to)
+{
 	for (size_t row = first; row < end; row++) {
-		if (plan->read_ahead && row + ROWS_AHEAD < end)
-			plan->read_ahead(plan->source, plan->ids.items[row + ROWS_AHEAD]);
+		read_ahead_of(plan, row, end);
 		plan->add_row(plan->source, plan->ids.items[row], to);
 	}
 }
@@ -150,6 +155,8 @@ struct sorted_row {
 	size_t row;
 };
 
+typedef VECTOR(struct sorted_row) sorted_rows;
+
 static int by_key(const void *left, const void *right, void *type)
 {
 	const struct sorted_row *a = left, *b = right;
@@ -157,29 +164,57 @@ static int by_key(const void *left, const void *right, void *type)
 		       ?: COMPARE(a->row, b->row);
 }
 
-static void reorder(void *items, size_t size, const struct sorted_row *order, size_t count)
+static void reorder(void *items, size_t size, const sorted_rows *order)
 {
-	AUTO_FREE char *before = must_copy(items, count * size);
-	for (size_t i = 0; i < count; i++)
-		memcpy((char *)items + i * size, before + order[i].row * size, size);
+	AUTO_FREE char *sorted = must_calloc(order->count, size);
+	for (size_t i = 0; i < order->count; i++)
+		memcpy(sorted + i * size, (char *)items + order->items[i].row * size, size);
+	memcpy(items, sorted, order->count * size);
+}
+
+static void keep_first(sorted_rows *order, enum column_type type, size_t count)
+{
+	qsort_r(order->items, order->count, sizeof(*order->items), by_key, &type);
+	order->count = MIN(order->count, count);
+}
+
+static union cell sort_key(struct table *table, size_t row, size_t column)
+{
+	if (!table->plan.source)
+		return table_row(table, row)[column];
+	read_ahead_of(&table->plan, row, table->plan.ids.count);
+	return table_planned_cell(table, table->plan.ids.items[row], column);
+}
+
+void table_sort_and_limit(struct table *table, size_t column, size_t limit)
+{
+	size_t rows = table_row_count(table), wanted = MIN(limit ?: rows, rows);
+	if (rows < 2)
+		return;
+	enum column_type type = table->columns.items[column].type;
+	AUTO_VECTOR sorted_rows order = {0};
+	bool has_enough = false; /* the first `wanted` are in order */
+	for (size_t row = 0; row < rows; row++) {
+		struct sorted_row next = {sort_key(table, row, column), row};
+		if (has_enough && by_key(&next, &order.items[wanted - 1], &type) > 0)
+			continue;
+		vector_push(&order, next);
+		if (order.count == 2 * wanted) {
+			keep_first(&order, type, wanted);
+			has_enough = true;
+		}
+	}
+	keep_first(&order, type, wanted);
+	if (table->plan.source)
+		reorder(table->plan.ids.items, sizeof(uint32_t), &order);
+	else
+		reorder(table->cells.items, table->columns.count * sizeof(union cell), &order);
+	table_limit(table, limit);
 }
 
 void table_sort(struct table *table, size_t column)
 {
-	size_t rows = table_row_count(table);
-	if (rows < 2)
-		return;
-	uint32_t *ids = table->plan.ids.items;
-	AUTO_FREE struct sorted_row *order = must_calloc(rows, sizeof(*order));
-	for (size_t i = 0; i < rows; i++)
-		order[i] = (struct sorted_row){ids ? table_planned_cell(table, ids[i], column)
-						   : table_row(table, i)[column],
-					       i};
-	qsort_r(order, rows, sizeof(*order), by_key, &table->columns.items[column].type);
-	if (ids)
-		reorder(ids, sizeof(*ids), order, rows);
-	else
-		reorder(table->cells.items, table->columns.count * sizeof(union cell), order, rows);
+	table_sort_and_limit(table, column, 0);
 }
 
 void table_limit(struct table *table, size_t limit)

@@ -108,6 +108,8 @@ int table_compare_cells(enum column_type type, union cell a, union cell b);
 /* Stable. */
 void table_sort(struct table *table, size_t column);
 void table_limit(struct table *table, size_t limit);
+/* The same as both, but quicker. */
+void table_sort_and_limit(struct table *table, size_t column, size_t limit);
 
 static inline const union cell *table_row(const struct table *table, size_t row)
 {

@@ -306,13 +306,13 @@ void grid_write_row(const struct grid *grid, size_t row)
 	vector_each(laid, &grid->columns) {
 		const struct column *column = column_of(grid, laid);
 		const char *text = cell_text(grid, row, laid->index, &arena);
-		const char *guide = text_cut(&arena, guide_of(grid, laid, row), 0, laid->width / 2);
-		size_t width = laid->width - MIN(laid->width, text_width(guide));
-		if (text_width(guide_of(grid, laid, row)) + text_width(text) <= laid->width) {
-			guide = guide_of(grid, laid, row);
-			width = laid->width - text_width(guide);
-		} else if (column_is_text(column->type)) {
-			text = fitted(column->type, text, width, &arena);
+		const char *guide = guide_of(grid, laid, row);
+		size_t guide_width = text_width(guide), width = laid->width - guide_width;
+		if (guide_width + text_width(text) > laid->width) {
+			guide = text_cut(&arena, guide, 0, laid->width / 2);
+			width = laid->width - MIN(laid->width, text_width(guide));
+			if (column_is_text(column->type))
+				text = fitted(column->type, text, width, &arena);
 		}
 		put_spaces(&line, gap_before(grid, laid));
 		display_put(grid->display, &line, TONE_DIM, guide);

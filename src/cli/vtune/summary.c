@@ -215,8 +215,7 @@ static void write_waits(struct page *page)
 		table_add_percent(&sheet, waits[id].poor_time, waits[id].time);
 		table_add_real(&sheet, (double)waits[id].count);
 	}
-	table_sort(&sheet, 1);
-	table_limit(&sheet, TOP_ROWS);
+	table_sort_and_limit(&sheet, 1, TOP_ROWS);
 	write_table(page, "Top Waiting Objects", &sheet);
 }
 
