@@ -1,6 +1,7 @@
 """The time and memory of each report on a large result."""
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -25,7 +26,14 @@ REPORTS = (
     "top-down --format json",
     "hotspots --group-by thread,function --format json",
     "bottom-up --format json",
+    "hotspots --group-by thread,function --sort function",
+    "top-down --group-by cpu",
+    "bottom-up --group-by thread --format html",
+    "top-down --group-by thread --format html",
+    "bottom-up --limit 0",
 )
+# Virtual machines differ most in what fresh memory costs, and a report's time goes with that.
+FILL_MEMORY = [sys.executable, "-c", "b'x' * 490_000_000"]
 
 
 def measure_reports(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
@@ -44,5 +52,8 @@ def measure_reports(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
         goals[f"{report} takes under 1 s and 500 MB, and grows no faster than the samples"] = (
             median(seconds) < 1 and median(megabytes) < 500 and median(growth) <= 10
         )
+    fills = [seconds_and_megabytes(FILL_MEMORY) for _ in range(repeats)]
+    seconds, megabytes = ([fill[i] for fill in fills] for i in range(2))
+    rows.append(["Only filling memory", spread(seconds, 2), spread(megabytes, 0), "", ""])
     print_table(rows)
     return goals
