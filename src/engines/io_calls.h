@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/inline.h"
+
 enum io_kind {
 	IO_NONE,
 	IO_PLAIN, /* on its first argument, and with no count of bytes */
@@ -21,8 +23,8 @@ struct io_side {
 	uint64_t read_bytes, written_bytes;
 };
 
-static inline __attribute__((always_inline)) struct io_side
-io_side_of(enum io_kind kind, const uint64_t *arguments, int64_t result, bool is_second)
+static ALWAYS_INLINE struct io_side io_side_of(enum io_kind kind, const uint64_t *arguments,
+					       int64_t result, bool is_second)
 {
 	uint64_t bytes = result > 0 ? result : 0;
 	if (!is_second)

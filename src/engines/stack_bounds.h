@@ -8,9 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/inline.h"
 #include "engines/platform/layout.h"
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 static ALWAYS_INLINE bool read_target(uint32_t tid, uint64_t address, void *out, uint32_t size);
 

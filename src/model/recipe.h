@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/inline.h"
+
 enum {
 	RECIPE_VALUES = 20,
 	RECIPE_FORMS = 4
@@ -37,8 +39,7 @@ struct readings {
 	uint64_t values[RECIPE_VALUES]; /* all 0 if the thread has no recipe */
 };
 
-static inline __attribute__((always_inline)) uint64_t
-pointer_address(const struct pointer_form *form, uint64_t pointer)
+static ALWAYS_INLINE uint64_t pointer_address(const struct pointer_form *form, uint64_t pointer)
 {
 	uint64_t colour = pointer & form->colour_bits;
 	pointer &= ~form->tag_bits;

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/inline.h"
+
 enum script_language {
 	SCRIPT_PYTHON = 1,
 	SCRIPT_V8,
@@ -82,13 +84,12 @@ struct code_description {
 	uint8_t line_bytes[14 << 10]; /* only those that were copied need exist */
 };
 
-static inline __attribute__((always_inline)) uint64_t v8_identity(uint32_t script_id,
-								  uint32_t function_id)
+static ALWAYS_INLINE uint64_t v8_identity(uint32_t script_id, uint32_t function_id)
 {
 	return (uint64_t)script_id << 32 | (uint32_t)(function_id + 1);
 }
 
-static inline __attribute__((always_inline)) bool v8_is_object(uint64_t word)
+static ALWAYS_INLINE bool v8_is_object(uint64_t word)
 {
 	return (word & 7) == 1 && word >> 16 && !(word >> 47);
 }

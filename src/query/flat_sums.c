@@ -1,5 +1,6 @@
 #include "query/flat_sums.h"
 
+#include "base/inline.h"
 #include "base/parallel.h"
 
 enum {
@@ -107,8 +108,8 @@ static void add_bucket(struct worker *worker, const struct bucket *bucket)
 }
 
 /* The buckets may lie far apart. GCC would drop a call that only prefetches. */
-static inline __attribute__((always_inline)) void read_ahead(const struct selection *selection,
-							     const uint32_t *order, size_t turn)
+static ALWAYS_INLINE void read_ahead(const struct selection *selection, const uint32_t *order,
+				     size_t turn)
 {
 	enum {
 		DISTANCE = 4

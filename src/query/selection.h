@@ -1,6 +1,7 @@
 /* The events that a query lets through, added up by stack and context. All views start from one. */
 #pragma once
 
+#include "base/inline.h"
 #include "query/function_set.h"
 #include "query/keys.h"
 #include "query/path.h"
@@ -93,8 +94,8 @@ static inline uint64_t bucket_lead(const struct selection *selection, const stru
 }
 
 /* For a loop over many. GCC would drop a call that only prefetches. */
-static inline __attribute__((always_inline)) void
-bucket_read_ahead(const struct selection *selection, const struct bucket *bucket)
+static ALWAYS_INLINE void bucket_read_ahead(const struct selection *selection,
+					    const struct bucket *bucket)
 {
 	__builtin_prefetch(bucket->values);
 	__builtin_prefetch(&selection->profile->stacks.items[bucket->stack]);

@@ -3,6 +3,8 @@
 #include <endian.h>
 #include <zstd.h>
 
+#include "base/inline.h"
+
 enum {
 	COMPRESSION_LEVEL = 6,
 	LARGEST_CHUNK = 1 << 30,
@@ -94,8 +96,8 @@ static inline uint64_t join_sevens(uint64_t word)
 	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
-static inline __attribute__((always_inline)) void take_values(struct cursor *column, bool is_signed,
-							      size_t count, uint64_t *values)
+static ALWAYS_INLINE void take_values(struct cursor *column, bool is_signed, size_t count,
+				      uint64_t *values)
 {
 	if (!column->bytes.size) {
 		memset(values, 0, count * sizeof(*values));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/inline.h"
 #include "model/snapshot.h"
 
 enum value_status {
@@ -46,14 +47,15 @@ static inline bool stack_copy_lacks_page(const struct stack_copy *stack, uint64_
 	       !stack->has_page[address / STACK_PAGE_SIZE - stack->start.v / STACK_PAGE_SIZE];
 }
 
-static inline struct value frame_state_load(const struct frame_state *state, uint64_t address,
-					    size_t size)
+static ALWAYS_INLINE struct value frame_state_load(const struct frame_state *state,
+						   uint64_t address, size_t size)
 {
 	const struct stack_copy *stack = state->stack;
 	if (!stack_copy_spans(stack, address) && stack->suspended)
 		stack = stack->suspended;
 	struct cursor cursor = cursor_at(stack->bytes, address - stack->start.v);
-	uint64_t value = take_unsigned(&cursor, size);
+	/* Any other size is a call to memcpy. */
+	uint64_t value = size == sizeof(value) ? take_u64(&cursor) : take_unsigned(&cursor, size);
 	if (cursor.failed || (size && (stack_copy_lacks_page(stack, address) ||
 				       stack_copy_lacks_page(stack, address + size - 1))))
 		return (struct value){VALUE_OUTSIDE_COPY, address};

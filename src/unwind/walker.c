@@ -1,5 +1,6 @@
 #include "unwind/walker.h"
 
+#include "base/inline.h"
 #include "unwind/expression.h"
 #include "unwind/guess.h"
 
@@ -8,8 +9,8 @@ enum {
 	MOST_PUSHED_ARGUMENTS = 8,
 };
 
-static struct value load_saved(const struct frame_state *state, const struct recovery *recovery,
-			       struct value slot)
+static ALWAYS_INLINE struct value load_saved(const struct frame_state *state,
+					     const struct recovery *recovery, struct value slot)
 {
 	if (slot.status != VALUE_KNOWN)
 		return slot;
@@ -21,8 +22,8 @@ static struct value load_saved(const struct frame_state *state, const struct rec
 }
 
 /* `cfa` is NULL while it is the CFA itself that is being recovered. */
-static struct value recover(const struct frame_state *state, const struct recovery *recovery,
-			    const uint64_t *cfa)
+static ALWAYS_INLINE struct value recover(const struct frame_state *state,
+					  const struct recovery *recovery, const uint64_t *cfa)
 {
 	struct bytes expression = bytes_of(recovery->expression, recovery->expression_size);
 	struct value from_cfa = cfa ? (struct value){VALUE_KNOWN, *cfa + (uint64_t)recovery->offset}

@@ -3,6 +3,7 @@
 #include "agent/calls/patches.h"
 #include "agent/calls/stubs.h"
 #include "agent/start.h"
+#include "base/inline.h"
 
 enum {
 	DEEPEST_CALL = 1 << 13,
@@ -126,8 +127,8 @@ static void count_in(uint32_t node)
 		node_at(node)->calls++;
 }
 
-static inline __attribute__((always_inline)) uintptr_t
-open_call(struct agent_thread *thread, uintptr_t *slot, uint32_t function, bool is_timed)
+static ALWAYS_INLINE uintptr_t open_call(struct agent_thread *thread, uintptr_t *slot,
+					 uint32_t function, bool is_timed)
 {
 	struct call_state *calls = &thread->calls;
 	bool is_tail_call = stub_at(*slot);

@@ -4,9 +4,8 @@
  */
 #pragma once
 
+#include "base/inline.h"
 #include "model/script_recipe.h"
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum {
 	MOST_SCRIPT_FRAMES = 4096,

@@ -215,9 +215,8 @@ struct code_site bodies_locate(struct bodies *bodies, const struct snapshot *sna
 		vector_push(&bodies->to_list, body);
 	}
 	uint64_t key = pack_pair(body->object, (pc.v - body->header.start) << 1 | is_exact);
-	const struct unwind_rule *rule = map_get_pointer(&bodies->rule_by_place, key)
-						 ?: work_out_rule(bodies, body, pc.v, is_exact);
-	if (rule)
+	const struct unwind_rule *rule = map_get_pointer(&bodies->rule_by_place, key);
+	if (!rule && (rule = work_out_rule(bodies, body, pc.v, is_exact)))
 		map_put_pointer(&bodies->rule_by_place, key, rule);
 	return (struct code_site){{body->object, {pc.v}}, rule, .is_checked = true};
 }

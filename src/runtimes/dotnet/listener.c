@@ -18,6 +18,8 @@ enum {
 	LAST_PATIENCE_MS = 1500,
 	LONGEST_STOP_MS = 10000,
 	READ_SIZE = 256 << 10,
+	SMALL_READ = 4 << 10,
+	GATHERING_MS = 5,
 	LARGEST_BACKLOG = 128 << 20,
 };
 
@@ -41,6 +43,7 @@ struct listener {
 	enum tracing_request request;
 	struct session live, rundown;
 	uint64_t heard_at, stop_asked_at;
+	size_t last_read_size;
 	struct listener_state own_state;
 
 	pthread_mutex_t lock;
@@ -83,7 +86,8 @@ static void receive(struct listener *listener, struct session *session)
 	if (size < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
 	listener->heard_at = clock_now();
-	unread->count += MAX(size, 0);
+	listener->last_read_size = MAX(size, 0);
+	unread->count += listener->last_read_size;
 	if (!session->has_reply) {
 		size_t reply_size = port_read_reply(buffer_bytes(unread), &session->id);
 		buffer_drop_front(unread, reply_size);
@@ -193,16 +197,25 @@ static void run_down(struct listener *listener)
 	publish(listener, &listener->rundown.batch);
 }
 
+/* A runtime sends a batch in many small writes, and each would wake us. */
+static void let_events_gather(struct listener *listener)
+{
+	if (listener->last_read_size < SMALL_READ)
+		poll(&(struct pollfd){listener->doorbell[0], POLLIN}, 1, GATHERING_MS);
+}
+
 static void *listen_to_runtime(void *argument)
 {
 	struct listener *listener = argument;
 	if (port_find(&listener->port, listener->port.pid))
 		begin(listener);
 	while (listener->live.stream >= 0 && (listener->wants_rundown || !listener->wants_stop)) {
-		if (listener->wants_rundown)
+		if (listener->wants_rundown) {
 			run_down(listener);
-		else
+		} else {
+			let_events_gather(listener);
 			pump(listener, -1);
+		}
 	}
 	stop_session(listener, &listener->live);
 	hang_up(&listener->rundown);

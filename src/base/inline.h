@@ -1,0 +1,4 @@
+/* Has no includes, so that BPF programs can use it. */
+#pragma once
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
