@@ -32,7 +32,7 @@ REPORTS = (
     "top-down --group-by thread --format html",
     "bottom-up --limit 0",
 )
-# Virtual machines differ most in what fresh memory costs, and a report's time goes with that.
+# Fresh memory is slow in a virtual machine, and is part of every report's time.
 FILL_MEMORY = [sys.executable, "-c", "b'x' * 490_000_000"]
 
 
