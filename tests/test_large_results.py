@@ -1,4 +1,4 @@
-"""So many threads and stacks that tables go by slices, and trees skip their thin rows."""
+"""So many threads and stacks that tables go by slices, and inverted trees skip their thin rows."""
 
 import csv
 import io
@@ -34,6 +34,12 @@ def shown_nodes(text):
     return [(float(seconds), int(tid), name) for seconds, tid, name in found]
 
 
+def last_words(planted, tree, shown):
+    """Only an inverted tree is too large to count."""
+    nodes = {(tid, stack[: n + 1]) for tid, stack in planted for n in range(len(stack))}
+    return f"… and {len(nodes) - shown:,} more" if tree == "top-down" else "… and more"
+
+
 def test_a_whole_tree_has_every_node_once_in_json_and_csv(replay):
     capture, planted = crowded_capture()
     result, expected = replay(capture), Counter()
@@ -52,11 +58,12 @@ def test_a_whole_tree_has_every_node_once_in_json_and_csv(replay):
 
 @pytest.mark.parametrize("tree, limit", [("top-down", "25"), ("bottom-up", "4")])
 def test_a_limit_alone_keeps_the_heaviest_nodes_of_a_large_tree(replay, tree, limit):
-    result = replay(crowded_capture()[0])
+    capture, planted = crowded_capture()
+    result = replay(capture)
     options = (*BY_THREAD, "--limit", limit, "--depth", "8")
     weight = "cpu_time_total" if tree == "top-down" else "cpu_time"
     text, whole = result.text(tree, *options), result.rows(*options, report=tree)
-    assert len(whole) >= 25 and "… and more" in text
+    assert len(whole) >= 25 and last_words(planted, tree, len(whole)) in text
     assert sorted(seconds for seconds, _, _ in shown_nodes(text)) == pytest.approx(
         sorted(row[weight] for row in whole)
     )
@@ -83,8 +90,40 @@ def test_tables_and_trees_by_thread_are_exact(replay):
     for tree in ("top-down", "bottom-up"):
         text, whole = result.text(tree, *thick), result.rows(*thick, report=tree)
         weight = "cpu_time_total" if tree == "top-down" else "cpu_time"
-        assert len(whole) > 30 and "… and more" in text
+        assert len(whole) > 30 and last_words(planted, tree, len(whole)) in text
         assert shown_nodes(text) == [
             (pytest.approx(row[weight]), row["tid"], row["function"]) for row in whole
         ]
     assert "more" not in result.text("top-down", "--group-by", "thread,module")
+
+
+def test_threads_that_move_among_cpus_are_added_up_by_each(replay):
+    chance, capture, planted = random.Random(2), Capture(), Counter()
+    for _ in range(60_000):
+        tid, cpu, leaf = chance.randrange(100, 108), chance.randrange(6), chance.choice("abcde")
+        samples = chance.randrange(1, 12)
+        capture.run(("main", leaf), samples, ("worker", tid), cpu=cpu)
+        planted[tid, cpu, leaf] += samples
+    result = replay(capture)
+
+    def check(keys, key_of, *filters, admits=lambda *_: True):
+        expected = Counter()
+        for place, samples in planted.items():
+            expected[key_of(*place)] += samples * admits(*place)
+        rows = result.rows("--group-by", ",".join(keys).replace("tid", "thread"), *filters)
+        assert {tuple(x[key] for key in keys): x["samples"] for x in rows if x["samples"]} == +expected
+
+    check(("cpu", "function"), lambda _, cpu, leaf: (cpu, leaf))
+    check(("tid", "cpu", "function"), lambda *place: place)
+    check(("cpu",), lambda _, cpu, __: (cpu,), "--filter", "function=b", admits=lambda *x: x[2] == "b")
+    check(("tid",), lambda tid, *_: (tid,), "--filter", "cpu!=3", admits=lambda *x: x[1] != 3)
+
+
+def test_a_whole_table_in_text_has_every_row_in_line(replay):
+    result = replay(crowded_capture()[0])
+    text = result.text("top-down", *BY_THREAD, "--limit", "0")
+    assert shown_nodes(text) == [
+        (round(row["cpu_time_total"], 3), row["tid"], row["function"])
+        for row in result.rows(*BY_THREAD, report="top-down")
+    ]
+    assert len({line.index("worker") for line in text.splitlines()[1:]}) == 1

@@ -3,8 +3,8 @@
 #include <sanitizer/asan_interface.h>
 
 enum {
-	FIRST_BLOCK_SIZE = 256, /* each imported function has an arena, for one name */
-	LARGEST_BLOCK_SIZE = 1 << 20,
+	FIRST_BLOCK_SIZE = 256,	       /* each imported function has an arena, for one name */
+	LARGEST_BLOCK_SIZE = 16 << 20, /* enough to get huge pages */
 	ALIGNMENT = 8,
 };
 
@@ -61,6 +61,18 @@ char *arena_format(struct arena *arena, const char *format, ...)
 	AUTO_FREE char *text = must_vformat(format, arguments);
 	va_end(arguments);
 	return arena_copy(arena, text, strlen(text));
+}
+
+void arena_absorb(struct arena *arena, struct arena *other)
+{
+	if (!other->newest)
+		return;
+	struct arena_block *oldest = other->newest;
+	while (oldest->older)
+		oldest = oldest->older;
+	oldest->older = arena->newest;
+	*arena = *other;
+	*other = (struct arena){0};
 }
 
 void arena_deinit(struct arena *arena)

@@ -16,6 +16,8 @@ NEVER_NULL void *arena_copy(struct arena *arena, const void *data, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
 struct bytes arena_copy_bytes(struct arena *arena, struct bytes bytes);
 NEVER_NULL char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Takes over all of the other's memory, which stays where it is. */
+void arena_absorb(struct arena *arena, struct arena *other);
 void arena_deinit(struct arena *arena);
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))

@@ -7,16 +7,21 @@ struct __attribute__((packed, aligned(4))) ranked_id {
 	uint32_t id;
 };
 
-static void order_by_byte(const struct ranked_id *from, struct ranked_id *to, size_t count,
-			  unsigned shift)
+enum {
+	DIGIT_BITS = 11,
+	DIGITS = 1 << DIGIT_BITS,
+};
+
+static void order_by_digit(const struct ranked_id *from, struct ranked_id *to, size_t count,
+			   unsigned shift)
 {
-	uint32_t starts[UINT8_MAX + 2] = {0};
+	uint32_t starts[DIGITS + 1] = {0};
 	for (size_t i = 0; i < count; i++)
-		starts[(uint8_t)(from[i].rank >> shift) + 1]++;
-	for (size_t digit = 1; digit <= UINT8_MAX; digit++)
+		starts[(from[i].rank >> shift) % DIGITS + 1]++;
+	for (size_t digit = 1; digit < DIGITS; digit++)
 		starts[digit] += starts[digit - 1];
 	for (size_t i = 0; i < count; i++)
-		to[starts[(uint8_t)(from[i].rank >> shift)]++] = from[i];
+		to[starts[(from[i].rank >> shift) % DIGITS]++] = from[i];
 }
 
 void ids_order_by(id_list *ids, id_ranker *rank_of, const void *context)
@@ -30,11 +35,11 @@ void ids_order_by(id_list *ids, id_ranker *rank_of, const void *context)
 		ordered[i] = (struct ranked_id){rank_of(context, ids->items[i]), ids->items[i]};
 		differing_bits |= ordered[i].rank ^ ordered[0].rank;
 	}
-	for (unsigned shift = 0; shift < 64; shift += 8) {
-		if (!(uint8_t)(differing_bits >> shift))
-			continue;
+	while (differing_bits) {
+		unsigned shift = __builtin_ctzll(differing_bits);
+		differing_bits &= ~((uint64_t)(DIGITS - 1) << shift);
 		struct ranked_id *from = ordered;
-		order_by_byte(from, spare, ids->count, shift);
+		order_by_digit(from, spare, ids->count, shift);
 		ordered = spare;
 		spare = from;
 	}

@@ -70,10 +70,12 @@ static struct error *add_object(struct resolver *resolver, struct namer *namer, 
 	return NULL;
 }
 
-static void add_events(void *worklist, const struct event *events, size_t count)
+static void add_events(void *worklist, const struct event_columns *batch)
 {
-	for (size_t i = 0; i < count; i++)
-		worklist_add_event(worklist, &events[i]);
+	for (size_t i = 0; i < batch->count; i++) {
+		struct event event = event_in_batch(batch, i);
+		worklist_add_event(worklist, &event);
+	}
 }
 
 static struct error *submit_frames(struct resolver *resolver, struct namer *namer)

@@ -1,289 +1,230 @@
 #include "query/call_tree.h"
 
+#include "base/parallel.h"
+#include "query/tree_builder.h"
 #include "query/weights.h"
 
 enum {
 	/* Below this many buckets, the whole tree is built in a tenth of a second or so. */
 	MANY_BUCKETS = 1 << 17,
-	DESCENTS_PER_SLOT = 4,
-	DESCENTS_AHEAD = 8,
-	MOST_NODES = 8000000, /* with their rows, about 2 GB */
 };
 
-/* A stack on its way into the tree. */
-struct descent {
-	const struct bucket *bucket;
-	uint32_t node, steps_done;
+/* Each is written all the time by a thread of its own. */
+struct worker {
+	struct tree_builder builder;
+	size_t bucket_count;
+	id_list thick;	       /* the nodes that may be shown */
+	uint64_t least_weight; /* these two are as of its last turn */
+	bool is_too_large_to_count;
+	char gap_to_next[GAP_BETWEEN_WORKERS];
 };
 
-struct builder {
+struct joining {
 	struct call_tree *tree;
 	const struct selection *selection;
 	bool from_leaves;
-	bool shows_calls; /* a call within one module or file is not a level of a tree of those */
-	size_t depth_limit;
-	bool skips_thin_nodes;
-	uint64_t least_weight; /* below it, a node is known to miss the query's limit */
-	struct map node_by_link;
-	VECTOR(struct descent) descents;
-	const step_list *path; /* of the last descent */
-	step_list scratch;
+	struct bucket_slices slices;
+	struct weight_floor floor;
+	size_t buckets_done;
+	_Atomic bool overflows;
+	struct worker workers[MOST_WORKERS];
 };
 
-static void builder_deinit(struct builder *builder)
+static bool has_limit(const struct query *query)
 {
-	map_deinit(&builder->node_by_link);
-	vector_free(&builder->descents);
-	vector_free(&builder->scratch);
+	return query->limit && !query->search;
 }
 
-/* Most nodes have one child, so only those with more are in the map. */
-static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t group)
+static bool counts_toward_limit(const struct joining *joining, const struct tree_node *node)
 {
-	struct call_tree *tree = builder->tree;
-	struct tree_node *above = &tree->nodes.items[parent];
-	uint32_t recent = above->recent_child;
-	if (recent && tree->nodes.items[recent].group == group)
-		return recent;
-	if (recent && !above->is_forked)
-		map_put(&builder->node_by_link, pack_pair(parent, tree->nodes.items[recent].group),
-			recent);
-	above->is_forked = recent;
-	uint32_t known = recent ? map_get(&builder->node_by_link, pack_pair(parent, group)) : 0;
-	uint32_t node = above->recent_child = known ?: tree->nodes.count;
-	if (known)
-		return known;
-	if (recent)
-		map_put(&builder->node_by_link, pack_pair(parent, group), node);
-	vector_push(&tree->nodes, (struct tree_node){parent, group, above->depth + 1});
-	return node;
+	return !node->parent ||
+	       !call_tree_limits_only_roots(joining->selection->query, joining->from_leaves);
 }
 
-static void vote_for_kind(struct tree_node *node, enum code_kind kind, uint64_t weight)
+static bool can_skip(const struct query *query)
 {
-	if (node->kind == kind) {
-		node->kind_lead += weight;
-	} else if (node->kind_lead > weight) {
-		node->kind_lead -= weight;
-	} else {
-		node->kind = kind;
-		node->kind_lead = weight - node->kind_lead;
+	return tree_has_threshold(query) || has_limit(query);
+}
+
+static bool may_skip_among(const struct query *query, size_t buckets)
+{
+	return can_skip(query) && query->may_skip_counting && buckets > MANY_BUCKETS;
+}
+
+static bool skips_thin_nodes(const struct joining *joining, const struct worker *worker)
+{
+	const struct selection *selection = joining->selection;
+	/* From the roots, only a large slice is quicker without them. */
+	return may_skip_among(selection->query, joining->from_leaves ? selection->buckets.count
+								     : worker->bucket_count) ||
+	       (can_skip(selection->query) && worker->is_too_large_to_count);
+}
+
+static bool misses_threshold(const struct selection *selection, uint64_t weight)
+{
+	return tree_has_threshold(selection->query) &&
+	       percent_of(weight, selection->totals[selection->metric]) <
+		       selection->query->min_percent;
+}
+
+static bool can_skip_slice(const struct selection *selection, struct bucket_slice slice)
+{
+	if (!may_skip_among(selection->query, selection->buckets.count) ||
+	    !tree_has_threshold(selection->query) || selection->query->trail.count)
+		return false;
+	uint64_t weight = 0;
+	for (const uint32_t *index = slice.first; index < slice.end; index++)
+		weight += bucket_lead(selection, &selection->buckets.items[*index]);
+	return misses_threshold(selection, weight);
+}
+
+static bool build(struct worker *worker, struct bucket_slice slice, bool skips)
+{
+	worker->builder.skips_thin_nodes = skips;
+	worker->builder.least_weight = skips ? worker->least_weight : 0;
+	return tree_builder_build(&worker->builder, slice);
+}
+
+/* The limit cuts no lower than within one slice. */
+static void raise_least_weight(const struct joining *joining, struct worker *worker)
+{
+	const struct call_tree *tree = &worker->builder.tree;
+	AUTO(weight_floor) struct weight_floor floor = {joining->floor.place, worker->least_weight};
+	for (uint32_t id = 1; id < tree->nodes.count; id++)
+		if (counts_toward_limit(joining, &tree->nodes.items[id]))
+			weight_floor_add(&floor, tally_amount(&tree->tally, id).total);
+	worker->least_weight = floor.least;
+}
+
+static void find_thick_nodes(const struct joining *joining, struct worker *worker)
+{
+	const struct call_tree *tree = &worker->builder.tree;
+	const struct selection *selection = joining->selection;
+	AUTO_FREE bool *is_thin = must_calloc(tree->nodes.count, sizeof(*is_thin));
+	if (joining->floor.place && !worker->least_weight)
+		raise_least_weight(joining, worker);
+	worker->thick.count = 0;
+	for (uint32_t id = 1; id < tree->nodes.count; id++) {
+		const struct tree_node *node = &tree->nodes.items[id];
+		uint64_t weight = tally_amount(&tree->tally, id).total;
+		is_thin[id] =
+			is_thin[node->parent] ||
+			(weight < worker->least_weight && counts_toward_limit(joining, node)) ||
+			misses_threshold(selection, weight);
+		if (!is_thin[id])
+			vector_push(&worker->thick, id);
 	}
 }
 
-static const step_list *path_of_bucket(struct builder *builder, const struct bucket *bucket)
+static void build_slice(void *context, size_t number, size_t index)
 {
-	const struct selection *selection = builder->selection;
-	if (!selection->query->folds_recursion)
-		return path_after(selection->profile->recent_path, selection->profile,
-				  selection->query, bucket->stack, &builder->scratch);
-	selection_folded_path(selection, bucket, &builder->scratch);
-	return &builder->scratch;
-}
-
-/* Returns whether it stopped at `depth` with steps left. */
-static bool descend(struct builder *builder, struct descent *descent, size_t depth)
-{
-	struct call_tree *tree = builder->tree;
-	const struct selection *selection = builder->selection;
-	const struct bucket *bucket = descent->bucket;
-	const step_list *path = builder->path = path_of_bucket(builder, bucket);
-	for (; descent->steps_done < path->count; descent->steps_done++) {
-		size_t i = descent->steps_done;
-		const struct step *step =
-			&path->items[builder->from_leaves ? path->count - 1 - i : i];
-		if (leaves_trail(selection, i, step->place))
-			return false;
-		uint32_t group = groups_find(&tree->groups, bucket, step->place);
-		if (!builder->shows_calls && group == tree->nodes.items[descent->node].group)
-			continue;
-		if (tree->nodes.items[descent->node].depth == depth)
-			return true;
-		descent->node = child_of(builder, descent->node, group);
-		if (builder->from_leaves)
-			tally_add(&tree->tally, descent->node, bucket, true);
-		vote_for_kind(&tree->nodes.items[descent->node],
-			      step_code_kind(selection->profile, step),
-			      bucket_lead(selection, bucket));
+	struct joining *joining = context;
+	struct worker *worker = &joining->workers[number];
+	if (joining->overflows)
+		return;
+	if (!worker->builder.selection)
+		tree_builder_init(&worker->builder, joining->selection, joining->from_leaves);
+	groups_number_anew(&worker->builder.tree.groups);
+	struct bucket_slice slice = joining->slices.list.items[index];
+	worker->bucket_count = slice.end - slice.first;
+	bool skips_all = can_skip_slice(joining->selection, slice);
+	slice.end = skips_all ? slice.first : slice.end;
+	bool skips = skips_thin_nodes(joining, worker);
+	bool fits = build(worker, slice, skips);
+	if (!fits && !skips && can_skip(joining->selection->query)) {
+		tree_builder_deinit(&worker->builder);
+		tree_builder_init(&worker->builder, joining->selection, joining->from_leaves);
+		fits = build(worker, slice, true);
 	}
-	return false;
+	worker->builder.tree.lacks_thin_nodes |= skips_all;
+	if (!fits)
+		joining->overflows = true;
+	else if (joining->slices.list.count > 1)
+		find_thick_nodes(joining, worker);
 }
 
-static bool is_thick(const struct builder *builder, uint64_t weight, uint64_t base)
+static void copy_thick_nodes(struct joining *joining, const struct worker *worker)
 {
-	return weight >= builder->least_weight &&
-	       percent_of(weight, base) >= builder->selection->query->min_percent;
-}
-
-/* From the roots, the nodes above get theirs once all stacks have stopped. */
-static void stop_descent(struct builder *builder, const struct descent *descent, bool is_at_end)
-{
-	if (!builder->from_leaves)
-		tally_add(&builder->tree->tally, descent->node, descent->bucket, is_at_end);
-}
-
-/* 0 for none. */
-static size_t row_limit(const struct query *query)
-{
-	return query->limit ? query->limit + query->trail.count : 0;
-}
-
-/* Each node weighs at least what has passed through it, so the limit cuts no lower than among
- * those. */
-static uint64_t least_weight_for_limit(const struct builder *builder, weight_list *arrived,
-				       size_t depth)
-{
-	const struct selection *selection = builder->selection;
-	const struct query *query = selection->query;
-	if (!builder->skips_thin_nodes || !query->limit ||
-	    (depth > 1 && call_tree_limits_only_roots(query, builder->from_leaves)))
-		return 0;
-	for (uint32_t id = arrived->count; id-- > 1;)
-		metrics_combine(&selection->profile->metrics, selection->metric,
-				&arrived->items[builder->tree->nodes.items[id].parent],
-				arrived->items[id]);
-	return MAX(builder->least_weight,
-		   weight_in_place(arrived->items + 1, arrived->count - 1, row_limit(query)));
-}
-
-/* Takes every stack as far as `depth`, and keeps those that are wanted beyond it. */
-static void deepen(struct builder *builder, size_t depth)
-{
-	struct call_tree *tree = builder->tree;
-	const struct selection *selection = builder->selection;
-	AUTO_VECTOR weight_list arrived = {0}; /* by node */
-	size_t kept = 0;
-	vector_each(descent, &builder->descents) {
-		if (tree->nodes.count > MOST_NODES)
-			return;
-		if (descent + DESCENTS_AHEAD < vector_last(&builder->descents))
-			bucket_read_ahead(selection, descent[DESCENTS_AHEAD].bucket);
-		if (descend(builder, descent, depth))
-			builder->descents.items[kept++] = *descent;
-		else
-			stop_descent(builder, descent, descent->steps_done == builder->path->count);
-		vector_extend_to(&arrived, tree->nodes.count);
-		metrics_combine(&selection->profile->metrics, selection->metric,
-				&arrived.items[descent->node],
-				bucket_lead(selection, descent->bucket));
-	}
-	builder->descents.count = kept;
-	kept = 0;
-	uint64_t base = call_tree_base(tree);
-	builder->least_weight = least_weight_for_limit(builder, &arrived, depth);
-	vector_each(descent, &builder->descents) {
-		if (depth < builder->depth_limit &&
-		    is_thick(builder, arrived.items[descent->node], base)) {
-			builder->descents.items[kept++] = *descent;
-			continue;
+	struct call_tree *whole = joining->tree;
+	const struct call_tree *part = &worker->builder.tree;
+	AUTO_FREE uint32_t *copies = must_calloc(part->nodes.count, sizeof(*copies));
+	AUTO_FREE uint32_t *groups = must_calloc(part->groups.members.count + 1, sizeof(*groups));
+	vector_each(id, &worker->thick) {
+		struct tree_node node = part->nodes.items[*id];
+		if (counts_toward_limit(joining, &node))
+			weight_floor_add(&joining->floor, tally_amount(&part->tally, *id).total);
+		if (!groups[node.group]) {
+			vector_push(&whole->groups.members,
+				    part->groups.members.items[node.group - 1]);
+			groups[node.group] = whole->groups.members.count;
 		}
-		stop_descent(builder, descent, false);
-		tree->lacks_thin_nodes |= builder->skips_thin_nodes && depth < builder->depth_limit;
-		tree->nodes.items[descent->node].is_cut |=
-			bucket_lead(selection, descent->bucket) > 0;
+		node.parent = copies[node.parent];
+		node.group = groups[node.group];
+		copies[*id] = whole->nodes.count;
+		vector_push(&whole->nodes, node);
+		tally_copy_row(&whole->tally, &part->tally, *id);
 	}
-	builder->descents.count = kept;
+	whole->nodes_left_out += part->nodes.count - 1 - worker->thick.count;
+	whole->lacks_thin_nodes |= part->lacks_thin_nodes;
 }
 
-static void start_descents(struct builder *builder)
+/* The slices so far stand for the rest. */
+static bool heads_for_too_many_nodes(const struct joining *joining)
 {
-	const struct selection *selection = builder->selection;
-	vector_each(bucket, &selection->buckets) {
-		uint32_t leaf = selection_leaf(selection, bucket, &builder->scratch);
-		if (pins_admit_place(selection->profile, selection->query, leaf) &&
-		    !(builder->from_leaves && leaves_trail(selection, 0, leaf)))
-			vector_push(&builder->descents, (struct descent){bucket});
-	}
+	size_t built = joining->tree->nodes.count + joining->tree->nodes_left_out;
+	return built * joining->selection->buckets.count > MOST_TREE_NODES * joining->buckets_done;
 }
 
-/*
- * An inverted tree may have a million roots, so they are first weighed by a hash. No root outweighs
- * the sum of its slot, and each slot has a root with at least its heaviest stack.
- */
-static void drop_thin_roots(struct builder *builder)
+static void join_slice(void *context, size_t number)
 {
-	const struct selection *selection = builder->selection;
-	size_t slot_count = 1;
-	while (slot_count * DESCENTS_PER_SLOT < builder->descents.count)
-		slot_count *= 2;
-	AUTO_FREE uint64_t *sums = must_calloc(slot_count, sizeof(*sums));
-	AUTO_FREE uint64_t *heaviest = must_calloc(slot_count, sizeof(*heaviest));
-	AUTO_VECTOR id_list slots = {0}; /* by descent */
-	vector_each(descent, &builder->descents) {
-		uint32_t leaf = selection_leaf(selection, descent->bucket, &builder->scratch);
-		uint64_t root = groups_key(&builder->tree->groups, descent->bucket, leaf);
-		vector_push(&slots, hash_integer(root) & (slot_count - 1));
+	struct joining *joining = context;
+	struct worker *worker = &joining->workers[number];
+	if (joining->overflows)
+		return;
+	if (joining->slices.list.count == 1) {
+		struct call_tree empty = *joining->tree;
+		*joining->tree = worker->builder.tree;
+		worker->builder.tree = empty;
+		return;
 	}
-	for (size_t i = 0; i < slots.count; i++) {
-		uint64_t weight = bucket_lead(selection, builder->descents.items[i].bucket);
-		sums[slots.items[i]] += weight;
-		heaviest[slots.items[i]] = MAX(heaviest[slots.items[i]], weight);
+	if (joining->tree->nodes.count + worker->thick.count > MOST_TREE_NODES) {
+		joining->overflows = true;
+		return;
 	}
-	builder->least_weight = weight_in_place(heaviest, slot_count, row_limit(selection->query));
-	size_t kept = 0;
-	for (size_t i = 0; i < slots.count; i++)
-		if (is_thick(builder, sums[slots.items[i]], selection->totals[selection->metric]))
-			builder->descents.items[kept++] = builder->descents.items[i];
-	builder->tree->lacks_thin_nodes = kept < slots.count;
-	builder->descents.count = kept;
-}
-
-static bool has_threshold(const struct query *query)
-{
-	return query->min_percent > 0 && !query->search;
-}
-
-/* Near the roots a round costs more than its nodes, and further down the other way round. */
-static size_t next_depth(size_t depth)
-{
-	return depth < 16 ? depth * 4 : depth + depth / 4;
-}
-
-/* Returns whether it fits. */
-static bool build(struct call_tree *tree, const struct selection *selection, bool from_leaves,
-		  bool skips_thin_nodes)
-{
-	*tree = (struct call_tree){.tally = {selection}};
-	groups_init(&tree->groups, selection, true);
-	vector_extend_to(&tree->nodes, 1);
-	const struct query *query = selection->query;
-	AUTO(builder)
-	struct builder builder = {tree, selection, from_leaves,
-				  query_groups_by(&tree->groups.query, KEY_function) ||
-					  query_groups_by(&tree->groups.query, KEY_source_line),
-				  query->depth ? query->trail.count + query->depth : SIZE_MAX};
-	builder.skips_thin_nodes = skips_thin_nodes;
-	start_descents(&builder);
-	if (from_leaves && skips_thin_nodes)
-		drop_thin_roots(&builder);
-	/* Callers share little, so nearly all of an inverted tree is too thin to be drawn. */
-	bool is_pruned = builder.skips_thin_nodes ||
-			 (has_threshold(query) && from_leaves && query->identifies_rows);
-	for (size_t depth = is_pruned ? query->trail.count + 1 : SIZE_MAX; builder.descents.count;
-	     depth = next_depth(depth)) {
-		deepen(&builder, MIN(depth, builder.depth_limit));
-		if (tree->nodes.count > MOST_NODES)
-			return false;
-	}
-	for (uint32_t id = tree->nodes.count; !from_leaves && id-- > 1;)
-		tally_roll_up(&tree->tally, id, tree->nodes.items[id].parent);
-	return true;
+	copy_thick_nodes(joining, worker);
+	joining->buckets_done += worker->bucket_count;
+	worker->least_weight = MAX(worker->least_weight, joining->floor.least);
+	worker->is_too_large_to_count |= joining->from_leaves && heads_for_too_many_nodes(joining);
 }
 
 struct error *call_tree_init(struct call_tree *tree, const struct selection *selection,
 			     bool from_leaves)
 {
 	const struct query *query = selection->query;
-	bool can_skip = has_threshold(query) || (query->limit && !query->search);
-	bool skips =
-		can_skip && query->may_skip_counting && selection->buckets.count > MANY_BUCKETS;
-	if (build(tree, selection, from_leaves, skips))
+	*tree = (struct call_tree){.tally = {selection}};
+	groups_init(&tree->groups, selection, true);
+	vector_extend_to(&tree->nodes, 1);
+	tally_extend_to(&tree->tally, 1);
+	struct joining joining = {tree, selection, from_leaves,
+				  .floor = {has_limit(query) ? call_tree_row_limit(query) : 0}};
+	bucket_slices_init(&joining.slices, &tree->groups);
+	/* Shares are then of the trail's end, which other slices would not know. */
+	if (query->trail.count && joining.slices.list.count) {
+		joining.slices.list.items[0].end = vector_last(&joining.slices.list)->end;
+		joining.slices.list.count = 1;
+	}
+	parallel_in_turn(joining.slices.list.count, build_slice, join_slice, &joining);
+	array_each(worker, joining.workers) {
+		tree_builder_deinit(&worker->builder);
+		vector_free(&worker->thick);
+	}
+	bucket_slices_deinit(&joining.slices);
+	weight_floor_deinit(&joining.floor);
+	if (!joining.overflows)
 		return NULL;
-	call_tree_deinit(tree);
-	if (!skips && can_skip && build(tree, selection, from_leaves, true))
-		return NULL;
-	return error_remedy(error_usage("this tree has over %d million rows", MOST_NODES / 1000000),
-			    "ask for fewer, with --min-percent 0.01, --depth or a filter");
+	return error_remedy(
+		error_usage("this tree has over %d million rows", MOST_TREE_NODES / 1000000),
+		"ask for fewer, with --min-percent 0.01, --depth or a filter");
 }
 
 uint64_t call_tree_base(const struct call_tree *tree)

@@ -8,27 +8,27 @@ enum {
 	SAMPLES_AHEAD = 8,
 };
 
-/* The next sample of a list is mostly like the last. */
-struct list_end {
-	struct sample_trait trait;
-	uint32_t index_after; /* the trait's + 1; 0 while the list is empty */
+/* The room in a list for the samples of one share of a part's events. */
+struct piece {
+	struct sample *first;
+	size_t size, filled;
+	struct sample_trait last_trait; /* the next sample mostly has it too */
+	uint32_t last_index;
 };
 
 struct indexer {
 	const struct profile *profile;
 	struct event_index *index;
 	uint32_t part, tracks_before;
-	VECTOR(sample_list) lists; /* for each metric, one a thread of the part */
+	VECTOR(struct piece) pieces; /* for each metric, one a thread of the part */
 	struct interner traits;
-	VECTOR(struct list_end) ends;
 	uint32_t recent_traits[RECENT_TRAITS]; /* indexes + 1 */
 };
 
 static void indexer_deinit(struct indexer *indexer)
 {
 	interner_deinit(&indexer->traits);
-	vector_free(&indexer->ends);
-	vector_free(&indexer->lists);
+	vector_free(&indexer->pieces);
 }
 
 static uint32_t index_of_trait(struct indexer *indexer, struct sample_trait trait)
@@ -52,18 +52,22 @@ static size_t list_of(const struct profile *profile, uint32_t metric, thread_id 
 	return metric * profile->threads.count + thread;
 }
 
-static inline void add_sample(struct indexer *indexer, size_t list, struct sample sample,
+static inline void add_sample(struct indexer *indexer, struct piece *piece, struct sample sample,
 			      struct sample_trait trait)
 {
-	struct list_end *end = &indexer->ends.items[list];
-	const struct sample_trait *last = &end->trait;
+	if (piece->filled == piece->size)
+		return;
+	const struct sample_trait *last = &piece->last_trait;
 	/* Field by field, since a load that spans two fresh stores has to wait for both. */
-	if (!end->index_after || last->value != trait.value || last->cpu != trait.cpu ||
-	    last->subject != trait.subject)
-		*end = (struct list_end){trait, index_of_trait(indexer, trait) + 1};
-	sample.trait = end->index_after - 1;
+	if (!piece->filled || last->value != trait.value || last->cpu != trait.cpu ||
+	    last->subject != trait.subject) {
+		piece->last_trait = trait;
+		piece->last_index = index_of_trait(indexer, trait);
+	}
+	sample.trait = piece->last_index;
+	piece->first[piece->filled++] = sample;
 	/* The processor follows a few lists by itself, but not one a thread. */
-	__builtin_prefetch(vector_push(&indexer->lists.items[list], sample) + SAMPLES_AHEAD, 1);
+	__builtin_prefetch(piece->first + piece->filled + SAMPLES_AHEAD, 1);
 }
 
 static inline uint64_t scaled(const struct series *series, uint64_t value)
@@ -74,35 +78,43 @@ static inline uint64_t scaled(const struct series *series, uint64_t value)
 		       : value;
 }
 
-static void add_events(void *context, const struct event *events, size_t count)
+/* The timeline puts the pieces of waits together. `metric` is an index + 1, or 0. */
+static inline bool is_indexed(const struct profile *profile, const struct series *series,
+			      uint32_t metric)
+{
+	return metric - 1 == KNOWN_cpu_time ||
+	       (metric - 1 >= profile->metrics.known_count && !series->problem);
+}
+
+static void add_events(void *context, const struct event_columns *batch)
 {
 	struct indexer *indexer = context;
 	const struct profile *profile = indexer->profile;
 	struct event_index *index = indexer->index;
 	const struct profile_part *part = &profile->parts.items[indexer->part];
 	uint64_t offset = part->part->facts[FACT_clock_offset].number;
-	for (const struct event *event = events; event < events + count; event++) {
-		struct track *track = &index->tracks.items[indexer->tracks_before + event->series];
-		uint32_t metric = track->metric - 1;
-		/* The timeline puts the pieces of waits together. */
-		if (metric != KNOWN_cpu_time &&
-		    (metric < profile->metrics.known_count || track->series->problem))
+	for (size_t i = 0; i < batch->count; i++) {
+		struct event event = event_in_batch(batch, i);
+		struct track *track = &index->tracks.items[indexer->tracks_before + event.series];
+		if (!is_indexed(profile, track->series, track->metric))
 			continue;
-		thread_id thread = part_thread(part, event->thread);
-		stack_id stack = part_stack(part, event->stack);
-		subject_id subject = part->subjects[event->subject];
-		if (track->metric && !event->duration) {
-			add_sample(indexer, metric * part->part->threads.count + event->thread,
-				   (struct sample){event->time + offset, stack},
-				   (struct sample_trait){scaled(track->series, event->value),
-							 indexer->part, subject, event->cpu,
+		thread_id thread = part_thread(part, event.thread);
+		stack_id stack = part_stack(part, event.stack);
+		subject_id subject = part->subjects[event.subject];
+		if (track->metric && !event.duration) {
+			size_t piece =
+				(track->metric - 1) * part->part->threads.count + event.thread;
+			add_sample(indexer, &indexer->pieces.items[piece],
+				   (struct sample){event.time + offset, stack},
+				   (struct sample_trait){scaled(track->series, event.value),
+							 indexer->part, subject, event.cpu,
 							 profile->threads.items[thread].role});
 		} else {
 			vector_push(&track->events,
-				    (struct event){event->time + offset, event->duration,
-						   event->value, event->series, thread, stack,
-						   subject, event->cpu, event->flags,
-						   .delay = event->delay, .lead = event->lead});
+				    (struct event){event.time + offset, event.duration, event.value,
+						   event.series, thread, stack, subject, event.cpu,
+						   event.flags, .delay = event.delay,
+						   .lead = event.lead});
 		}
 	}
 }
@@ -127,39 +139,6 @@ static bool is_in_order(const sample_list *samples)
 	return true;
 }
 
-/* The first share of a part's events goes to the profile's index, and each other to its own. */
-struct shares {
-	struct indexer indexers[MOST_WORKERS];
-	struct event_index indexes[MOST_WORKERS];
-	VECTOR(uint32_t) traits[MOST_WORKERS]; /* the profile's, by the share's */
-	size_t count;
-};
-
-static void join_list(void *context, size_t list)
-{
-	struct shares *shares = context;
-	const struct indexer *first = &shares->indexers[0];
-	const struct profile_part *part = &first->profile->parts.items[first->part];
-	size_t threads = part->part->threads.count;
-	sample_list *whole = &first->index->samples.items[list_of(
-		first->profile, list / threads, part_thread(part, list % threads))];
-	for (size_t share = 0; share < shares->count; share++) {
-		sample_list *piece = &shares->indexers[share].lists.items[list];
-		if (!piece->count)
-			continue;
-		if (!share && !whole->items) {
-			*whole = *piece;
-			continue;
-		}
-		vector_reserve(whole, whole->count + piece->count);
-		vector_each(sample, piece)
-			whole->items[whole->count++] = (struct sample){
-				sample->time, sample->stack,
-				share ? shares->traits[share].items[sample->trait] : sample->trait};
-		vector_free(piece);
-	}
-}
-
 static void order_list(void *index, size_t list)
 {
 	sample_list *samples = &((struct event_index *)index)->samples.items[list];
@@ -167,13 +146,94 @@ static void order_list(void *index, size_t list)
 		vector_sort(samples, samples_by_time);
 }
 
+/* The first share's traits and tracks go to the profile's index, and each other's to its own. */
+struct shares {
+	struct indexer indexers[MOST_WORKERS];
+	struct event_index indexes[MOST_WORKERS];
+	VECTOR(uint32_t) traits[MOST_WORKERS]; /* the profile's, by the share's */
+	size_t count;
+	VECTOR(size_t) sizes; /* of the pieces: by part, then by share */
+	size_t sizes_used;
+};
+
+static size_t piece_count(const struct profile *profile, const struct profile_part *part)
+{
+	return profile->metrics.named_count * part->part->threads.count;
+}
+
+static sample_list *list_of_piece(struct profile *profile, const struct profile_part *part,
+				  size_t piece)
+{
+	size_t threads = part->part->threads.count;
+	return &profile->events.samples.items[list_of(profile, piece / threads,
+						      part_thread(part, piece % threads))];
+}
+
+static struct error *count_part(struct shares *shares, struct profile *profile,
+				const struct profile_part *part)
+{
+	AUTO(arena) struct arena arena = {0};
+	size_t threads = part->part->threads.count, *counts[MOST_WORKERS];
+	for (size_t share = 0; share < shares->count; share++)
+		counts[share] = ARENA_NEW(&arena, size_t, part->part->series.count * threads);
+	TRY(part_count_instants(part->part, counts, shares->count));
+	for (size_t share = 0; share < shares->count; share++) {
+		size_t before = shares->sizes.count;
+		vector_extend_to(&shares->sizes, before + piece_count(profile, part));
+		for (series_id id = 1; id < part->part->series.count; id++) {
+			uint32_t metric = part->metric_by_series[id];
+			if (!metric || !is_indexed(profile, &part->part->series.items[id], metric))
+				continue;
+			for (thread_id thread = 0; thread < threads; thread++) {
+				size_t piece = (metric - 1) * threads + thread,
+				       count = counts[share][id * threads + thread];
+				shares->sizes.items[before + piece] += count;
+				list_of_piece(profile, part, piece)->count += count;
+			}
+		}
+	}
+	return NULL;
+}
+
+/* Counting first takes less time than growing and joining the lists would. Leaves them empty. */
+static struct error *make_room(struct shares *shares, struct profile *profile)
+{
+	struct event_index *index = &profile->events;
+	vector_extend_to(&index->samples, profile->metrics.named_count * profile->threads.count);
+	vector_each(part, &profile->parts)
+		TRY(count_part(shares, profile, part));
+	size_t total = 0;
+	vector_each(list, &index->samples)
+		total += list->count;
+	struct sample *room = index->all_samples = must_calloc(total, sizeof(*room));
+	vector_each(list, &index->samples) {
+		list->items = room;
+		room += list->count;
+		list->count = 0;
+	}
+	return NULL;
+}
+
+static void renumber_traits(void *context, size_t index)
+{
+	const struct shares *shares = context;
+	for (size_t share = 1; share < shares->count; share++) {
+		const struct piece *piece = &shares->indexers[share].pieces.items[index];
+		for (struct sample *sample = piece->first; sample < piece->first + piece->filled;
+		     sample++)
+			sample->trait = shares->traits[share].items[sample->trait];
+	}
+}
+
 static void join_shares(struct shares *shares)
 {
 	struct indexer *first = &shares->indexers[0];
+	bool are_renumbered = false;
 	for (size_t share = 1; share < shares->count; share++) {
 		const struct event_index *index = &shares->indexes[share];
 		vector_each(trait, &index->traits)
 			vector_push(&shares->traits[share], index_of_trait(first, *trait));
+		are_renumbered |= index->traits.count;
 		for (size_t track = 0; track < index->tracks.count; track++)
 			vector_each(event, &index->tracks.items[track].events)
 				vector_push(
@@ -181,7 +241,7 @@ static void join_shares(struct shares *shares)
 						 .events,
 					*event);
 	}
-	parallel_each(first->lists.count, join_list, shares);
+	parallel_each(are_renumbered ? first->pieces.count : 0, renumber_traits, shares);
 	for (size_t share = 1; share < shares->count; share++) {
 		indexer_deinit(&shares->indexers[share]);
 		event_index_deinit(&shares->indexes[share]);
@@ -189,20 +249,23 @@ static void join_shares(struct shares *shares)
 	}
 }
 
-static struct error *read_part(struct shares *shares, uint32_t index)
+static struct error *read_part(struct shares *shares, struct profile *profile, uint32_t index)
 {
-	struct indexer *first = &shares->indexers[0];
-	const struct profile_part *part = &first->profile->parts.items[index];
+	const struct profile_part *part = &profile->parts.items[index];
 	struct event_sink sinks[MOST_WORKERS];
 	for (size_t share = 0; share < shares->count; share++) {
 		struct indexer *indexer = &shares->indexers[share];
 		if (share)
-			*indexer = (struct indexer){first->profile, &shares->indexes[share]};
+			*indexer = (struct indexer){profile, &shares->indexes[share]};
 		indexer->part = index;
-		indexer->ends.count = indexer->lists.count = 0;
-		size_t lists = first->profile->metrics.named_count * part->part->threads.count;
-		vector_extend_to(&indexer->ends, lists);
-		vector_extend_to(&indexer->lists, lists);
+		indexer->pieces.count = 0;
+		for (size_t piece = 0; piece < piece_count(profile, part); piece++) {
+			sample_list *list = list_of_piece(profile, part, piece);
+			size_t size = shares->sizes.items[shares->sizes_used++];
+			vector_push(&indexer->pieces,
+				    (struct piece){list->items + list->count, size});
+			list->count += size;
+		}
 		indexer->tracks_before = indexer->index->tracks.count;
 		vector_each(series, &part->part->series)
 			vector_push(
@@ -218,18 +281,19 @@ static struct error *read_part(struct shares *shares, uint32_t index)
 struct error *event_index_read(struct profile *profile)
 {
 	struct event_index *index = &profile->events;
-	vector_extend_to(&index->samples, profile->metrics.named_count * profile->threads.count);
 	AUTO_FREE struct shares *shares = must_calloc(1, sizeof(*shares));
 	shares->count = parallel_width();
 	shares->indexers[0] = (struct indexer){profile, index};
-	struct error *error = NULL;
+	struct error *error = make_room(shares, profile);
 	for (uint32_t part = 0; part < profile->parts.count && !error; part++)
-		error = read_part(shares, part);
+		error = read_part(shares, profile, part);
 	indexer_deinit(&shares->indexers[0]);
+	vector_free(&shares->sizes);
+	TRY(error);
 	parallel_each(index->samples.count, order_list, index);
 	vector_each(track, &index->tracks)
 		vector_sort(&track->events, events_by_time);
-	return error;
+	return NULL;
 }
 
 void event_index_assign_roles(struct profile *profile)
@@ -252,13 +316,13 @@ void event_index_assign_roles(struct profile *profile)
 
 void event_index_deinit(struct event_index *index)
 {
-	vector_each(samples, &index->samples)
-		vector_free(samples);
+	free(index->all_samples);
 	vector_each(track, &index->tracks)
 		vector_free(&track->events);
 	vector_free(&index->samples);
 	vector_free(&index->traits);
 	vector_free(&index->tracks);
+	index->all_samples = NULL;
 }
 
 static const struct sample *first_from(const sample_list *samples, uint64_t instant)

@@ -22,7 +22,10 @@ struct sample {
 	uint32_t trait; /* an index */
 };
 
-typedef VECTOR(struct sample) sample_list;
+typedef struct {
+	struct sample *items;
+	size_t count;
+} sample_list;
 
 /* The events of one series that are no samples. */
 struct track {
@@ -33,6 +36,7 @@ struct track {
 };
 
 struct event_index {
+	struct sample *all_samples;
 	VECTOR(sample_list) samples; /* for each metric, one a thread */
 	VECTOR(struct sample_trait) traits;
 	VECTOR(struct track) tracks;

@@ -67,18 +67,15 @@ static void add_row(const void *source, uint32_t id, struct table *table)
 static void read_ahead(const void *source, uint32_t id)
 {
 	const struct flat_rows *rows = source;
-	size_t width = 2 * rows->tally.selection->profile->metrics.count;
 	__builtin_prefetch(&rows->groups.members.items[id - 1]);
-	__builtin_prefetch(&rows->tally.rows.items[id]);
-	__builtin_prefetch(&rows->tally.amounts.items[id * width]);
-	__builtin_prefetch(&rows->tally.amounts.items[(id + 1) * width - 1]);
+	tally_read_ahead(&rows->tally, id);
 }
 
 struct row_chooser {
 	struct table *table;
 	bool shows_tiers, by_total;
-	const char *other_order; /* the key to sort by, if it is not the leading metric */
-	uint64_t least;
+	size_t other_order; /* the column to sort by; NO_COLUMN if that is of the leading metric */
+	struct weight_floor floor;
 };
 
 static void keep_row(const struct row_chooser *chooser, const struct flat_slice *slice,
@@ -96,6 +93,20 @@ static void keep_row(const struct row_chooser *chooser, const struct flat_slice 
 					   &table->arena));
 }
 
+static void order_and_limit(const struct row_chooser *chooser)
+{
+	struct table *table = chooser->table;
+	const struct tally *tally = &((struct flat_rows *)table->plan.source)->tally;
+	ids_order_by(&table->plan.ids, chooser->by_total ? tally_rank_by_self : tally_rank_by_total,
+		     tally);
+	ids_order_by(&table->plan.ids, chooser->by_total ? tally_rank_by_total : tally_rank_by_self,
+		     tally);
+	if (chooser->other_order == NO_COLUMN)
+		table_limit(table, tally->selection->query->limit);
+	else
+		table_sort_and_limit(table, chooser->other_order, tally->selection->query->limit);
+}
+
 static void choose_rows(void *context, const struct flat_slice *slice)
 {
 	struct row_chooser *chooser = context;
@@ -111,23 +122,24 @@ static void choose_rows(void *context, const struct flat_slice *slice)
 			continue;
 		struct amount amounts = tally_amount(tally, group);
 		uint64_t amount = chooser->by_total ? amounts.total : amounts.self;
-		if (amount < chooser->least ||
+		if (amount < chooser->floor.least ||
 		    percent_of(amount, selection->totals[selection->metric]) < query->min_percent) {
 			table->rows_omitted++;
 			continue;
 		}
 		vector_push(&candidates, group);
 		vector_push(&weights, amount);
+		weight_floor_add(&chooser->floor, amount);
 	}
 	/* Keeping those that cannot be among the first `limit` would double the memory. */
-	if (!chooser->other_order)
-		chooser->least = MAX(chooser->least,
-				     weight_in_place(weights.items, weights.count, query->limit));
 	for (size_t i = 0; i < candidates.count; i++)
-		if (weights.items[i] >= chooser->least)
+		if (weights.items[i] >= chooser->floor.least)
 			keep_row(chooser, slice, candidates.items[i]);
 		else
 			table->rows_omitted++;
+	/* While they are in the cache. */
+	if (query->limit && table->plan.ids.count / 2 > query->limit)
+		order_and_limit(chooser);
 }
 
 struct error *view_flat(const struct selection *selection, struct table *table)
@@ -156,18 +168,19 @@ struct error *view_flat(const struct selection *selection, struct table *table)
 	size_t total = table->lead + 2;
 	table->columns.items[total - 1].is_hidden = table->columns.items[total].is_hidden =
 		!has_calls;
-	size_t sort = query->sort ? table_find_column(table, query->sort) : table->lead - 1;
-	bool by_total = sort == total - 1;
-	struct row_chooser chooser = {table, shows_tiers, by_total,
-				      by_total || sort == table->lead - 1 ? NULL : query->sort};
+	size_t sort = table->lead - 1;
+	if (query->sort)
+		TRY(table_sort_column(table, query->sort, &sort));
+	bool by_total = sort == total - 1, by_weight = by_total || sort == table->lead - 1;
+	struct row_chooser chooser = {table,
+				      shows_tiers,
+				      by_total,
+				      by_weight ? NO_COLUMN : sort,
+				      {by_weight ? query->limit : 0}};
 	flat_sums_each(selection, shows_tiers, (struct flat_sink){&chooser, choose_rows});
-	ids_order_by(&table->plan.ids, by_total ? tally_rank_by_self : tally_rank_by_total,
-		     &rows->tally);
-	ids_order_by(&table->plan.ids, by_total ? tally_rank_by_total : tally_rank_by_self,
-		     &rows->tally);
+	weight_floor_deinit(&chooser.floor);
+	order_and_limit(&chooser);
 	table->lead = by_total ? total : table->lead;
-	TRY(view_sort_and_limit(&(struct query){.sort = chooser.other_order, .limit = query->limit},
-				table));
 	if (!query->accepts_plan)
 		table_make_rows(table);
 	return NULL;

@@ -1,7 +1,4 @@
-/*
- * Adds up the rows of a flat table, a slice at a time. Rows of different contexts have nothing in
- * common, so each slice stays in the cache and has a CPU to itself.
- */
+/* Adds up the rows of a flat table, a slice at a time. */
 #pragma once
 
 #include "query/groups.h"
@@ -15,7 +12,7 @@ struct flat_slice {
 
 struct flat_sink {
 	void *context;
-	/* On the caller's thread, in an order that does not depend on the number of CPUs. */
+	/* One at a time, in an order that does not depend on the number of CPUs. */
 	void (*accept)(void *context, const struct flat_slice *slice);
 };
 

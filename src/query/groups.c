@@ -25,6 +25,8 @@ static void classes_deinit(struct classes *classes)
 void groups_number_anew(struct groups *groups)
 {
 	groups->members.count = 0;
+	while (groups->forgotten_classes < groups->by_classes.count)
+		map_deinit(&groups->by_classes.items[groups->forgotten_classes++]);
 }
 
 void groups_deinit(struct groups *groups)
@@ -68,15 +70,9 @@ static uint32_t class_of(struct groups *groups, struct group_member member, bool
 	return *class;
 }
 
-uint32_t groups_class_of_context(struct groups *groups, uint32_t context)
+uint32_t groups_classify_context(struct groups *groups, uint32_t context)
 {
 	return class_of(groups, (struct group_member){.context = context}, false);
-}
-
-uint64_t groups_key(struct groups *groups, const struct bucket *bucket, uint32_t place)
-{
-	struct group_member member = {place, bucket->context};
-	return pack_pair(class_of(groups, member, false), class_of(groups, member, true));
 }
 
 uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place)

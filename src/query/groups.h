@@ -26,6 +26,7 @@ struct groups {
 	VECTOR(struct recent_group) recent; /* by the class of the place */
 	/* By the class of the context and then that of the place, so that each stays in cache. */
 	VECTOR(struct map) by_classes;
+	size_t forgotten_classes;  /* of contexts */
 	bool has_contexts_in_turn; /* a class of them never comes again, so `recent` suffices */
 	bool has_context_key;
 };
@@ -34,13 +35,16 @@ struct groups {
 void groups_init(struct groups *groups, const struct selection *selection, bool needs_code);
 void groups_deinit(struct groups *groups);
 
-/* Forgets the groups so far, between two classes of contexts that come in turn. */
+/* Forgets the groups so far. Their classes of contexts must not come again. */
 void groups_number_anew(struct groups *groups);
 
-uint32_t groups_class_of_context(struct groups *groups, uint32_t context);
-/* Equal for those of one group, which is not made. */
-uint64_t groups_key(struct groups *groups, const struct bucket *bucket, uint32_t place);
+uint32_t groups_classify_context(struct groups *groups, uint32_t context);
 uint32_t groups_look_up(struct groups *groups, const struct bucket *bucket, uint32_t place);
+
+static inline uint32_t groups_class_of_context(struct groups *groups, uint32_t context)
+{
+	return groups->of_contexts.by_index[context] ?: groups_classify_context(groups, context);
+}
 
 static inline uint32_t groups_find(struct groups *groups, const struct bucket *bucket,
 				   uint32_t place)

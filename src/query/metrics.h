@@ -96,16 +96,26 @@ static inline void metrics_combine(const struct metrics *metrics, uint32_t metri
 	*sum = metric_adds_up(metrics, metric) ? *sum + value : MAX(*sum, value);
 }
 
+/* In pairs, which the compiler takes at once. */
+static inline void amounts_add(uint64_t *restrict sums, const uint64_t *restrict values,
+			       size_t count)
+{
+	for (size_t i = 0; i + 1 < count; i += 2) {
+		sums[i] += values[i];
+		sums[i + 1] += values[i + 1];
+	}
+	if (count % 2)
+		sums[count - 1] += values[count - 1];
+}
+
 /* Both are by metric. */
 static inline void metrics_combine_all(const struct metrics *metrics, uint64_t *restrict sums,
 				       const uint64_t *restrict values)
 {
-	size_t count = metrics->count;
 	uint64_t surplus = metrics_have(metrics, KNOWN_longest_wait)
 				   ? MIN(sums[KNOWN_longest_wait], values[KNOWN_longest_wait])
 				   : 0;
-	for (size_t i = 0; i < count; i++)
-		sums[i] += values[i];
+	amounts_add(sums, values, metrics->count);
 	if (surplus)
 		sums[KNOWN_longest_wait] -= surplus;
 }

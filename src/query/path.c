@@ -137,21 +137,31 @@ const step_list *path_after(struct recent_path *recent, const struct profile *pr
 	return scratch;
 }
 
+const step_list *folded_path_after(struct recent_path *recent, const struct profile *profile,
+				   const struct query *query, stack_id stack, step_list *scratch)
+{
+	if (!query->folds_recursion)
+		return path_after(recent, profile, query, stack, scratch);
+	copy_shown_steps(profile, query, all_steps(recent, profile, stack), scratch);
+	path_fold_recursion(profile, scratch);
+	recent->shared = 0;
+	return scratch;
+}
+
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path)
 {
 	copy_shown_steps(profile, query, all_steps(profile->recent_path, profile, stack), path);
 }
 
-uint32_t leaf_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
-		       step_list *scratch)
+uint32_t leaf_of_stack(struct recent_path *recent, const struct profile *profile,
+		       const struct query *query, stack_id stack, step_list *scratch)
 {
 	if (stack && !hides_more_than_inlining(profile, query)) {
 		const struct profile_stack *leaf = &profile->stacks.items[stack];
 		return leaf->first_place + (query->hides_inlined ? 0 : leaf->depth - 1);
 	}
-	path_of_stack(profile, query, stack, scratch);
-	return vector_last(scratch)->place;
+	return vector_last(path_after(recent, profile, query, stack, scratch))->place;
 }
 
 void path_fold_recursion(const struct profile *profile, step_list *path)

@@ -24,11 +24,14 @@ void recent_path_deinit(struct recent_path *recent);
 /* With a `recent` of its own, any thread may call it. The path lies in that, or in `scratch`. */
 const step_list *path_after(struct recent_path *recent, const struct profile *profile,
 			    const struct query *query, stack_id stack, step_list *scratch);
+/* The same, with recursion folded if the query asks for that. */
+const step_list *folded_path_after(struct recent_path *recent, const struct profile *profile,
+				   const struct query *query, stack_id stack, step_list *scratch);
 void path_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
 		   step_list *path);
 /* The place of its last step. `scratch` is left with any contents. */
-uint32_t leaf_of_stack(const struct profile *profile, const struct query *query, stack_id stack,
-		       step_list *scratch);
+uint32_t leaf_of_stack(struct recent_path *recent, const struct profile *profile,
+		       const struct query *query, stack_id stack, step_list *scratch);
 /* Where a function comes again, drops the steps since it first came. The last step stays. */
 void path_fold_recursion(const struct profile *profile, step_list *path);
 

@@ -85,7 +85,7 @@ static struct error *choose_metric(struct selection *selection)
 static void order_buckets(struct selection *selection)
 {
 	const struct profile *profile = selection->profile;
-	size_t first = selection->ordered_by_thread;
+	size_t first = selection->ordered_by_context;
 	if (first == selection->buckets.count)
 		return;
 	AUTO_VECTOR typeof(selection->buckets) rest = {.count = selection->buckets.count - first};

@@ -20,7 +20,7 @@ struct selection {
 	const struct query *query;
 	VECTOR(struct context) contexts;
 	VECTOR(struct bucket) buckets; /* in the order of the tree of stacks */
-	size_t ordered_by_thread;      /* so many come first, a thread at a time */
+	size_t ordered_by_context;     /* so many come first, a context at a time */
 	uint64_t *totals;	       /* by metric */
 	struct thread_share *threads;  /* by id; NULL unless the query counts threads */
 	uint32_t metric;	       /* the index of the one that leads */
@@ -119,7 +119,8 @@ static inline void selection_folded_path(const struct selection *selection,
 static inline uint32_t selection_leaf(const struct selection *selection,
 				      const struct bucket *bucket, step_list *scratch)
 {
-	return leaf_of_stack(selection->profile, selection->query, bucket->stack, scratch);
+	return leaf_of_stack(selection->profile->recent_path, selection->profile, selection->query,
+			     bucket->stack, scratch);
 }
 
 /* The functions that the query names, or else the one with the most self time. */

@@ -37,7 +37,8 @@ static bool is_in_focus(const struct stack_filter *filter, stack_id stack)
 
 enum verdict stack_filter_judge(struct stack_filter *filter, stack_id stack)
 {
-	uint32_t leaf = leaf_of_stack(filter->profile, filter->query, stack, &filter->path);
+	uint32_t leaf = leaf_of_stack(filter->profile->recent_path, filter->profile, filter->query,
+				      stack, &filter->path);
 	uint8_t *of_leaf = &filter->verdicts_by_place[leaf];
 	if (!*of_leaf)
 		*of_leaf = filters_admit_place(filter->profile, filter->query, leaf)

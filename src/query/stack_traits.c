@@ -156,6 +156,12 @@ enum cpu_use stack_cpu_use(const struct profile *profile, stack_id stack)
 						   : CPU_EFFECTIVE;
 }
 
+void stack_cpu_uses_learn(const struct profile *profile)
+{
+	for (stack_id stack = 0; stack < profile->stacks.count; stack++)
+		stack_cpu_use(profile, stack);
+}
+
 /* A library builds its waits from simpler ones, and the program chose the outermost. */
 static enum sync_kind outermost_managed_kind(struct stack_climb climb)
 {

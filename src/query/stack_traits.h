@@ -16,6 +16,8 @@ void stack_traits_destroy(struct stack_traits *traits);
 
 struct frame_meaning function_meaning(const struct profile *profile, uint32_t function);
 enum cpu_use stack_cpu_use(const struct profile *profile, stack_id stack);
+/* After this, several threads may ask for those at once. */
+void stack_cpu_uses_learn(const struct profile *profile);
 /* THREAD_OF_APPLICATION, unless its frames show that it compiles or collects garbage. */
 enum thread_role stack_work(const struct profile *profile, stack_id stack);
 bool some_stack_works_for_runtime(const struct profile *profile);

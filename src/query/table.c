@@ -27,26 +27,6 @@ void table_add_column(struct table *table, struct column column)
 	vector_push(&table->columns, column);
 }
 
-void table_add_text(struct table *table, const char *text)
-{
-	vector_push(&table->cells, (union cell){.text = text});
-}
-
-void table_add_number(struct table *table, uint64_t number)
-{
-	vector_push(&table->cells, (union cell){.number = number});
-}
-
-void table_add_real(struct table *table, double real)
-{
-	vector_push(&table->cells, (union cell){.real = real});
-}
-
-void table_add_percent(struct table *table, uint64_t share, uint64_t whole)
-{
-	vector_push(&table->cells, (union cell){.percent = percent_of(share, whole)});
-}
-
 void table_add_note(struct table *table, const char *format, ...)
 {
 	va_list arguments;
@@ -56,37 +36,37 @@ void table_add_note(struct table *table, const char *format, ...)
 	vector_push(&table->notes, arena_strdup(&table->arena, note));
 }
 
-static void read_ahead_of(const struct row_plan *plan, size_t row, size_t end)
+static void add_planned_row(const struct row_plan *plan, size_t row, struct table *to)
 {
 	enum {
 		ROWS_AHEAD = 8
 	};
-	if (plan->read_ahead && row + ROWS_AHEAD < end)
+	if (row + ROWS_AHEAD < plan->ids.count)
 		plan->read_ahead(plan->source, plan->ids.items[row + ROWS_AHEAD]);
-}
-
-static void add_planned_rows(const struct row_plan *plan, size_t first, size_t end,
-			     struct table *to)
-{
-	for (size_t row = first; row < end; row++) {
-		read_ahead_of(plan, row, end);
-		plan->add_row(plan->source, plan->ids.items[row], to);
-	}
+	plan->add_row(plan->source, plan->ids.items[row], to);
 }
 
 void table_make_rows(struct table *table)
 {
-	add_planned_rows(&table->plan, 0, table->plan.ids.count, table);
+	for (size_t row = 0; row < table->plan.ids.count; row++)
+		add_planned_row(&table->plan, row, table);
 	drop_plan(&table->plan);
 }
 
-void table_copy_rows(const struct table *table, size_t first, size_t end, struct table *to)
+const union cell *table_read_row(const struct table *table, size_t row, struct table *scratch)
 {
-	if (table->plan.source)
-		add_planned_rows(&table->plan, first, end, to);
-	else
-		for (size_t i = first * table->columns.count; i < end * table->columns.count; i++)
-			vector_push(&to->cells, table->cells.items[i]);
+	if (!table->plan.source)
+		return table_row(table, row);
+	scratch->cells.count = 0;
+	add_planned_row(&table->plan, row, scratch);
+	return scratch->cells.items;
+}
+
+size_t table_depth_of_row(const struct table *table, size_t row)
+{
+	const struct row_plan *plan = &table->plan;
+	return plan->source ? plan->depth_of(plan->source, plan->ids.items[row])
+			    : table_row(table, row)[0].number;
 }
 
 union cell table_planned_cell(struct table *table, uint32_t id, size_t column)
@@ -132,19 +112,18 @@ bool keys_include(const char *keys, const char *key)
 	return false;
 }
 
-bool table_cell_is_rough(const struct table *table, size_t row, size_t column)
+bool table_cell_is_rough(const struct table *table, const union cell *row, size_t column)
 {
 	size_t keys = column_is_amount(table->columns.items[column].type)
 			      ? table_find_column(table, COLUMN_OF_ROUGH_KEYS)
 			      : NO_COLUMN;
-	return keys != NO_COLUMN &&
-	       keys_include(table_row(table, row)[keys].text, table->columns.items[column].key);
+	return keys != NO_COLUMN && keys_include(row[keys].text, table->columns.items[column].key);
 }
 
 int table_compare_cells(enum column_type type, union cell a, union cell b)
 {
 	if (column_is_text(type))
-		return strcmp(a.text, b.text);
+		return a.text == b.text ? 0 : strcmp(a.text, b.text);
 	if (type == COLUMN_PERCENT || type == COLUMN_REAL)
 		return COMPARE(!!isnan(a.real), !!isnan(b.real)) ?: COMPARE(b.real, a.real);
 	return column_is_amount(type) ? COMPARE(b.number, a.number) : COMPARE(a.number, b.number);
@@ -178,14 +157,6 @@ static void keep_first(sorted_rows *order, enum column_type type, size_t count)
 	order->count = MIN(order->count, count);
 }
 
-static union cell sort_key(struct table *table, size_t row, size_t column)
-{
-	if (!table->plan.source)
-		return table_row(table, row)[column];
-	read_ahead_of(&table->plan, row, table->plan.ids.count);
-	return table_planned_cell(table, table->plan.ids.items[row], column);
-}
-
 void table_sort_and_limit(struct table *table, size_t column, size_t limit)
 {
 	size_t rows = table_row_count(table), wanted = MIN(limit ?: rows, rows);
@@ -193,15 +164,17 @@ void table_sort_and_limit(struct table *table, size_t column, size_t limit)
 		return;
 	enum column_type type = table->columns.items[column].type;
 	AUTO_VECTOR sorted_rows order = {0};
-	bool has_enough = false; /* the first `wanted` are in order */
+	AUTO(table) struct table scratch = {0};
+	const struct sorted_row *last_wanted = NULL; /* among those so far */
+	vector_reserve(&order, MIN(2 * wanted, rows));
 	for (size_t row = 0; row < rows; row++) {
-		struct sorted_row next = {sort_key(table, row, column), row};
-		if (has_enough && by_key(&next, &order.items[wanted - 1], &type) > 0)
+		struct sorted_row next = {table_read_row(table, row, &scratch)[column], row};
+		if (last_wanted && by_key(&next, last_wanted, &type) > 0)
 			continue;
 		vector_push(&order, next);
 		if (order.count == 2 * wanted) {
 			keep_first(&order, type, wanted);
-			has_enough = true;
+			last_wanted = vector_last(&order);
 		}
 	}
 	keep_first(&order, type, wanted);

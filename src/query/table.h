@@ -53,7 +53,8 @@ struct row_plan {
 	/* From any thread. */
 	void (*add_row)(const void *source, uint32_t id, struct table *table);
 	void (*free_source)(void *source);
-	void (*read_ahead)(const void *source, uint32_t id); /* NULL if its rows lie in order */
+	void (*read_ahead)(const void *source, uint32_t id);
+	uint32_t (*depth_of)(const void *source, uint32_t id); /* of a tree */
 };
 
 /* It may borrow texts from the profile. A zeroed table is empty. */
@@ -82,16 +83,14 @@ void table_deinit(struct table *table);
 
 /* All columns come before the first cell. */
 void table_add_column(struct table *table, struct column column);
-void table_add_text(struct table *table, const char *text);
-void table_add_number(struct table *table, uint64_t number);
-void table_add_real(struct table *table, double real);
-void table_add_percent(struct table *table, uint64_t share, uint64_t whole);
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Turns the plan into cells, which table_row() needs. */
 void table_make_rows(struct table *table);
-/* Adds the cells of the rows from `first` on and before `end` to another table. */
-void table_copy_rows(const struct table *table, size_t first, size_t end, struct table *to);
+/* From any thread, of a plan too. They last until the next row is read with that `scratch`, but
+ * texts as long as it. */
+const union cell *table_read_row(const struct table *table, size_t row, struct table *scratch);
+size_t table_depth_of_row(const struct table *table, size_t row);
 /* A text lasts as long as the table. */
 union cell table_planned_cell(struct table *table, uint32_t id, size_t column);
 
@@ -100,7 +99,7 @@ size_t table_find_column(const struct table *table, const char *typed_key);
 /* The same, with an error that lists the keys. */
 MUST_CHECK struct error *table_sort_column(const struct table *table, const char *typed_key,
 					   size_t *column);
-bool table_cell_is_rough(const struct table *table, size_t row, size_t column);
+bool table_cell_is_rough(const struct table *table, const union cell *row, size_t column);
 bool keys_include(const char *keys, const char *key);
 /* Amounts go from large to small, and all else from small to large. */
 int table_compare_cells(enum column_type type, union cell a, union cell b);
@@ -129,4 +128,24 @@ static inline bool column_is_amount(enum column_type type)
 static inline double percent_of(uint64_t share, uint64_t whole)
 {
 	return whole ? 100.0 * (double)share / (double)whole : 0;
+}
+
+static inline void table_add_text(struct table *table, const char *text)
+{
+	vector_push(&table->cells, (union cell){.text = text});
+}
+
+static inline void table_add_number(struct table *table, uint64_t number)
+{
+	vector_push(&table->cells, (union cell){.number = number});
+}
+
+static inline void table_add_real(struct table *table, double real)
+{
+	vector_push(&table->cells, (union cell){.real = real});
+}
+
+static inline void table_add_percent(struct table *table, uint64_t share, uint64_t whole)
+{
+	vector_push(&table->cells, (union cell){.percent = percent_of(share, whole)});
 }

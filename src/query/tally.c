@@ -5,7 +5,8 @@ void tally_deinit(struct tally *tally)
 	vector_free(&tally->rows);
 	vector_free(&tally->amounts);
 	vector_free(&tally->levels);
-	vector_free(&tally->level_sums);
+	free(tally->running);
+	tally->running = NULL;
 }
 
 void tally_clear(struct tally *tally)
@@ -34,21 +35,24 @@ static uint64_t *totals_of(const struct tally *tally, uint32_t row)
 	return &tally->amounts.items[metric_count(tally) * 2 * row];
 }
 
-static uint64_t *innermost_sums(const struct tally *tally)
+static void note_wait(struct tally_level *level, uint64_t length)
 {
-	return &tally->level_sums.items[tally->level_sums.count - metric_count(tally)];
+	level->longest_wait = MAX(level->longest_wait, length);
 }
 
-static void leave_level(struct tally *tally)
+static inline void leave_level(struct tally *tally)
 {
-	uint32_t row = tally->levels.items[--tally->levels.count].row;
-	const uint64_t *sums = innermost_sums(tally);
-	tally->level_sums.count -= metric_count(tally);
+	const struct metrics *metrics = &tally->selection->profile->metrics;
+	struct tally_level left = tally->levels.items[--tally->levels.count];
+	uint64_t *totals = totals_of(tally, left.row);
 	/* Under recursion, the outermost call holds the others. */
-	if (!--tally->rows.items[row].times_entered)
-		combine(tally, totals_of(tally, row), sums);
+	if (!--tally->rows.items[left.row].times_entered)
+		amounts_add(totals, tally->running, metrics->count);
+	if (!left.longest_wait)
+		return;
+	totals[KNOWN_longest_wait] = MAX(totals[KNOWN_longest_wait], left.longest_wait);
 	if (tally->levels.count)
-		combine(tally, innermost_sums(tally), sums);
+		note_wait(vector_last(&tally->levels), left.longest_wait);
 }
 
 size_t tally_follow(struct tally *tally, const step_list *path, size_t known_to_be_shared)
@@ -63,19 +67,33 @@ size_t tally_follow(struct tally *tally, const step_list *path, size_t known_to_
 	return shared;
 }
 
+void tally_settle(struct tally *tally)
+{
+	while (tally->levels.count)
+		leave_level(tally);
+}
+
 void tally_enter(struct tally *tally, uint32_t place, uint32_t row)
 {
 	if (row >= tally->rows.count)
 		tally_extend_to(tally, row + 1);
-	tally->rows.items[row].times_entered++;
+	size_t count = metric_count(tally);
+	tally->running = tally->running ?: must_calloc(count, sizeof(uint64_t));
+	uint64_t *totals = totals_of(tally, row);
+	if (!tally->rows.items[row].times_entered++)
+		for (size_t i = 0; i < count; i++)
+			totals[i] -= tally->running[i];
 	vector_push(&tally->levels, (struct tally_level){place, row});
-	vector_extend_to(&tally->level_sums, tally->levels.count * metric_count(tally));
 }
 
 void tally_add_to_path(struct tally *tally, const struct bucket *bucket)
 {
 	uint32_t row = vector_last(&tally->levels)->row;
-	combine(tally, innermost_sums(tally), bucket->values);
+	amounts_add(tally->running, bucket->values, metric_count(tally));
+	if (metrics_have(&tally->selection->profile->metrics, KNOWN_longest_wait)) {
+		tally->running[KNOWN_longest_wait] = 0;
+		note_wait(vector_last(&tally->levels), bucket->values[KNOWN_longest_wait]);
+	}
 	combine(tally, totals_of(tally, row) + metric_count(tally), bucket->values);
 	tally->rows.items[row].samples += bucket->samples;
 }

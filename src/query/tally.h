@@ -17,6 +17,7 @@ struct tally_row {
 
 struct tally_level {
 	uint32_t place, row;
+	uint64_t longest_wait; /* since it was entered */
 };
 
 struct amount {
@@ -29,7 +30,7 @@ struct tally {
 	VECTOR(struct tally_row) rows;
 	VECTOR(uint64_t) amounts; /* for each row, the totals by metric and then its own */
 	VECTOR(struct tally_level) levels;
-	VECTOR(uint64_t) level_sums; /* for each level, by metric */
+	uint64_t *running; /* by metric; a total is what these gain while its row is entered */
 };
 
 void tally_deinit(struct tally *tally);
@@ -57,12 +58,13 @@ static inline void tally_add(struct tally *tally, uint32_t row, const struct buc
 
 /*
  * The quicker way for whole paths, since each shares most steps with the last: follow it, enter its
- * steps from the one that this returns, and add. Following an empty path settles the totals.
+ * steps from the one that this returns, and add. The totals are right once it is settled.
  */
 size_t tally_follow(struct tally *tally, const step_list *path, size_t known_to_be_shared);
 /* A `row` of 0 is none. */
 void tally_enter(struct tally *tally, uint32_t place, uint32_t row);
 void tally_add_to_path(struct tally *tally, const struct bucket *bucket);
+void tally_settle(struct tally *tally);
 
 /* As its last. */
 void tally_copy_row(struct tally *tally, const struct tally *from, uint32_t row);
@@ -77,6 +79,14 @@ static inline struct amount tally_amount_of(const struct tally *tally, uint32_t 
 	size_t metrics = tally->selection->profile->metrics.count;
 	const uint64_t *totals = &tally->amounts.items[metrics * 2 * row];
 	return (struct amount){totals[metrics + metric], totals[metric]};
+}
+
+static ALWAYS_INLINE void tally_read_ahead(const struct tally *tally, uint32_t row)
+{
+	size_t width = 2 * tally->selection->profile->metrics.count;
+	__builtin_prefetch(&tally->rows.items[row]);
+	__builtin_prefetch(&tally->amounts.items[row * width]);
+	__builtin_prefetch(&tally->amounts.items[(row + 1) * width - 1]);
 }
 
 /* Of the leading metric. */

@@ -163,19 +163,35 @@ static void add_ratio_cells(const struct tally *tally, enum amounts amounts, uin
 	}
 }
 
+static void add_amount_cells(const struct tally *tally, enum amounts amounts, uint32_t row,
+			     struct table *table)
+{
+	enum {
+		MOST_CELLS_OF_METRIC = 4
+	};
+	const struct selection *selection = tally->selection;
+	vector_reserve(&table->cells,
+		       table->cells.count +
+			       MOST_CELLS_OF_METRIC * selection->profile->metrics.count);
+	union cell *cell = table->cells.items + table->cells.count;
+	selection_each_metric(i, selection) {
+		struct amount amount = tally_amount_of(tally, row, i);
+		bool with_percent = has_percent(selection, i);
+		amounts_each(which, amounts) {
+			uint64_t value = which == AMOUNTS_SELF ? amount.self : amount.total;
+			cell++->number = value;
+			if (with_percent)
+				cell++->percent = percent_of(value, selection->totals[i]);
+		}
+	}
+	table->cells.count = cell - table->cells.items;
+}
+
 void tally_add_cells(const struct tally *tally, enum amounts amounts, uint32_t row,
 		     struct table *table)
 {
 	const struct metrics *metrics = &tally->selection->profile->metrics;
-	selection_each_metric(i, tally->selection) {
-		struct amount amount = tally_amount_of(tally, row, i);
-		amounts_each(which, amounts) {
-			uint64_t value = which == AMOUNTS_SELF ? amount.self : amount.total;
-			table_add_number(table, value);
-			if (has_percent(tally->selection, i))
-				table_add_percent(table, value, tally->selection->totals[i]);
-		}
-	}
+	add_amount_cells(tally, amounts, row, table);
 	AUTO(buffer) struct buffer rough = {0};
 	if (metrics_have_events(metrics) || tally->selection->profile->ratios.count)
 		add_ratio_cells(tally, amounts, row, table, &rough);

@@ -54,10 +54,12 @@ static void add_event(struct reader *reader, const struct event *event)
 		vector_push(&reader->lock_waits.items[event->thread], span);
 }
 
-static void add_events(void *reader, const struct event *events, size_t count)
+static void add_events(void *reader, const struct event_columns *batch)
 {
-	for (size_t i = 0; i < count; i++)
-		add_event(reader, &events[i]);
+	for (size_t i = 0; i < batch->count; i++) {
+		struct event event = event_in_batch(batch, i);
+		add_event(reader, &event);
+	}
 }
 
 static int by_start(const void *left, const void *right)

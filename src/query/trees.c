@@ -41,7 +41,7 @@ static void choose_nodes(const struct call_tree *tree, bool counts_only_roots, c
 	size_t kept = 0, counted = 0;
 	vector_each(node, shown)
 		if ((counts_only_roots && tree->nodes.items[*node].parent) ||
-		    counted++ < query->limit + query->trail.count)
+		    counted++ < call_tree_row_limit(query))
 			shown->items[kept++] = *node;
 	shown->count = kept;
 }
@@ -49,7 +49,6 @@ static void choose_nodes(const struct call_tree *tree, bool counts_only_roots, c
 struct tree_rows {
 	struct call_tree tree;
 	enum amounts amounts;
-	uint32_t *children; /* by node, how many have weight; NULL unless rows are identified */
 };
 
 static void free_rows(void *source)
@@ -59,27 +58,29 @@ static void free_rows(void *source)
 	free(rows);
 }
 
-static uint32_t *count_children(const struct call_tree *tree, struct arena *arena)
+static uint32_t depth_of(const void *source, uint32_t id)
 {
-	uint32_t *children = ARENA_NEW(arena, uint32_t, tree->nodes.count);
-	for (uint32_t id = 1; id < tree->nodes.count; id++) {
-		children[id] += tree->nodes.items[id].is_cut;
-		children[tree->nodes.items[id].parent] += tally_amount(&tree->tally, id).total > 0;
-	}
-	return children;
+	return ((const struct tree_rows *)source)->tree.nodes.items[id].depth - 1;
 }
 
 static void add_row(const void *source, uint32_t id, struct table *table)
 {
 	const struct tree_rows *rows = source;
 	const struct tree_node *node = &rows->tree.nodes.items[id];
-	table_add_number(table, node->depth - 1);
+	table_add_number(table, depth_of(source, id));
 	groups_add_cells(&rows->tree.groups, node->group, table);
-	if (rows->children) {
-		table_add_number(table, rows->children[id]);
+	if (rows->tree.tally.selection->query->identifies_rows) {
+		table_add_number(table, node->children);
 		table_add_text(table, code_kind_name(node->kind));
 	}
 	tally_add_cells(&rows->tree.tally, rows->amounts, id, table);
+}
+
+static void read_ahead(const void *source, uint32_t id)
+{
+	const struct call_tree *tree = &((const struct tree_rows *)source)->tree;
+	__builtin_prefetch(&tree->nodes.items[id]);
+	tally_read_ahead(&tree->tally, id);
 }
 
 struct sibling {
@@ -147,7 +148,7 @@ static void add_columns(const struct tree_rows *rows, bool from_leaves, struct t
 	table_add_column(table,
 			 (struct column){"depth", "Depth", COLUMN_NUMBER, .is_hidden = true});
 	groups_add_columns(&rows->tree.groups, table);
-	if (rows->children) {
+	if (rows->tree.tally.selection->query->identifies_rows) {
 		table_add_column(table, (struct column){"children", "Children", COLUMN_NUMBER,
 							.is_hidden = true});
 		table_add_column(table,
@@ -163,11 +164,10 @@ static struct error *view_tree(const struct selection *selection, bool from_leav
 	const struct query *query = selection->query;
 	struct tree_rows *rows = must_calloc(1, sizeof(*rows));
 	table->shape = TABLE_TREE;
-	table->plan = (struct row_plan){.source = rows, add_row, free_rows};
+	table->plan = (struct row_plan){.source = rows, add_row, free_rows, read_ahead, depth_of};
 	const struct call_tree *tree = &rows->tree;
 	TRY(call_tree_init(&rows->tree, selection, from_leaves));
 	rows->amounts = from_leaves ? AMOUNTS_SELF : AMOUNTS_BOTH;
-	rows->children = query->identifies_rows ? count_children(tree, &table->arena) : NULL;
 	add_columns(rows, from_leaves, table);
 	size_t sort = table->lead;
 	if (query->sort)
@@ -180,7 +180,7 @@ static struct error *view_tree(const struct selection *selection, bool from_leav
 		     &table->plan.ids);
 	put_in_preorder(tree, table, sort);
 	table->omits_further_rows = tree->lacks_thin_nodes;
-	table->rows_omitted = tree->nodes.count - 1 - table_row_count(table);
+	table->rows_omitted = tree->nodes_left_out + tree->nodes.count - 1 - table_row_count(table);
 	if (!query->accepts_plan)
 		table_make_rows(table);
 	return NULL;

@@ -46,20 +46,18 @@ void display_put(const struct display *display, struct buffer *line, enum tone t
 		put_text(line, text);
 }
 
-void display_end_line(const struct display *display, struct buffer *line)
+void put_line_end(struct buffer *text)
 {
-	while (line->count && line->items[line->count - 1] == ' ')
-		line->count--;
-	put_u8(line, '\n');
-	fwrite(line->items, 1, line->count, display->out);
-	line->count = 0;
+	while (text->count && text->items[text->count - 1] == ' ')
+		text->count--;
+	put_u8(text, '\n');
 }
 
-void put_spaces(struct buffer *line, size_t count)
+void display_end_line(const struct display *display, struct buffer *line)
 {
-	vector_reserve(line, line->count + count);
-	memset(line->items + line->count, ' ', count);
-	line->count += count;
+	put_line_end(line);
+	fwrite(line->items, 1, line->count, display->out);
+	line->count = 0;
 }
 
 static void write_wrapped(const struct display *display, enum tone tone, const char *lead,

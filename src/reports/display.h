@@ -50,4 +50,17 @@ const char *count_text(struct arena *arena, uint64_t count, const char *unit);
 /* Empty for NAN. A unit is shown only if it is of time, bytes or percent. */
 const char *real_text(struct arena *arena, double real, const char *unit);
 const char *signed_text(struct arena *arena, double real, const char *unit);
-void put_spaces(struct buffer *line, size_t count);
+/* In place of the spaces at its end. */
+void put_line_end(struct buffer *text);
+
+/* There are mostly so few that a call to memset would take most of the time. */
+static inline void put_spaces(struct buffer *line, size_t count)
+{
+	enum {
+		STRIDE = 16
+	};
+	vector_reserve(line, line->count + count + STRIDE);
+	for (size_t done = 0; done < count; done += STRIDE)
+		memset(line->items + line->count + done, ' ', STRIDE);
+	line->count += count;
+}

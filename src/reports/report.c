@@ -205,8 +205,7 @@ struct error *report_prepare(struct report *report, struct report_request *reque
 		request->query.limit = HTML_ROWS;
 	request->query.may_skip_counting =
 		request->format == FORMAT_TEXT || request->format == FORMAT_HTML;
-	request->query.accepts_plan =
-		kind->view && (request->format == FORMAT_CSV || request->format == FORMAT_JSON);
+	request->query.accepts_plan = kind->view && request->format < FORMAT_HTML;
 	request->query.identifies_rows = request->format >= FORMAT_HTML;
 	if (request->query.function)
 		TRY(apply_function(report, request, profile));

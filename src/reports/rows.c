@@ -2,14 +2,12 @@
 
 #include <stdio_ext.h>
 
-#include "base/buffer.h"
 #include "base/map.h"
 #include "base/parallel.h"
+#include "reports/batches.h"
 
 enum {
 	MOST_REMEMBERED = 1 << 15,
-	CELLS_PER_BATCH = 1 << 15,
-	STRIDE = 32,
 };
 
 /* Names and amounts come again and again, and encoding one takes many times as long as a copy. */
@@ -24,9 +22,7 @@ struct encoder {
 	const struct table *table;
 	const struct row_format *format;
 	const struct buffer *before_cells;
-	size_t first_row, end_row;
-	struct table batch; /* its texts stay, since cells are remembered by address */
-	struct buffer text;
+	struct table row; /* its texts stay, since cells are remembered by address */
 	VECTOR(struct encoded_cell) remembered; /* a power of two, by hash */
 	FILE *scratch;
 	char *scratch_bytes;
@@ -37,21 +33,8 @@ struct encoder {
 static void set_padded(struct buffer *piece, struct bytes bytes)
 {
 	piece->count = 0;
-	vector_reserve(piece, bytes.size + STRIDE);
+	vector_reserve(piece, bytes.size + PIECE_STRIDE);
 	put_bytes(piece, bytes);
-}
-
-/* Pieces are short and of all lengths, so a call to memcpy would take most of the time. */
-static inline void put_padded(struct buffer *text, const struct buffer *piece)
-{
-	size_t size = piece->count, done = 0;
-	vector_reserve(text, text->count + size + STRIDE);
-	const uint8_t *from = piece->items;
-	uint8_t *to = text->items + text->count;
-	text->count += size;
-	do
-		memcpy(to + done, from + done, STRIDE);
-	while ((done += STRIDE) < size);
 }
 
 static void encoder_start(struct encoder *encoder)
@@ -73,8 +56,7 @@ static void encoder_deinit(struct encoder *encoder)
 	vector_each(cell, &encoder->remembered)
 		buffer_deinit(&cell->bytes);
 	vector_free(&encoder->remembered);
-	buffer_deinit(&encoder->text);
-	table_deinit(&encoder->batch);
+	table_deinit(&encoder->row);
 }
 
 static const struct buffer *encoded(struct encoder *encoder, const struct column *column,
@@ -96,24 +78,21 @@ static const struct buffer *encoded(struct encoder *encoder, const struct column
 	return &known->bytes;
 }
 
-static void encode_batch(void *encoders, size_t index)
+static void put_row(void *encoders, size_t worker, size_t row, struct buffer *text)
 {
-	struct encoder *encoder = (struct encoder *)encoders + index;
+	struct encoder *encoder = (struct encoder *)encoders + worker;
 	const struct table *table = encoder->table;
 	if (!encoder->scratch)
 		encoder_start(encoder);
-	encoder->text.count = encoder->batch.cells.count = 0;
-	table_copy_rows(table, encoder->first_row, encoder->end_row, &encoder->batch);
-	const union cell *cell = encoder->batch.cells.items;
-	for (size_t row = encoder->first_row; row < encoder->end_row; row++) {
-		put_text(&encoder->text, row ? encoder->format->between_rows : "");
-		for (size_t i = 0; i < table->columns.count; i++) {
-			put_padded(&encoder->text, &encoder->before_cells[i]);
-			put_padded(&encoder->text,
-				   encoded(encoder, &table->columns.items[i], *cell++));
-		}
-		put_text(&encoder->text, encoder->format->after_row);
+	const union cell *cells = table_read_row(table, row, &encoder->row);
+	put_text(text, row ? encoder->format->between_rows : "");
+	for (size_t i = 0; i < table->columns.count; i++) {
+		const struct buffer *before = &encoder->before_cells[i],
+				    *cell = encoded(encoder, &table->columns.items[i], cells[i]);
+		put_piece(text, before->items, before->count);
+		put_piece(text, cell->items, cell->count);
 	}
+	put_text(text, encoder->format->after_row);
 }
 
 void rows_write(FILE *out, const struct table *table, const struct row_format *format)
@@ -124,18 +103,7 @@ void rows_write(FILE *out, const struct table *table, const struct row_format *f
 	struct encoder encoders[MOST_WORKERS];
 	array_each(encoder, encoders)
 		*encoder = (struct encoder){table, format, before_cells.items};
-	size_t rows = table_row_count(table), width = parallel_width();
-	for (size_t row = 0, busy; row < rows && !ferror(out);) {
-		for (busy = 0; busy < width && row < rows; busy++) {
-			encoders[busy].first_row = row;
-			row = MIN(rows, row + 1 + CELLS_PER_BATCH / table->columns.count);
-			encoders[busy].end_row = row;
-		}
-		parallel_each(busy, encode_batch, encoders);
-		/* On this thread, whose errno the caller reads. */
-		for (size_t i = 0; i < busy; i++)
-			fwrite(encoders[i].text.items, 1, encoders[i].text.count, out);
-	}
+	batches_write(out, table, put_row, encoders);
 	array_each(encoder, encoders)
 		encoder_deinit(encoder);
 	vector_each(piece, &before_cells)

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "reports/grid.h"
+#include "reports/grid_lines.h"
 #include "reports/text.h"
 
 enum {

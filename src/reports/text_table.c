@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "reports/grid.h"
+#include "reports/grid_lines.h"
 #include "reports/text.h"
 
 void text_write_flat(const struct display *display, const struct table *table)
@@ -7,15 +7,7 @@ void text_write_flat(const struct display *display, const struct table *table)
 	AUTO(grid) struct grid grid = {display, table};
 	grid_lay_out(&grid);
 	grid_write_header(&grid);
-	size_t tiers = table_find_column(table, "tiers");
-	for (size_t row = 0; row < table_row_count(table); row++) {
-		grid_write_row(&grid, row);
-		if (tiers != NO_COLUMN && *table_row(table, row)[tiers].text) {
-			AUTO_FREE char *remark =
-				must_format("  %s", table_row(table, row)[tiers].text);
-			grid_write_remark(&grid, TONE_DIM, remark);
-		}
-	}
+	grid_write_rows(&grid, table_find_column(table, "tiers"));
 }
 
 static void write_relations(const struct display *display, const struct table *table)
@@ -69,10 +61,12 @@ void text_explain_roughness(const struct display *display, const struct table *t
 {
 	if (table_find_column(table, COLUMN_OF_ROUGH_KEYS) == NO_COLUMN)
 		return;
+	AUTO(table) struct table scratch = {0};
 	for (size_t row = 0; row < table_row_count(table); row++) {
+		const union cell *cells = table_read_row(table, row, &scratch);
 		for (size_t column = 0; column < table->columns.count; column++) {
 			if (!table->columns.items[column].is_hidden &&
-			    table_cell_is_rough(table, row, column)) {
+			    table_cell_is_rough(table, cells, column)) {
 				display_paragraph(display, TONE_DIM, "", "~ rests on few samples.");
 				return;
 			}

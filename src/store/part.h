@@ -8,6 +8,7 @@
 #include "model/facts.h"
 #include "model/names.h"
 #include "model/records.h"
+#include "store/event_columns.h"
 #include "store/store.h"
 
 struct stored_object {
@@ -53,11 +54,6 @@ struct part {
 
 typedef VECTOR(struct code_range) code_range_list;
 
-struct event_sink {
-	void *context;
-	void (*accept)(void *context, const struct event *events, size_t count);
-};
-
 MUST_CHECK struct error *part_load(struct part *part, struct store *store);
 /* Only the facts, of a file that need not be copied for that. */
 MUST_CHECK struct error *part_load_facts(struct part *part, const char *path);
@@ -70,6 +66,10 @@ MUST_CHECK struct error *part_scan_events(const struct part *part, struct event_
 /* Each sink gets the run of events after that of the one before, if any, and all at once. */
 MUST_CHECK struct error *part_scan_events_in_shares(const struct part *part,
 						    const struct event_sink *sinks, size_t count);
+/* Adds up the events without a duration that each of as many sinks would get, by series and then by
+ * thread. */
+MUST_CHECK struct error *part_count_instants(const struct part *part, size_t *const *counts,
+					     size_t count);
 /* Sorted by address. */
 MUST_CHECK struct error *part_read_code(const struct part *part, object_id object,
 					struct arena *arena, code_range_list *ranges);

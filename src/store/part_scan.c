@@ -2,65 +2,87 @@
 
 #include "base/parallel.h"
 #include "store/chunk.h"
-#include "store/columns.h"
 #include "store/part.h"
 
-enum {
-	BATCH = 256 /* events; they stay in the nearest cache */
-};
-
-/* `last` is the event before them, and moves on. */
-static bool decode_batch(const struct part *part, struct chunk_reader *chunk, size_t count,
-			 struct event *last, struct event *events)
+static bool are_within(const uint64_t *ids, size_t count, uint64_t least, uint64_t end)
 {
-	uint64_t values[EVENT_LEAD + 1][BATCH];
-	for (size_t column = 0; column < ARRAY_SIZE(values); column++) {
+	bool is_any_outside = false;
+	for (size_t i = 0; i < count; i++)
+		is_any_outside |= ids[i] - least >= end - least;
+	return !is_any_outside;
+}
+
+/* `last` is the event before them, and moves on. The columns that the chunk lacks are left alone.
+ */
+static bool decode_batch(const struct part *part, struct chunk_reader *chunk, struct event *last,
+			 struct event_columns *batch)
+{
+	__auto_type columns = batch->columns;
+	const size_t count = batch->count;
+	for (size_t column = 0; column < ARRAY_SIZE(batch->columns); column++) {
 		if (column == EVENT_TIME || column == EVENT_VALUE || column == EVENT_STACK)
-			chunk_take_differences(chunk, column, count, values[column]);
-		else
-			chunk_take_unsigned(chunk, column, count, values[column]);
+			chunk_take_differences(chunk, column, count, columns[column]);
+		else if (chunk->columns[column].bytes.size)
+			chunk_take_unsigned(chunk, column, count, columns[column]);
 	}
-	struct event event = *last;
-	for (size_t i = 0; i < count; events[i++] = event) {
-		event.time += values[EVENT_TIME][i];
-		event.series = values[EVENT_SERIES][i];
-		event.value += values[EVENT_VALUE][i] + values[EVENT_DURATION][i] - event.duration;
-		event.thread = values[EVENT_THREAD][i];
-		event.stack += values[EVENT_STACK][i];
-		event.cpu = values[EVENT_CPU][i];
-		event.duration = values[EVENT_DURATION][i];
-		event.subject = values[EVENT_SUBJECT][i];
-		event.flags = values[EVENT_FLAGS][i];
-		event.peer = values[EVENT_PEER][i];
-		event.peer_stack = values[EVENT_PEER_STACK][i];
-		event.delay = values[EVENT_DELAY][i];
-		event.lead = values[EVENT_LEAD][i];
-		if (!part_has(&part->series, event.series) ||
-		    MAX(event.thread, event.peer) >= part->threads.count ||
-		    MAX(event.stack, event.peer_stack) >= part->stacks.count ||
-		    event.subject >= part->subjects.count)
+	uint64_t time = last->time, beyond_duration = last->value - last->duration;
+	stack_id stack = last->stack;
+	for (size_t i = 0; i < count; i++) {
+		columns[EVENT_TIME][i] = time += columns[EVENT_TIME][i];
+		beyond_duration += columns[EVENT_VALUE][i];
+		columns[EVENT_VALUE][i] = beyond_duration + columns[EVENT_DURATION][i];
+		columns[EVENT_STACK][i] = stack += columns[EVENT_STACK][i];
+	}
+	*last = event_in_batch(batch, count - 1);
+	const size_t id_ends[ARRAY_SIZE(batch->columns)] = {[EVENT_THREAD] = part->threads.count,
+							    [EVENT_PEER] = part->threads.count,
+							    [EVENT_STACK] = part->stacks.count,
+							    [EVENT_PEER_STACK] = part->stacks.count,
+							    [EVENT_SUBJECT] = part->subjects.count};
+	for (size_t column = 0; column < ARRAY_SIZE(id_ends); column++)
+		if (id_ends[column] && chunk->columns[column].bytes.size &&
+		    !are_within(columns[column], count, 0, id_ends[column]))
 			return false;
-	}
-	*last = event;
-	return chunk_is_sound(chunk);
+	return are_within(columns[EVENT_SERIES], count, 1, part->series.count) &&
+	       chunk_is_sound(chunk);
 }
 
 static bool decode_events(const struct part *part, struct chunk_reader *chunk,
 			  struct event_sink sink)
 {
-	struct event last = {0}, events[BATCH];
-	for (uint64_t done = 0; done < chunk->rows; done += BATCH) {
-		size_t count = MIN(chunk->rows - done, (uint64_t)BATCH);
-		if (!decode_batch(part, chunk, count, &last, events))
+	struct event last = {0};
+	struct event_columns batch = {0};
+	for (uint64_t done = 0; done < chunk->rows; done += batch.count) {
+		batch.count = MIN(chunk->rows - done, (uint64_t)EVENTS_PER_BATCH);
+		if (!decode_batch(part, chunk, &last, &batch))
 			return false;
-		sink.accept(sink.context, events, count);
+		sink.accept(sink.context, &batch);
 	}
 	return true;
 }
 
+static bool count_instants(const struct part *part, struct chunk_reader *chunk, size_t *counts)
+{
+	uint64_t series[EVENTS_PER_BATCH], threads[EVENTS_PER_BATCH], durations[EVENTS_PER_BATCH];
+	for (uint64_t done = 0; done < chunk->rows; done += EVENTS_PER_BATCH) {
+		size_t count = MIN(chunk->rows - done, (uint64_t)EVENTS_PER_BATCH);
+		chunk_take_unsigned(chunk, EVENT_SERIES, count, series);
+		chunk_take_unsigned(chunk, EVENT_THREAD, count, threads);
+		chunk_take_unsigned(chunk, EVENT_DURATION, count, durations);
+		for (size_t i = 0; i < count; i++) {
+			if (series[i] >= part->series.count || threads[i] >= part->threads.count)
+				return false;
+			counts[series[i] * part->threads.count + threads[i]] += !durations[i];
+		}
+	}
+	return chunk_is_sound(chunk);
+}
+
+/* It has either sinks or counts, one for each share. */
 struct shared_scan {
 	const struct part *part;
 	const struct event_sink *sinks;
+	size_t *const *counts;
 	pthread_mutex_t store_lock;
 	size_t share_count;
 	VECTOR(uint64_t) chunks; /* their rows */
@@ -86,14 +108,15 @@ static void scan_share(void *context, size_t share)
 	size_t end = scan->chunks.count * (share + 1) / scan->share_count;
 	for (size_t i = scan->chunks.count * share / scan->share_count; i < end; i++)
 		if (!chunk_open_events(&chunk, fetch_chunk(scan, i, &compressed)) ||
-		    !decode_events(scan->part, &chunk, scan->sinks[share]))
+		    !(scan->sinks ? decode_events(scan->part, &chunk, scan->sinks[share])
+				  : count_instants(scan->part, &chunk, scan->counts[share])))
 			scan->is_damaged = true;
 }
 
-struct error *part_scan_events_in_shares(const struct part *part, const struct event_sink *sinks,
-					 size_t count)
+static struct error *scan_in_shares(const struct part *part, const struct event_sink *sinks,
+				    size_t *const *counts, size_t count)
 {
-	struct shared_scan scan = {part, sinks, PTHREAD_MUTEX_INITIALIZER};
+	struct shared_scan scan = {part, sinks, counts, PTHREAD_MUTEX_INITIALIZER};
 	database_each(row, part->store, "SELECT rowid FROM event_chunk ORDER BY rowid", NULL)
 		vector_push(&scan.chunks, row_integer(row, 0));
 	scan.share_count = MIN(count, scan.chunks.count);
@@ -102,6 +125,17 @@ struct error *part_scan_events_in_shares(const struct part *part, const struct e
 	if (scan.is_damaged)
 		database_is_damaged(part->store, "a chunk of its samples is unreadable");
 	return database_take_error(part->store);
+}
+
+struct error *part_scan_events_in_shares(const struct part *part, const struct event_sink *sinks,
+					 size_t count)
+{
+	return scan_in_shares(part, sinks, NULL, count);
+}
+
+struct error *part_count_instants(const struct part *part, size_t *const *counts, size_t count)
+{
+	return scan_in_shares(part, NULL, counts, count);
 }
 
 struct error *part_scan_events(const struct part *part, struct event_sink sink)

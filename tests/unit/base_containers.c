@@ -2,6 +2,7 @@
 
 #include "base/ids.h"
 #include "base/interner.h"
+#include "base/parallel.h"
 
 TEST(map_agrees_with_an_array)
 {
@@ -81,7 +82,38 @@ TEST(vector_grows_and_finds_floors)
 		assert_ptr_equal(vector_floor(&tens, v, key), &tens.items[MIN(key / 10, 100U) - 1]);
 }
 
-RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array),
+struct relay {
+	size_t prepared[MOST_WORKERS];
+	id_list received;
+};
+
+static void prepare_unevenly(void *relay, size_t worker, size_t index)
+{
+	usleep(index % 3 ? 0 : 200);
+	((struct relay *)relay)->prepared[worker] = index;
+}
+
+static void receive(void *context, size_t worker)
+{
+	struct relay *relay = context;
+	vector_push(&relay->received, relay->prepared[worker]);
+}
+
+TEST(jobs_are_handed_in_by_index_however_long_they_take)
+{
+	const size_t counts[] = {0, 1, 2, 301};
+	array_each(count, counts) {
+		struct relay relay = {0};
+		parallel_in_turn(*count, prepare_unevenly, receive, &relay);
+		assert_int_equal(relay.received.count, *count);
+		vector_each(index, &relay.received)
+			assert_int_equal(*index, index - relay.received.items);
+		vector_free(&relay.received);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(jobs_are_handed_in_by_index_however_long_they_take),
+	  cmocka_unit_test(map_agrees_with_an_array),
 	  cmocka_unit_test(ids_are_ordered_stably_by_any_bit_of_their_rank),
 	  cmocka_unit_test(interner_tells_runs_of_zeros_apart),
 	  cmocka_unit_test(arena_memory_is_zeroed_aligned_and_stays),

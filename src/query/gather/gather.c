@@ -1,5 +1,6 @@
 #include "query/gather/gather.h"
 
+#include "query/gather/by_context.h"
 #include "query/gather/intervals.h"
 #include "query/gather/samples.h"
 
@@ -11,12 +12,13 @@ bool gather_counts_tasks(const struct query *query)
 
 static struct needs needs_of(const struct query *query)
 {
-	return (struct needs){query_uses(query, KEY_cpu),
+	return (struct needs){query_groups_by(query, KEY_cpu),
 			      query_uses(query, KEY_waker),
 			      query->separates_threads || query_groups_by(query, KEY_thread),
 			      query_groups_by(query, KEY_process),
 			      !query->ignores_stacks,
 			      query_is_about_tasks(query),
+			      query_uses(query, KEY_cpu),
 			      gather_counts_tasks(query) && query_groups_by(query, KEY_task),
 			      gather_counts_tasks(query) && !query_groups_by(query, KEY_task)};
 }
@@ -43,7 +45,10 @@ struct error *gather_events(struct selection *selection)
 	AUTO(scan) struct scan scan = {0};
 	TRY(scan_init(&scan, selection, needs_of(query)));
 	selection->threads = query->counts_threads ? scan.threads : NULL;
-	scan_samples(&scan);
+	if (scan_is_by_context(&scan))
+		scan_samples_by_context(&scan);
+	else
+		scan_samples(&scan);
 	scan_intervals(&scan);
 	if (selection->profile->metrics.first_of_tasks && gather_counts_tasks(query))
 		add_instances(&scan,

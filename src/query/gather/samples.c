@@ -7,28 +7,12 @@ struct running_sum {
 	uint64_t value;
 };
 
-struct known_trait {
-	uint32_t thread_after; /* the id + 1 of the thread for which `context` holds */
-	uint32_t context;
-	uint64_t value;
-};
-
 static void settle_sum(struct scan *scan, uint32_t metric, stack_id stack)
 {
 	struct running_sum *sum = &scan->sums[stack];
 	struct bucket *bucket = scan_bucket_at(scan, sum->context_after - 1, stack);
-	uint32_t samples = scan->profile->metrics.items[metric].samples;
-	if (samples)
-		bucket->values[samples] += sum->samples;
-	else if (metric == KNOWN_cpu_time)
-		bucket->samples += sum->samples;
-	bucket_add_amount(scan->profile, bucket, metric, sum->value);
+	bucket_add_samples(scan->profile, bucket, metric, sum->samples, sum->value);
 	*sum = (struct running_sum){0};
-}
-
-static uint64_t rank_of_stack(const void *profile, stack_id stack)
-{
-	return ((const struct profile *)profile)->stacks.items[stack].rank;
 }
 
 static void settle_all_sums(struct scan *scan, uint32_t metric)
@@ -36,22 +20,6 @@ static void settle_all_sums(struct scan *scan, uint32_t metric)
 	vector_each(stack, &scan->unsettled)
 		settle_sum(scan, metric, *stack);
 	scan->unsettled.count = 0;
-}
-
-static struct known_trait learn_trait(struct scan *scan, thread_id thread, uint32_t index)
-{
-	const struct sample_trait *trait = &scan->profile->events.traits.items[index];
-	struct context context = {trait->part, thread, trait->cpu, trait->subject,
-				  .role = trait->role};
-	return (struct known_trait){thread + 1, scan_context_index(scan, context), trait->value};
-}
-
-static inline const struct known_trait *trait_of(struct scan *scan, thread_id thread,
-						 uint32_t index)
-{
-	if (scan->traits[index].thread_after != thread + 1)
-		scan->traits[index] = learn_trait(scan, thread, index);
-	return &scan->traits[index];
 }
 
 static inline struct running_sum *sum_for(struct scan *scan, uint32_t metric, stack_id stack,
@@ -97,7 +65,7 @@ static void add_samples(struct scan *scan, uint32_t metric, thread_id thread,
 {
 	struct thread_share *share = &scan->threads[thread];
 	while (samples.first < samples.end) {
-		const struct known_trait *trait = trait_of(scan, thread, samples.first->trait);
+		const struct known_trait *trait = scan_trait(scan, thread, samples.first->trait);
 		uint64_t count = 0;
 		samples.first = trait->context == CONTEXT_REJECTED
 					? samples.first + 1
@@ -132,24 +100,11 @@ static void add_samples_by_task(struct scan *scan, uint32_t metric, thread_id th
 	}
 }
 
-static bool admits_thread(const struct scan *scan, thread_id thread)
-{
-	const struct query *query = scan->selection->query;
-	vector_each(pin, &query->pins)
-		if (query->omits_unpinned && key_is_of_thread(pin->key) &&
-		    pin->value !=
-			    key_value(scan->profile, pin->key, 0,
-				      &(struct context){scan->profile->threads.items[thread].part,
-							thread}))
-			return false;
-	return filters_admit_thread(scan->profile, query, thread);
-}
-
 static void add_samples_of_thread(struct scan *scan, uint32_t metric, thread_id thread,
 				  uint64_t begin, uint64_t end)
 {
 	struct sample_range samples = samples_between(scan->profile, metric, thread, begin, end);
-	if (samples.first < samples.end && (!thread || admits_thread(scan, thread)))
+	if (samples.first < samples.end && scan_admits_thread(scan, thread))
 		(scan->needs.tasks ? add_samples_by_task : add_samples)(scan, metric, thread,
 									samples);
 }
@@ -173,7 +128,7 @@ static bool slices_suffice(const struct scan *scan)
 static void add_slice(struct scan *scan, const struct slice *slice)
 {
 	vector_each(sum, &slice->sums) {
-		uint32_t context = trait_of(scan, 0, sum->trait)->context;
+		uint32_t context = scan_trait(scan, 0, sum->trait)->context;
 		if (context == CONTEXT_REJECTED || !stack_filter_admits(&scan->stacks, sum->stack))
 			continue;
 		struct running_sum *running =
@@ -204,36 +159,10 @@ static void add_samples_of_metric(struct scan *scan, uint32_t metric)
 	settle_all_sums(scan, metric);
 }
 
-/*
- * No thread adds to another's buckets, so only one's need to be found again. CPU time is mostly the
- * bulk, and comes last so that its own need not.
- */
-static void add_threads_apart(struct scan *scan)
-{
-	const struct profile *profile = scan->profile;
-	for (thread_id thread = 0; thread < profile->threads.count; thread++) {
-		size_t first_context = scan->selection->contexts.count;
-		for (uint32_t metric = profile->metrics.named_count; metric-- > 0;) {
-			add_samples_of_thread(scan, metric, thread, scan->begin, scan->end);
-			ids_order_by(&scan->unsettled, rank_of_stack, profile);
-			scan->is_closing = metric == KNOWN_cpu_time;
-			settle_all_sums(scan, metric);
-		}
-		scan->is_closing = false;
-		scan_forget_buckets(scan, first_context);
-	}
-	scan->selection->ordered_by_thread = scan->selection->buckets.count;
-}
-
 void scan_samples(struct scan *scan)
 {
 	const struct profile *profile = scan->profile;
 	scan->sums = ARENA_NEW(&scan->arena, struct running_sum, profile->stacks.count);
-	scan->traits = ARENA_NEW(&scan->arena, struct known_trait, profile->events.traits.count);
-	/* Threads do share the buckets of what is not pinned. */
-	if (scan->needs.thread && !scan->selection->query->pins.count)
-		add_threads_apart(scan);
-	else
-		for (uint32_t metric = 0; metric < profile->metrics.named_count; metric++)
-			add_samples_of_metric(scan, metric);
+	for (uint32_t metric = 0; metric < profile->metrics.named_count; metric++)
+		add_samples_of_metric(scan, metric);
 }

@@ -40,6 +40,7 @@ struct error *scan_init(struct scan *scan, struct selection *selection, struct n
 	if (!needs.stack)
 		choose_stand_ins(scan);
 	scan->recent = ARENA_NEW(&scan->arena, struct recent_context, RECENT_CONTEXTS);
+	scan->traits = ARENA_NEW(&scan->arena, struct known_trait, profile->events.traits.count);
 	scan->threads = ARENA_NEW(&selection->arena, struct thread_share, profile->threads.count);
 	return NULL;
 }
@@ -48,7 +49,6 @@ static void forget(struct bucket_numbers *numbers)
 {
 	map_deinit(&numbers->of_few);
 	free(numbers->of_all);
-	numbers->of_all = NULL;
 }
 
 static void remember(struct bucket_numbers *numbers, size_t stack_count, stack_id stack,
@@ -67,17 +67,12 @@ static void remember(struct bucket_numbers *numbers, size_t stack_count, stack_i
 		map_put(&numbers->of_few, stack, number);
 }
 
-void scan_forget_buckets(struct scan *scan, size_t first)
-{
-	for (size_t context = first; context < scan->of_contexts.count; context++)
-		forget(&scan->of_contexts.items[context]);
-}
-
 void scan_deinit(struct scan *scan)
 {
 	stack_filter_deinit(&scan->stacks);
 	task_choice_deinit(&scan->tasks);
-	scan_forget_buckets(scan, 0);
+	vector_each(numbers, &scan->of_contexts)
+		forget(numbers);
 	vector_free(&scan->of_contexts);
 	forget(&scan->of_unpinned);
 	vector_free(&scan->unsettled);
@@ -95,6 +90,7 @@ static uint32_t add_context(struct scan *scan, struct context context)
 		return CONTEXT_REJECTED;
 	if (!pins_admit_context(scan->profile, selection->query, &context))
 		return selection->query->omits_unpinned ? CONTEXT_REJECTED : CONTEXT_OF_UNPINNED;
+	context.cpu = scan->needs.cpu ? context.cpu : 0;
 	if (!scan->needs.thread && scan->thread_by_process) {
 		thread_id *first =
 			&scan->thread_by_process[scan->profile->threads.items[context.thread]
@@ -114,7 +110,7 @@ static uint32_t add_context(struct scan *scan, struct context context)
 
 uint32_t scan_context_index(struct scan *scan, struct context context)
 {
-	context.cpu = scan->needs.cpu ? context.cpu : 0;
+	context.cpu = scan->needs.cpu_to_filter ? context.cpu : 0;
 	context.waker = scan->needs.waker ? context.waker : 0;
 	struct recent_context *recent =
 		&scan->recent[hash_integer(pack_pair(context.thread + context.waker,
@@ -132,6 +128,38 @@ uint32_t scan_context_index(struct scan *scan, struct context context)
 	return recent->index;
 }
 
+struct known_trait scan_learn_trait(struct scan *scan, thread_id thread, uint32_t index)
+{
+	const struct sample_trait *trait = &scan->profile->events.traits.items[index];
+	struct context context = {trait->part, thread, trait->cpu, trait->subject,
+				  .role = trait->role};
+	return (struct known_trait){thread + 1, scan_context_index(scan, context), trait->value};
+}
+
+bool scan_admits_thread(const struct scan *scan, thread_id thread)
+{
+	if (!thread)
+		return true;
+	const struct query *query = scan->selection->query;
+	vector_each(pin, &query->pins)
+		if (query->omits_unpinned && key_is_of_thread(pin->key) &&
+		    pin->value !=
+			    key_value(scan->profile, pin->key, 0,
+				      &(struct context){scan->profile->threads.items[thread].part,
+							thread}))
+			return false;
+	return filters_admit_thread(scan->profile, query, thread);
+}
+
+struct bucket bucket_made(const struct profile *profile, struct arena *arena, uint32_t context,
+			  stack_id stack)
+{
+	uint64_t *values = ARENA_NEW(arena, uint64_t, profile->metrics.count);
+	/* A fresh page that is first read, and then written, faults twice. */
+	values[0] = values[profile->metrics.count - 1] = 0;
+	return (struct bucket){stack, context, .values = values};
+}
+
 struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stack)
 {
 	struct selection *selection = scan->selection;
@@ -142,12 +170,9 @@ struct bucket *scan_bucket_at(struct scan *scan, uint32_t context, stack_id stac
 		numbers->of_all ? numbers->of_all[stack] : map_get(&numbers->of_few, stack);
 	if (number)
 		return &selection->buckets.items[number - 1];
-	if (!scan->is_closing)
-		remember(numbers, scan->profile->stacks.count, stack, selection->buckets.count + 1);
-	uint64_t *values = ARENA_NEW(&selection->arena, uint64_t, scan->profile->metrics.count);
-	/* A fresh page that is first read, and then written, faults twice. */
-	memset(values, 0, scan->profile->metrics.count * sizeof(*values));
-	return vector_push(&selection->buckets, (struct bucket){stack, context, .values = values});
+	remember(numbers, scan->profile->stacks.count, stack, selection->buckets.count + 1);
+	return vector_push(&selection->buckets,
+			   bucket_made(scan->profile, &selection->arena, context, stack));
 }
 
 struct bucket *scan_bucket_of(struct scan *scan, struct context context, stack_id stack)
@@ -171,4 +196,15 @@ void bucket_add_amount(const struct profile *profile, struct bucket *bucket, uin
 	bucket->values[by_use[stack_cpu_use(profile, bucket->stack)]] += value;
 	if (profile->timeline)
 		bucket->values[KNOWN_wall_time] += value;
+}
+
+void bucket_add_samples(const struct profile *profile, struct bucket *bucket, uint32_t metric,
+			uint64_t count, uint64_t value)
+{
+	uint32_t metric_of_count = profile->metrics.items[metric].samples;
+	if (metric_of_count)
+		bucket->values[metric_of_count] += count;
+	else if (metric == KNOWN_cpu_time)
+		bucket->samples += count;
+	bucket_add_amount(profile, bucket, metric, value);
 }
