@@ -111,12 +111,13 @@ def test_threads_that_move_among_cpus_are_added_up_by_each(replay):
         for place, samples in planted.items():
             expected[key_of(*place)] += samples * admits(*place)
         rows = result.rows("--group-by", ",".join(keys).replace("tid", "thread"), *filters)
-        assert {tuple(x[key] for key in keys): x["samples"] for x in rows if x["samples"]} == +expected
+        found = Counter({tuple(row[key] for key in keys): row["samples"] for row in rows})
+        assert +found == +expected
 
     check(("cpu", "function"), lambda _, cpu, leaf: (cpu, leaf))
     check(("tid", "cpu", "function"), lambda *place: place)
-    check(("cpu",), lambda _, cpu, __: (cpu,), "--filter", "function=b", admits=lambda *x: x[2] == "b")
-    check(("tid",), lambda tid, *_: (tid,), "--filter", "cpu!=3", admits=lambda *x: x[1] != 3)
+    check(("cpu",), lambda *x: x[1:2], "--filter", "function=b", admits=lambda *x: x[2] == "b")
+    check(("tid",), lambda *x: x[:1], "--filter", "cpu!=3", admits=lambda *x: x[1] != 3)
 
 
 def test_a_whole_table_in_text_has_every_row_in_line(replay):

@@ -1,6 +1,7 @@
 """What many short processes bring is shared between them, or let go when they end."""
 
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -55,3 +56,17 @@ def test_a_function_is_one_row_after_the_store_has_forgotten_it(replay):
     rows = replay(capture.run_method(first, 1)).rows()
     assert (rows[0]["function"], rows[0]["samples"], len(rows)) == ("first", 2, 140_001)
     assert len({row["function"] for row in rows}) == len(rows)
+
+
+@pytest.mark.thorough
+def test_functions_beyond_those_that_can_be_shared_are_named_too(attune, folder):
+    """Each stack has 500 functions that are new."""
+    script = ["from time import process_time as now"]
+    for chain in range(140):
+        script += [f"def c{chain}_0():\n end = now() + 0.02\n while now() < end: pass"]
+        script += [f"def c{chain}_{n}(): c{chain}_{n - 1}()" for n in range(1, 500)]
+        script += [f"c{chain}_499()"]
+    (folder / "many.py").write_text("\n".join(script))
+    names = {row["function"] for row in attune.collect(sys.executable, "many.py").rows()}
+    planted = {f"c{chain}_{n}" for chain in range(140) for n in range(500)}
+    assert len(planted & names) > 2**16 + 2000

@@ -245,7 +245,8 @@ static uint64_t period_of(struct hosted_runtime *hosted, uint64_t now)
 		return SHORTEST_PERIOD;
 	uint64_t rest =
 		hosted->runtime->ops->may_rest ? (now - hosted->met_code_at) / RESTS_PER_LULL : 0;
-	uint64_t longest = MIN(MAX(rest, (uint64_t)LONGEST_PERIOD), (uint64_t)LONGEST_REST);
+	uint64_t usual = hosted->runtime->is_calm ? 2 * LONGEST_PERIOD : LONGEST_PERIOD;
+	uint64_t longest = MIN(MAX(rest, usual), (uint64_t)LONGEST_REST);
 	uint64_t period = MIN((now - hosted->found_at) / DRAINS_PER_LIFE, longest);
 	return MAX(period, (uint64_t)SHORTEST_PERIOD);
 }

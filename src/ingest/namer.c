@@ -16,14 +16,21 @@ enum {
 	BACKGROUND_NICENESS = 10
 };
 
+/* What a request asks for, and how far its object has come. */
+enum stage {
+	STAGE_NAMING,
+	STAGE_RETIRED, /* its file is let go */
+	STAGE_REMOVED, /* and so is its record */
+};
+
 struct named_object {
 	struct code_object record;
 	int fd;
 	struct saved_code saved;
 	struct named_object *assembly;
 	struct module *module;
-	bool is_claimed;	     /* by a thread */
-	bool is_retired, is_removed; /* the caller's, as is the arena */
+	bool is_claimed;  /* by a thread */
+	enum stage stage; /* the caller's, as is the arena */
 	struct arena arena;
 };
 
@@ -33,7 +40,7 @@ struct request {
 	frame_id frame;
 	uint64_t allowance;
 	const struct code_range *code; /* may be NULL */
-	bool retires, removes;	       /* the second only with the first */
+	enum stage stage;
 };
 
 typedef VECTOR(struct request) request_list;
@@ -155,11 +162,11 @@ static const struct request *name_object(struct namer *namer, const struct reque
 					 const struct request *end)
 {
 	struct named_object *object = request->object;
-	if (request->removes) {
+	if (request->stage == STAGE_REMOVED) {
 		hand_over(namer, (struct naming){.removed = object->record.id});
 		return request + 1;
 	}
-	if (request->retires) {
+	if (request->stage == STAGE_RETIRED) {
 		hand_over(namer, (struct naming){.retired = object->module});
 		object->module = NULL;
 		close_descriptor(&object->fd);
@@ -171,7 +178,8 @@ static const struct request *name_object(struct namer *namer, const struct reque
 	}
 	struct naming naming = {.object = object->record.id,
 				.has_binary = module_has_binary(module_of(namer, object))};
-	for (; request < end && request->object == object && !request->retires && !namer->cancelled;
+	for (; request < end && request->object == object && request->stage == STAGE_NAMING &&
+	       !namer->cancelled;
 	     request++)
 		serve(namer, request, &naming);
 	naming.status = module_status(object->module);
@@ -183,7 +191,7 @@ static int by_place(const void *left, const void *right)
 {
 	const struct request *a = left, *b = right;
 	return COMPARE(a->object->record.id, b->object->record.id)
-		       ?: COMPARE(a->retires, b->retires) ?: COMPARE(a->address.v, b->address.v);
+		       ?: COMPARE(a->stage, b->stage) ?: COMPARE(a->address.v, b->address.v);
 }
 
 /* Files of native code have nothing in common, so each can be a thread's own. */
@@ -352,32 +360,34 @@ void namer_add_source(struct namer *namer, const struct code_object *method)
 void namer_add_frame(struct namer *namer, frame_id id, struct frame frame, uint64_t allowance)
 {
 	struct named_object *object = object_of(namer, frame.object);
-	if (id || !object->is_retired)
+	if (id || object->stage == STAGE_NAMING)
 		vector_push(&namer->added, (struct request){object, frame.address, id, allowance});
+}
+
+static void advance(struct namer *namer, struct named_object *object, enum stage stage)
+{
+	object->stage = MAX(object->stage, stage);
+	vector_push(&namer->added, (struct request){object, .stage = stage});
 }
 
 void namer_retire(struct namer *namer, object_id id)
 {
 	struct named_object *object = object_of(namer, id);
-	if (!object || object->record.kind != OBJECT_NATIVE)
-		return;
-	object->is_retired = true;
-	vector_push(&namer->added, (struct request){object, .retires = true});
+	if (object && object->record.kind == OBJECT_NATIVE)
+		advance(namer, object, STAGE_RETIRED);
 }
 
 void namer_remove_object(struct namer *namer, object_id id)
 {
 	struct named_object *object = object_of(namer, id);
-	if (!object)
-		return;
-	object->is_removed = true;
-	vector_push(&namer->added, (struct request){object, .retires = true, .removes = true});
+	if (object)
+		advance(namer, object, STAGE_REMOVED);
 }
 
 bool namer_has_object(const struct namer *namer, object_id id)
 {
 	const struct named_object *object = object_of(namer, id);
-	return object && !object->is_removed;
+	return object && object->stage != STAGE_REMOVED;
 }
 
 void namer_submit(struct namer *namer)

@@ -9,9 +9,10 @@ enum {
 	LINE_COUNT = 128,
 };
 
-struct cached_line {
-	uint64_t address;
-	uint8_t bytes[LINE_SIZE];
+/* The addresses lie together, so that forgetting touches little memory. */
+struct cached_lines {
+	uint64_t addresses[LINE_COUNT];
+	uint8_t bytes[LINE_COUNT][LINE_SIZE];
 };
 
 void remote_close(struct remote *remote)
@@ -24,14 +25,12 @@ void remote_close(struct remote *remote)
 
 void remote_open_cached(struct remote *view, struct remote *source)
 {
-	*view = (struct remote){.source = source,
-				.lines = must_calloc(LINE_COUNT, sizeof(*view->lines))};
+	*view = (struct remote){.source = source, .lines = must_calloc(1, sizeof(*view->lines))};
 }
 
 void remote_forget(struct remote *view)
 {
-	for (size_t i = 0; i < LINE_COUNT; i++)
-		view->lines[i].address = 0;
+	memset(view->lines->addresses, 0, sizeof(view->lines->addresses));
 }
 
 static size_t read_some(struct remote *remote, uint64_t address, void *out, size_t size)
@@ -39,15 +38,16 @@ static size_t read_some(struct remote *remote, uint64_t address, void *out, size
 	uint64_t offset = address % LINE_SIZE, start = address - offset;
 	if (!remote->source || !size || !start || size > LINE_SIZE - offset)
 		return remote_read_directly(remote->source ?: remote, address, out, size);
-	struct cached_line *line = &remote->lines[hash_integer(start) % LINE_COUNT];
-	if (line->address != start)
-		line->address = remote_read_directly(remote->source, start, line->bytes,
-						     LINE_SIZE) == LINE_SIZE
-					? start
-					: 0;
-	if (line->address)
-		memcpy(out, line->bytes + offset, size);
-	return line->address ? size : 0;
+	size_t slot = hash_integer(start) % LINE_COUNT;
+	uint64_t *known = &remote->lines->addresses[slot];
+	uint8_t *line = remote->lines->bytes[slot];
+	if (*known != start)
+		*known = remote_read_directly(remote->source, start, line, LINE_SIZE) == LINE_SIZE
+				 ? start
+				 : 0;
+	if (*known)
+		memcpy(out, line + offset, size);
+	return *known ? size : 0;
 }
 
 bool remote_read(struct remote *remote, uint64_t address, void *out, size_t size)

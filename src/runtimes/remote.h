@@ -8,7 +8,7 @@ struct remote {
 	bool has_ended;
 	/* In a view that caches. */
 	struct remote *source;
-	struct cached_line *lines;
+	struct cached_lines *lines;
 };
 
 /* Returns 0 or an errno value. */

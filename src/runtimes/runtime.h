@@ -94,6 +94,7 @@ struct runtime {
 	/* It sets these. The texts live as long as it does, and may be NULL. */
 	struct run_addr code_start, code_end;
 	bool is_in_haste; /* to be updated as often as can be */
+	bool is_calm;	  /* half as often as usual will do */
 	bool walks_code_of_no_file;
 	struct image_range own_code_in_file; /* which it then walks too */
 	const char *version, *problem;

@@ -247,12 +247,14 @@ TEST(ticks_weigh_the_time_that_passed_though_the_period_changes)
 	assert_int_equal(perf_weigh_tick(&decoder, 56500), 900);
 }
 
-static bool is_restless_after(struct perf_decoder *decoder, uint32_t tid, uint64_t switches)
+static bool is_restless_after(struct perf_decoder *decoder, uint32_t tid, uint64_t switches,
+			      uint64_t milliseconds)
 {
 	struct pace long_started = {.interval = NS_PER_MS,
 				    .started_at = clock_now() - 60 * NS_PER_SECOND};
 	decoder->restless_until = 0;
-	perf_note_switches(decoder, tid, switches);
+	pace_note_tick(&long_started, decoder,
+		       (struct ticked_thread){tid, milliseconds * NS_PER_MS, switches});
 	pace_visit(&long_started, -1, decoder);
 	return long_started.is_any_restless;
 }
@@ -260,11 +262,24 @@ static bool is_restless_after(struct perf_decoder *decoder, uint32_t tid, uint64
 TEST(switches_between_ticks_keep_the_period_changing)
 {
 	struct perf_decoder decoder = {.interval = NS_PER_MS};
-	assert_true(is_restless_after(&decoder, PID, 500));
-	assert_false(is_restless_after(&decoder, PID, 500));
-	assert_false(is_restless_after(&decoder, PID, 505));
-	assert_true(is_restless_after(&decoder, PID, 555));
-	assert_true(is_restless_after(&decoder, PID + 1, 555));
+	assert_true(is_restless_after(&decoder, PID, 500, 1));
+	assert_false(is_restless_after(&decoder, PID, 500, 2));
+	assert_false(is_restless_after(&decoder, PID, 505, 3));
+	assert_true(is_restless_after(&decoder, PID, 555, 4));
+	assert_true(is_restless_after(&decoder, PID + 1, 555, 5));
+}
+
+TEST(a_thread_that_is_seldom_seen_is_judged_by_its_rate_of_switches)
+{
+	struct perf_decoder decoder = {.interval = NS_PER_MS};
+	assert_true(is_restless_after(&decoder, PID, 0, 1));
+	assert_true(is_restless_after(&decoder, PID + 1, 0, 2));
+	assert_false(is_restless_after(&decoder, PID, 100, 5000));
+	assert_true(is_restless_after(&decoder, PID + 1, 1000, 5001));
+	for (uint32_t other = 1; other < RECENT_THREADS; other++)
+		assert_true(is_restless_after(&decoder, PID + 1 + other, 0, 5001 + other));
+	assert_false(is_restless_after(&decoder, PID + 1, 1000, 5100));
+	assert_true(is_restless_after(&decoder, PID, 100, 5101));
 }
 
 TEST(next_sample_carries_the_time_of_a_throttle)
@@ -345,6 +360,7 @@ RUN_TESTS(cmocka_unit_test(ended_members_are_forgotten_unless_they_run_on),
 	  cmocka_unit_test(throttle_costs_the_samples_of_one_tick_at_most),
 	  cmocka_unit_test(ticks_weigh_the_time_that_passed_though_the_period_changes),
 	  cmocka_unit_test(switches_between_ticks_keep_the_period_changing),
+	  cmocka_unit_test(a_thread_that_is_seldom_seen_is_judged_by_its_rate_of_switches),
 	  cmocka_unit_test(next_sample_carries_the_time_of_a_throttle),
 	  cmocka_unit_test(records_wrap_around_the_ring),
 	  cmocka_unit_test(refused_features_are_not_asked_for))

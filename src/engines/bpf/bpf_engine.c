@@ -169,7 +169,9 @@ static void deliver_stack(struct bpf_engine *engine, const struct ring_sample *s
 	if (head->cookie)
 		take_event(head, &snapshot);
 	else
-		perf_note_switches(decoder, head->tid, head->switches);
+		pace_note_tick(
+			&engine->events.pace, decoder,
+			(struct ticked_thread){head->tid, head->header.time, head->switches});
 	snapshot.weight =
 		head->thinning *
 		(head->cookie ? head->period : perf_weigh_tick(decoder, head->header.time));

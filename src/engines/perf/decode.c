@@ -26,10 +26,6 @@ struct perf_origin perf_record_origin(struct bytes record)
 	return origin;
 }
 
-enum {
-	UNKNOWN_SWITCHES = 1000 /* so they are taken for many */
-};
-
 void perf_note_restart(struct perf_decoder *decoder, uint64_t time, uint64_t interval)
 {
 	/* Made up for in whole periods, so that samples have few distinct weights. */
@@ -40,14 +36,6 @@ void perf_note_restart(struct perf_decoder *decoder, uint64_t time, uint64_t int
 	decoder->restart.former_interval = decoder->interval;
 	decoder->restart.count++;
 	decoder->interval = interval;
-}
-
-void perf_note_switches(struct perf_decoder *decoder, uint32_t tid, uint64_t switches)
-{
-	decoder->switches += tid == decoder->last_tick.tid ? switches - decoder->last_tick.switches
-							   : UNKNOWN_SWITCHES;
-	decoder->last_tick.tid = tid;
-	decoder->last_tick.switches = switches;
 }
 
 uint64_t perf_weigh_tick(struct perf_decoder *decoder, uint64_t time)

@@ -4,6 +4,16 @@
 #include "engines/engine.h"
 #include "engines/perf/sampled_events.h"
 
+enum {
+	RECENT_THREADS = 8,
+	UNKNOWN_SWITCHES = 1000, /* so they are taken for many */
+};
+
+struct ticked_thread {
+	uint32_t tid;
+	uint64_t time, switches; /* how often it had left a CPU by then */
+};
+
 /* What carries over between the records of one ring. */
 struct perf_decoder {
 	uint64_t interval;
@@ -11,10 +21,7 @@ struct perf_decoder {
 	uint64_t lost, throttled;
 	uint64_t throttled_since;  /* 0 unless throttled now */
 	uint64_t owed, owed_since; /* the time that the last throttle cost, and when it ended */
-	struct {
-		uint32_t tid;
-		uint64_t switches;
-	} last_tick;
+	struct ticked_thread recent_threads[RECENT_THREADS];
 	uint64_t switches; /* that its ticks have shown, since the pace last took them */
 	uint64_t restless_until;
 	struct {
@@ -34,8 +41,6 @@ struct perf_origin {
 
 struct perf_origin perf_record_origin(struct bytes record);
 void perf_note_restart(struct perf_decoder *decoder, uint64_t time, uint64_t interval);
-/* `switches` is how often the thread of a tick has left a CPU in its life. */
-void perf_note_switches(struct perf_decoder *decoder, uint32_t tid, uint64_t switches);
 /* The time that a tick stands for. The first after a throttle or a restart makes up for that. */
 uint64_t perf_weigh_tick(struct perf_decoder *decoder, uint64_t time);
 /* A call chain may start with marks of its context, which are no frames. */

@@ -53,6 +53,23 @@ bool pace_is_due(const struct pace *pace)
 	return pace->alarm >= 0 && clock_now() >= pace->due;
 }
 
+/* Of a thread that is seldom seen, only the recent share of its switches counts. */
+void pace_note_tick(const struct pace *pace, struct perf_decoder *decoder,
+		    struct ticked_thread ticked)
+{
+	struct ticked_thread *known = decoder->recent_threads; /* or else the oldest */
+	array_each(thread, decoder->recent_threads)
+		if (known->tid != ticked.tid &&
+		    (thread->tid == ticked.tid || thread->time < known->time))
+			known = thread;
+	uint64_t memory = CALM_VISITS * gap_between_visits(pace);
+	decoder->switches += known->tid == ticked.tid
+				     ? (ticked.switches - known->switches) * memory /
+					       MAX(ticked.time - known->time, memory)
+				     : UNKNOWN_SWITCHES;
+	*known = ticked;
+}
+
 /* With over one switch from visit to visit, on average. */
 static bool is_restless(const struct pace *pace, struct perf_decoder *decoder, uint64_t now)
 {
@@ -68,7 +85,7 @@ void pace_visit(struct pace *pace, int timer, struct perf_decoder *decoder)
 {
 	uint64_t now = clock_now(), calm_gap = CALM_VISITS * gap_between_visits(pace);
 	bool is_calm = !is_restless(pace, decoder, now) &&
-		       !(is_young(pace, now) && decoder->last_tick.tid);
+		       !(is_young(pace, now) && decoder->recent_threads[0].tid);
 	pace->is_any_restless |= !is_calm;
 	if (is_calm && now - decoder->restart.time < calm_gap * 3 / 4)
 		return;

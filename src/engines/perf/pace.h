@@ -19,4 +19,6 @@ MUST_CHECK struct error *pace_start(struct pace *pace, uint64_t interval);
 /* Call it after each drain. If it is due, visit the timers that run, and then plan the next. */
 bool pace_is_due(const struct pace *pace);
 void pace_visit(struct pace *pace, int timer, struct perf_decoder *decoder);
+void pace_note_tick(const struct pace *pace, struct perf_decoder *decoder,
+		    struct ticked_thread ticked);
 void pace_plan_next(struct pace *pace);

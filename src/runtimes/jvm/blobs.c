@@ -260,6 +260,7 @@ static struct blob *look_up(struct blobs *blobs, struct code_heap *heap, uint64_
 		blob->sure_from = known->checked_at + TRUST_PERIOD >= vm->sample_time
 					  ? vm->now
 					  : blob->sure_from;
+		vm->stirred_at = vm->now;
 		retire(known);
 	}
 	blob->checked_at = vm->now;

@@ -20,6 +20,7 @@ enum {
 	LONGEST_START_MS = 10000,
 	/* So that a collector that was held up does not go by what it knew before. */
 	LONGEST_BATCH_MS = 10,
+	CALM_AFTER_MS = 10000,
 };
 
 enum stage {
@@ -165,6 +166,7 @@ static enum stage begin(struct jvm *jvm)
 	jvm->classes.heap = &jvm->heap;
 	jvm->methods.classes = jvm->threads.classes = &jvm->classes;
 	jvm->stubs.vm = vm;
+	vm->stirred_at = vm->now;
 	jvm->compilations =
 		(struct compilations){&jvm->blobs, &jvm->methods, &jvm->stubs,
 				      jvm->flags.UseJVMCICompiler.is_on ? "Graal" : "C2",
@@ -226,6 +228,8 @@ static void jvm_update(struct runtime *runtime, uint64_t now)
 	follow_start(jvm);
 	notice_unloading(jvm);
 	pauses_report(&jvm->pauses);
+	uint64_t stirred_at = MAX(jvm->vm.stirred_at, jvm->vm.unloading_noticed_at);
+	runtime->is_calm = now > stirred_at + CALM_AFTER_MS * NS_PER_MS;
 }
 
 static bool jvm_walk_frames(struct runtime *runtime, const struct code_map *code,

@@ -5,8 +5,9 @@
 
 enum {
 	MOST_COLLECTORS = 8,
-	LARGEST_SPREAD = 4096,
-	MOST_UNSEEN_PAUSES = 10000
+	LARGEST_SPREAD = 64 << 10,
+	MOST_UNSEEN_PAUSES = 10000,
+	CLOSE_PAUSES = 80 * NS_PER_MS, /* two such might fall between the readings of a calm JVM */
 };
 
 static uint64_t address_of(const struct counters *counters, int collector, const char *what)
@@ -15,16 +16,26 @@ static uint64_t address_of(const struct counters *counters, int collector, const
 	return counter_address(counters, name);
 }
 
-/* In one read, as they lie side by side. */
-static struct pause_counts read_counts(struct vm *vm, const struct pause_source *source)
+/* In one read, as they lie close together. */
+static void read_all_counts(struct pauses *pauses)
 {
-	const struct pause_counts *at = &source->addresses;
-	AUTO(buffer) struct buffer buffer = {0};
-	struct bytes bytes = remote_read_some(
-		vm->memory, at->count,
-		MIN(at->last_end + sizeof(uint64_t) - at->count, (uint64_t)LARGEST_SPREAD),
-		&buffer);
-#define COUNT(member) field_in(bytes, (struct vm_field){at->member - at->count, sizeof(uint64_t)})
+	uint64_t start = UINT64_MAX, end = 0;
+	vector_each(source, &pauses->sources) {
+		start = MIN(start, source->addresses.count);
+		end = MAX(end, source->addresses.last_end + sizeof(uint64_t));
+	}
+	pauses->read_from = start;
+	if (start < end)
+		remote_read_some(pauses->counters->vm->memory, start,
+				 MIN(end - start, (uint64_t)LARGEST_SPREAD), &pauses->read);
+}
+
+static struct pause_counts counts_of(const struct pauses *pauses, const struct pause_source *source)
+{
+#define COUNT(member)                        \
+	field_in(                            \
+		buffer_bytes(&pauses->read), \
+		(struct vm_field){source->addresses.member - pauses->read_from, sizeof(uint64_t)})
 	return (struct pause_counts){COUNT(count), COUNT(total), COUNT(last_start),
 				     COUNT(last_end)};
 #undef COUNT
@@ -68,9 +79,10 @@ static void find_sources(struct pauses *pauses)
 					       address_of(counters, i, "lastEntryTime"),
 					       address_of(counters, i, "lastExitTime")},
 					      .told_until = vm->now};
-		source.told = read_counts(vm, &source);
-		source.told.count -= source.told.last_start > source.told.last_end;
-		vector_push(&pauses->sources, source);
+		struct pause_source *added = vector_push(&pauses->sources, source);
+		read_all_counts(pauses);
+		added->told = counts_of(pauses, added);
+		added->told.count -= added->told.last_start > added->told.last_end;
 	}
 }
 
@@ -93,6 +105,8 @@ static void report(struct pauses *pauses, struct pause_source *source, struct pa
 						   rest / others, true});
 	host->add_pause(host->context, &(struct gc_pause){source->name, start, length,
 							  pauses->is_origin_estimated});
+	if (others || counts.last_end - source->told.last_end < CLOSE_PAUSES)
+		vm->stirred_at = vm->now;
 	source->told = counts;
 }
 
@@ -101,8 +115,9 @@ void pauses_report(struct pauses *pauses)
 	struct vm *vm = pauses->counters->vm;
 	if (pauses->counters_seen != pauses->counters->addresses.count)
 		find_sources(pauses);
+	read_all_counts(pauses);
 	vector_each(source, &pauses->sources) {
-		struct pause_counts counts = read_counts(vm, source);
+		struct pause_counts counts = counts_of(pauses, source);
 		bool has_news = counts.count > source->told.count;
 		/* The count changes first and the total last. */
 		bool is_settled = counts.last_end >= counts.last_start &&
@@ -121,4 +136,5 @@ void pauses_report(struct pauses *pauses)
 void pauses_deinit(struct pauses *pauses)
 {
 	vector_free(&pauses->sources);
+	buffer_deinit(&pauses->read);
 }

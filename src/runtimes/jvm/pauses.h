@@ -17,6 +17,8 @@ struct pause_source {
 struct pauses {
 	const struct counters *counters;
 	VECTOR(struct pause_source) sources;
+	struct buffer read; /* the counters of all sources */
+	uint64_t read_from;
 	size_t counters_seen;
 	uint32_t collectors_seen; /* a bit for each */
 	uint64_t origin;	  /* of the JVM's clock */

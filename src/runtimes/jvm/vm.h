@@ -19,6 +19,7 @@ struct vm {
 	uint64_t sample_time;	   /* of the one being walked; what it refers to was alive then */
 	uint64_t unloading_noticed_at; /* before then, a class may have had the addresses of another
 					*/
+	uint64_t stirred_at;	       /* the last sign that reading it late could cost something */
 	uint64_t classes_stable_since; /* what was read of classes before then is checked again */
 };
 
