@@ -11,14 +11,14 @@ from bench.workloads import INPUTS
 SAMPLES = 10_000_000
 
 
-def make_result(attune: Attune, folder: Path, samples: int, waits: int) -> Path:
+def make_result(attune: Attune, folder: Path, samples: int, waits: int, roams: bool = False) -> Path:
     program = folder / "attune"
     if not program.exists():
         shutil.copy(attune.program, program)
         collector = folder / "attune-collect"
         subprocess.run(["gcc", "-O2", "-o", collector, INPUTS / "crowd.c", "-lm"], check=True)
-    result = folder / f"{samples}-{waits}"
-    settings = ["env", f"SAMPLES={samples}", f"WAITS={waits}"]
+    result = folder / f"{samples}-{waits}-{roams}"
+    settings = ["env", f"SAMPLES={samples}", f"WAITS={waits}", f"ROAMS={int(roams)}"]
     analysis = "threading" if waits else "hotspots"
     Shell(folder).run([*settings, str(program), "collect", analysis, "-qr", str(result), "service"])
     return result

@@ -10,7 +10,7 @@ from statistics import median
 from bench.profilers import Attune
 from bench.shell import Shell
 from bench.tables import print_table, spread
-from bench.usage import seconds_and_megabytes
+from bench.usage import cost_of
 from bench.workloads import INPUTS
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --mca plm isolated".split()
@@ -44,7 +44,7 @@ def measure_ranks(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool
     goals: dict[str, bool] = {}
     for report in REPORTS:
         commands = [[attune.program, "report", *report.split(), "-r", str(x)] for x in folders]
-        rounds = [list(map(seconds_and_megabytes, commands)) for _ in range(repeats)]
+        rounds = [list(map(cost_of, commands)) for _ in range(repeats)]
         for index, (unit, digits) in enumerate((("s", 2), ("MB", 0))):
             columns = [[figures[index] for figures in column] for column in zip(*rounds)]
             rows.append([f"`{report}`, {unit}", *(spread(each, digits) for each in columns)])

@@ -3,13 +3,14 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from bench.crowd import SAMPLES, make_result
 from bench.profilers import Attune
 from bench.tables import print_table, spread
-from bench.usage import seconds_and_megabytes
+from bench.usage import cost_of
 
 REPORTS = (
     "summary",
@@ -32,28 +33,39 @@ REPORTS = (
     "top-down --group-by thread --format html",
     "bottom-up --limit 0",
 )
+ROAMING_REPORT = "hotspots --group-by cpu,function"
 # Fresh memory is slow in a virtual machine, and is part of every report's time.
 FILL_MEMORY = [sys.executable, "-c", "b'x' * 490_000_000"]
 
 
+def output_size(command: list[str]) -> int:
+    """In pieces, since this process's peak of memory counts as that of each later child."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        return sum(map(len, iter(partial(process.stdout.read, 1 << 20), b"")))
+
+
 def measure_reports(attune: Attune, repeats: int, scratch: Path) -> dict[str, bool]:
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    results = [make_result(attune, folder, samples, 0) for samples in (SAMPLES, SAMPLES // 10)]
-    rows, goals = [
-        ["10 million samples", "s", "MB", "Times as long as on a tenth", "Output, MB"]
-    ], {}
-    for report in REPORTS:
+    settled, roaming = (
+        [make_result(attune, folder, samples, 0, roams) for samples in (SAMPLES, SAMPLES // 10)]
+        for roams in (False, True)
+    )
+    cases = [(f"`{report}`", report, settled) for report in REPORTS]
+    cases.append((f"`{ROAMING_REPORT}`, each sample on any CPU", ROAMING_REPORT, roaming))
+    rows = [["Report", "s", "MB", "CPU, s", "Times as long as on a tenth", "Output, MB"]]
+    goals = {}
+    for title, report, results in cases:
         commands = [[attune.program, "report", *report.split(), "-r", str(x)] for x in results]
-        rounds = [list(map(seconds_and_megabytes, commands)) for _ in range(repeats)]
-        seconds, megabytes = ([large[i] for large, _ in rounds] for i in range(2))
+        rounds = [list(map(cost_of, commands)) for _ in range(repeats)]
+        seconds, megabytes, cpu = ([large[i] for large, _ in rounds] for i in range(3))
         growth = [large[0] / small[0] for large, small in rounds]
-        rows.append([f"`{report}`", spread(seconds, 2), spread(megabytes, 0), spread(growth, 1)])
-        rows[-1].append(f"{len(subprocess.check_output(commands[0])) / 1e6:.1f}")
-        goals[f"{report} takes under 1 s and 500 MB, and grows no faster than the samples"] = (
+        rows.append([title, *map(spread, (seconds, megabytes, cpu, growth), (2, 0, 1, 1))])
+        rows[-1].append(f"{output_size(commands[0]) / 1e6:.1f}")
+        goals[f"{title} takes under 1 s and 500 MB, and grows no faster than the samples"] = (
             median(seconds) < 1 and median(megabytes) < 500 and median(growth) <= 10
         )
-    fills = [seconds_and_megabytes(FILL_MEMORY) for _ in range(repeats)]
-    seconds, megabytes = ([fill[i] for fill in fills] for i in range(2))
-    rows.append(["Only filling memory", spread(seconds, 2), spread(megabytes, 0), "", ""])
+    fills = zip(*(cost_of(FILL_MEMORY) for _ in range(repeats)))
+    rows.append(["Only filling memory", *map(spread, map(list, fills), (2, 0, 1)), "", ""])
     print_table(rows)
     return goals

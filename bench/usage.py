@@ -24,10 +24,11 @@ def usage_of(pid: int) -> Usage:
     return Usage(seconds, *(int(status[key]) * MB_PER_KIB for key in ("VmRSS", "RssAnon")))
 
 
-def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
+def cost_of(command: list[str]) -> tuple[float, float, float]:
+    """Its seconds, its megabytes and its seconds of CPU time."""
     start = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
         raise SystemExit(f"{command} failed")
-    return time.monotonic() - start, usage.ru_maxrss * MB_PER_KIB
+    return time.monotonic() - start, usage.ru_maxrss * MB_PER_KIB, usage.ru_utime + usage.ru_stime

@@ -76,6 +76,23 @@ while print("ready", flush=True) or sys.stdin.readline():
     assert result.summary["cpu_time"] == pytest.approx(rounds * 0.1, rel=0.15)
 
 
+def test_losses_on_bpf_are_told_before_the_collection_ends(root_attune, programs, own_processes):
+    root_attune.engine = "bpf"
+    script = 'while echo ready; read go; do "$0" recursion 4000; done'
+    program = own_processes("sh", "-c", script, programs.build("stacks.c")).wait_until_ready()
+    with collecting(root_attune, "--interval", "0.2", "--target-pid", program.pid) as run:
+        os.kill(run.collector, signal.SIGSTOP)
+        try:
+            for _ in range(4):
+                program.serve()
+        finally:
+            os.kill(run.collector, signal.SIGCONT)
+        wait_until(lambda: run.result.json("summary")["lost_samples"] > 0)
+        told = run.result.json("summary")["lost_samples"]
+        result = run.stop()
+    assert result.json("summary")["lost_samples"] == told
+
+
 def test_readers_during_a_collection_see_it_grow(attune, programs):
     with spinning(attune, programs) as run:
         run.wait_for_samples()

@@ -1,6 +1,7 @@
 /*
  * Stands in for the collector, and makes up a large run: 200 threads in 4,000 functions, with
- * 50,000 distinct stacks. SAMPLES is their number, and WAITS how many waits lie among them.
+ * 50,000 distinct stacks. SAMPLES is their number, and WAITS how many waits lie among them. If
+ * ROAMS is 1, each sample is on any CPU, and not on that of its thread.
  */
 #include <math.h>
 #include <stdint.h>
@@ -147,6 +148,7 @@ int main(int argc, char **argv)
 	FILE *out = fdopen((int)strtol(argv[argc - 1], NULL, 10), "w");
 	long rounds = strtol(getenv("SAMPLES") ?: "0", NULL, 10) / THREADS;
 	long waits = strtol(getenv("WAITS") ?: "0", NULL, 10) / THREADS;
+	long roams = strtol(getenv("ROAMS") ?: "0", NULL, 10);
 	uint64_t start = 1000L * MILLISECOND, end = start, now[THREADS + 1] = {0};
 	fputs("attune capture\n\1", out);
 	send_fact(out, "engine", "bpf", 0);
@@ -165,7 +167,8 @@ int main(int argc, char **argv)
 			uint64_t period = MILLISECOND * (32 + (round / 10 + thread) * 5 % 14) / 40;
 			now[thread] += period;
 			PUT(&record, 1, start + now[thread], period, thread,
-			    1 + (popular(STACKS) * 7919 + thread % 8) % STACKS, thread);
+			    1 + (popular(STACKS) * 7919 + thread % 8) % STACKS,
+			    roams ? lrand48() % THREADS : thread);
 			send(out, EVENT, &record);
 			if (waits && (round + thread) % (rounds / waits) == 0) {
 				uint64_t length = 1 + lrand48() % (4L * MILLISECOND);
