@@ -11,7 +11,9 @@ from bench.workloads import INPUTS
 SAMPLES = 10_000_000
 
 
-def make_result(attune: Attune, folder: Path, samples: int, waits: int, roams: bool = False) -> Path:
+def make_result(
+    attune: Attune, folder: Path, samples: int, waits: int, roams: bool = False
+) -> Path:
     program = folder / "attune"
     if not program.exists():
         shutil.copy(attune.program, program)

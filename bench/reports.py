@@ -65,7 +65,7 @@ def measure_reports(attune: Attune, repeats: int, scratch: Path) -> dict[str, bo
         goals[f"{title} takes under 1 s and 500 MB, and grows no faster than the samples"] = (
             median(seconds) < 1 and median(megabytes) < 500 and median(growth) <= 10
         )
-    fills = zip(*(cost_of(FILL_MEMORY) for _ in range(repeats)))
-    rows.append(["Only filling memory", *map(spread, map(list, fills), (2, 0, 1)), "", ""])
+    fills = [list(column) for column in zip(*(cost_of(FILL_MEMORY) for _ in range(repeats)))]
+    rows.append(["Only filling memory", *map(spread, fills, (2, 0, 1)), "", ""])
     print_table(rows)
     return goals

@@ -180,13 +180,13 @@ static struct error *count_part(struct shares *shares, struct profile *profile,
 	for (size_t share = 0; share < shares->count; share++) {
 		size_t before = shares->sizes.count;
 		vector_extend_to(&shares->sizes, before + piece_count(profile, part));
-		for (series_id id = 1; id < part->part->series.count; id++) {
-			uint32_t metric = part->metric_by_series[id];
-			if (!metric || !is_indexed(profile, &part->part->series.items[id], metric))
+		vector_each(series, &part->part->series) {
+			uint32_t metric = part->metric_by_series[series->id];
+			if (!metric || !is_indexed(profile, series, metric))
 				continue;
 			for (thread_id thread = 0; thread < threads; thread++) {
 				size_t piece = (metric - 1) * threads + thread,
-				       count = counts[share][id * threads + thread];
+				       count = counts[share][series->id * threads + thread];
 				shares->sizes.items[before + piece] += count;
 				list_of_piece(profile, part, piece)->count += count;
 			}

@@ -131,7 +131,7 @@ static void choose_rows(void *context, const struct flat_slice *slice)
 		vector_push(&weights, amount);
 		weight_floor_add(&chooser->floor, amount);
 	}
-	/* Keeping those that cannot be among the first `limit` would double the memory. */
+	/* The floor has risen since the first of them. */
 	for (size_t i = 0; i < candidates.count; i++)
 		if (weights.items[i] >= chooser->floor.least)
 			keep_row(chooser, slice, candidates.items[i]);
