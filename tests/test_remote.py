@@ -20,6 +20,7 @@ from support.processes import (
     children_of,
     is_alive,
     killing_at_the_end,
+    open_files_of,
     wait_until,
 )
 from support.programs import line_of, run_tool
@@ -73,6 +74,24 @@ def test_separate_debug_file_and_a_deleted_program(far):
     result = far.attune.collect("sh", "-c", script, options=SSH)
     lines = result.times("source_line", "--filter", "function=two_lines")
     assert max(lines, key=lines.get) == line_of("split.c", "the first line")
+
+
+def test_a_deleted_program_is_named_and_then_let_go_on_the_target(far):
+    def holders():
+        family = [host.pid]
+        for pid in family:
+            family += children_of(pid)
+        return [pid for pid in family if any("/split" in name for name in open_files_of(pid))]
+
+    script = f"{far.build('split.c')} 100 0 0; read _"
+    path, words = far.attune.new_collection()
+    with far.attune.start(*words, *SSH, "sh", "-c", script, stdin=subprocess.PIPE) as host:
+        host.stdout.readline()
+        wait_until(lambda: len(holders()) >= 2)  # the collector, and the relay
+        (far.disk / "split").unlink()
+        wait_until(lambda: not holders())
+        host.communicate("\n")
+    assert Result(far.attune, path).stacks().share_through("main", "two_lines") > 0.8
 
 
 def test_arguments_streams_and_status(far, folder):

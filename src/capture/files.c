@@ -31,9 +31,14 @@ static bool send_file(int answers, int fd, bool wants_contents)
 void files_serve(int requests, int answers, struct file_shelf shelf)
 {
 	for (struct file_request request; read_exactly(requests, &request, sizeof(request));) {
+		if (request.wish == WISH_RELEASE) {
+			if (shelf.release)
+				shelf.release(shelf.context, request.object);
+			continue;
+		}
 		request.path[sizeof(request.path) - 1] = '\0';
 		AUTO_CLOSE int fd = shelf.open(shelf.context, &request);
-		if (!send_file(answers, fd, request.wants_contents))
+		if (!send_file(answers, fd, request.wish == WISH_CONTENTS))
 			return;
 	}
 }

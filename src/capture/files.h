@@ -9,10 +9,16 @@ enum {
 	FILE_PIECE_SIZE = 64 << 10,
 };
 
+enum file_wish {
+	WISH_STAMP,
+	WISH_CONTENTS,
+	WISH_RELEASE, /* which gets no answer */
+};
+
 struct file_request {
 	object_id object; /* the file that came with its record, unless there is a path */
 	uint32_t owner;	  /* of the code that names the path */
-	uint32_t wants_contents;
+	uint32_t wish;
 	char path[LONGEST_REQUESTED_PATH];
 };
 
@@ -26,6 +32,7 @@ struct file_shelf {
 	void *context;
 	/* Returns a descriptor for the caller to close, or -1. */
 	int (*open)(void *context, const struct file_request *request);
+	void (*release)(void *context, object_id object); /* NULL if it holds none open */
 };
 
 /* Answers until the requests end. Both descriptors block. */

@@ -19,7 +19,7 @@ struct relay {
 	struct capture_reader records;
 	int files; /* the socket that the thread serves */
 	pthread_mutex_t lock;
-	struct map file_by_object; /* a descriptor + 1, kept to the end */
+	struct map file_by_object; /* a descriptor + 1, until the host releases it */
 	bool has_cut_output;
 	int spare_pipes[2];
 };
@@ -60,10 +60,20 @@ static int open_file(void *context, const struct file_request *request)
 	return dup(kept);
 }
 
+static void release_file(void *context, object_id object)
+{
+	struct relay *relay = context;
+	pthread_mutex_lock(&relay->lock);
+	AUTO_CLOSE int kept = (int)map_get(&relay->file_by_object, object) - 1;
+	map_remove(&relay->file_by_object, object);
+	pthread_mutex_unlock(&relay->lock);
+}
+
 static void *serve_files(void *context)
 {
 	struct relay *relay = context;
-	files_serve(relay->files, relay->files, (struct file_shelf){relay, open_file});
+	files_serve(relay->files, relay->files,
+		    (struct file_shelf){relay, open_file, release_file});
 	return NULL;
 }
 

@@ -170,6 +170,8 @@ static const struct request *name_object(struct namer *namer, const struct reque
 		hand_over(namer, (struct naming){.retired = object->module});
 		object->module = NULL;
 		close_descriptor(&object->fd);
+		if (namer->search.far)
+			namer->search.far->release(namer->search.far, object->record.id);
 		return request + 1;
 	}
 	if (object->record.source_file) {

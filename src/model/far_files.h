@@ -10,4 +10,6 @@ struct far_files {
 	 */
 	int (*fetch)(struct far_files *files, const struct code_object *object, const char *path,
 		     bool is_of_build);
+	/* The target holds an object's own file open until this, also once it is deleted. */
+	void (*release)(struct far_files *files, object_id object);
 };

@@ -20,7 +20,7 @@ enum {
 /* Writes the contents to `copy`, unless that is -1. Fails if there is no such file. */
 static bool ask(int socket, struct file_request *request, int copy, struct file_stamp *stamp)
 {
-	request->wants_contents = copy >= 0;
+	request->wish = copy >= 0 ? WISH_CONTENTS : WISH_STAMP;
 	bool is_written = true;
 	uint8_t piece[FILE_PIECE_SIZE];
 	struct file_piece_header header;
@@ -109,9 +109,15 @@ static int fetch(struct far_files *files, const struct code_object *object, cons
 	return fetch_into(copy, fetcher, &request, &stamp) ? take_descriptor(&copy) : -1;
 }
 
+static void release(struct far_files *files, object_id object)
+{
+	struct file_request request = {object, .wish = WISH_RELEASE};
+	send(((const struct fetcher *)files)->socket, &request, sizeof(request), MSG_NOSIGNAL);
+}
+
 void fetcher_init(struct fetcher *fetcher, int socket, const char *target)
 {
-	*fetcher = (struct fetcher){{fetch}, socket};
+	*fetcher = (struct fetcher){{fetch, release}, socket};
 	const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
 	AUTO_FREE char *name = must_strdup(target);
 	for (char *slash = name; (slash = strchr(slash, '/'));)
