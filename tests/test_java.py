@@ -157,16 +157,29 @@ def test_killed(each_engine, attune, jdk):
     assert in_java(run.result.stacks()).share_through(MAIN) > 0.97
 
 
-@pytest.mark.parametrize("collector", ["Serial", "G1"])
-def test_names_follow_time_when_addresses_are_reused(attune, each_jdk, collector):
-    result = attune.collect(*each_jdk.command("Churn", options=[f"-XX:+Use{collector}GC"]))
-    planted = result.planted
-    assert planted.pop("unloaded") >= len(planted) - 1
+def assert_phases(result):
+    planted = {name: time for name, time in result.planted.items() if name.startswith("Phase")}
+    assert len(planted) == 12 and result.planted["unloaded"] >= len(planted) - 1
     stacks = result.stacks()
     for name, seconds in planted.items():
         phase = stacks.through(f"scenes.{name}.run")
         assert phase.total() / 1e6 == pytest.approx(seconds, rel=0.3), name
         assert {f.split(".")[1] for stack in phase for f in stack if ".Phase" in f} == {name}
+
+
+@pytest.mark.parametrize("collector", ["Serial", "G1"])
+def test_names_follow_time_when_addresses_are_reused(attune, each_jdk, collector):
+    assert_phases(attune.collect(*each_jdk.command("Churn", options=[f"-XX:+Use{collector}GC"])))
+
+
+@pytest.mark.heavy
+def test_a_calm_jvm_that_is_stirred_loses_no_pause_and_no_name(attune, jdk):
+    result = attune.collect(*jdk.command("Lives", "calm", options=["-XX:+UseSerialGC"]))
+    assert_phases(result)
+    pauses, planted = result.rows(report="gc-pauses"), result.planted
+    assert len(pauses) == planted["pauses"] >= 84
+    assert sum(p["duration"] for p in pauses) == pytest.approx(planted["time"], rel=0.15)
+    assert sum(p["start_time"] > 11 for p in pauses) == 84
 
 
 def test_a_late_reading_gives_no_name_to_another_class(attune, each_jdk):

@@ -61,6 +61,22 @@ public class Lives {
                 System.gc();
             }
         }
+        tellOfPauses();
+    }
+
+    /** Nothing happens for so long that attune reads the JVM less often. */
+    static void calmThenStirred() throws Exception {
+        Work.spin(0.1);
+        Thread.sleep(11000);
+        for (int i = 0; i < 60; i++) {
+            System.gc();
+        }
+        Churn.main(new String[0]);
+        tellOfPauses();
+        Thread.sleep(500); // or the last pauses would end with the JVM, unread
+    }
+
+    static void tellOfPauses() {
         double pauses = 0;
         double time = 0;
         for (GarbageCollectorMXBean bean : ManagementFactory.getGarbageCollectorMXBeans()) {
@@ -143,6 +159,7 @@ public class Lives {
             case "asleep": mostlyAsleep(); break;
             case "deep": descend(3000); break;
             case "garbage": garbage(); break;
+            case "calm": calmThenStirred(); break;
             case "library": library(); break;
             case "names": new Names(); break;
             case "steady": virtual(false); break;
