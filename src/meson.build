@@ -406,6 +406,7 @@ host_library = static_library(
     'query/gather/by_context.c',
     'query/gather/gather.c',
     'query/gather/intervals.c',
+    'query/gather/sample_runs.c',
     'query/gather/samples.c',
     'query/gather/scan.c',
     'query/gc_pauses.c',

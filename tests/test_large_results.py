@@ -120,6 +120,19 @@ def test_threads_that_move_among_cpus_are_added_up_by_each(replay):
     check(("tid",), lambda *x: x[:1], "--filter", "cpu!=3", admits=lambda *x: x[1] != 3)
 
 
+def test_short_and_long_stays_in_a_context_keep_their_metrics_apart(replay):
+    chance, capture, planted = random.Random(3), Capture(analysis="hw-events"), Counter()
+    events = {key: capture.event(key) for key in ("loads", "misses")}
+    for _ in range(3000):
+        key, data, leaf = chance.choice(list(events)), chance.choice("xyz"), chance.choice("ab")
+        samples, period = chance.randrange(1, 12), chance.randrange(1, 5)
+        capture.run("main", 1).occur(events[key], leaf, samples, period, (data, ord(data) << 12))
+        planted[data, leaf, key] += samples * period
+    rows = replay(capture).rows("--group-by", "thread,data_object,function")
+    found = {(row["data_object"], row["function"], key): row[key] for row in rows for key in events}
+    assert +Counter(found) == planted
+
+
 def test_a_whole_table_in_text_has_every_row_in_line(replay):
     result = replay(crowded_capture()[0])
     text = result.text("top-down", *BY_THREAD, "--limit", "0")

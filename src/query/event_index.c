@@ -31,19 +31,32 @@ static void indexer_deinit(struct indexer *indexer)
 	vector_free(&indexer->pieces);
 }
 
-static uint32_t index_of_trait(struct indexer *indexer, struct sample_trait trait)
+/* Field by field, since a load that spans two fresh stores has to wait for both. */
+static inline bool are_alike(const struct sample_trait *a, struct sample_trait b)
 {
-	__auto_type traits = &indexer->index->traits;
+	return a->value == b.value && a->cpu == b.cpu && a->subject == b.subject;
+}
+
+static uint32_t intern_trait(struct indexer *indexer, struct sample_trait trait)
+{
+	bool is_new;
+	uint32_t id = interner_add(&indexer->traits, bytes_of(&trait, sizeof(trait)), &is_new);
+	if (is_new)
+		vector_push(&indexer->index->traits, trait);
+	return id;
+}
+
+static inline uint32_t index_of_trait(struct indexer *indexer, struct sample_trait trait)
+{
 	uint32_t *recent =
 		&indexer->recent_traits[(hash_integer(trait.value + trait.subject) +
 					 (uint64_t)trait.cpu * THREAD_ROLE_END + trait.role) %
 					RECENT_TRAITS];
-	if (!*recent || memcmp(&traits->items[*recent - 1], &trait, sizeof(trait)) != 0) {
-		bool is_new;
-		*recent = interner_add(&indexer->traits, bytes_of(&trait, sizeof(trait)), &is_new);
-		if (is_new)
-			vector_push(traits, trait);
-	}
+	const struct sample_trait *known =
+		*recent ? &indexer->index->traits.items[*recent - 1] : NULL;
+	if (!known || !are_alike(known, trait) || known->part != trait.part ||
+	    known->role != trait.role)
+		*recent = intern_trait(indexer, trait);
 	return *recent - 1;
 }
 
@@ -57,10 +70,7 @@ static inline void add_sample(struct indexer *indexer, struct piece *piece, stru
 {
 	if (piece->filled == piece->size)
 		return;
-	const struct sample_trait *last = &piece->last_trait;
-	/* Field by field, since a load that spans two fresh stores has to wait for both. */
-	if (!piece->filled || last->value != trait.value || last->cpu != trait.cpu ||
-	    last->subject != trait.subject) {
+	if (!piece->filled || !are_alike(&piece->last_trait, trait)) {
 		piece->last_trait = trait;
 		piece->last_index = index_of_trait(indexer, trait);
 	}

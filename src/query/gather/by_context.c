@@ -1,22 +1,12 @@
 #include "query/gather/by_context.h"
 
 #include "base/parallel.h"
+#include "query/gather/sample_runs.h"
 #include "query/stack_traits.h"
 
 enum {
 	SAMPLES_PER_SLICE = 1 << 17,
-	RUNS_AHEAD = 16,
-};
-
-/* Samples of one thread, in a row, that have one context. */
-struct run {
-	const struct sample *first;
-	uint32_t count, metric;
-};
-
-struct context_runs {
-	VECTOR(struct run) runs; /* a metric at a time */
-	uint64_t samples;
+	RUNS_AHEAD = 4,
 };
 
 struct stack_sum {
@@ -31,12 +21,13 @@ struct worker {
 	id_list unsettled;
 	VECTOR(struct bucket) buckets;
 	struct arena values;
+	uint32_t slice_end;
 	char gap_to_next[GAP_BETWEEN_WORKERS];
 };
 
 struct gathering {
 	struct scan *scan;
-	VECTOR(struct context_runs) contexts;
+	struct sample_runs runs;
 	id_list slice_starts; /* among the contexts, and then their end */
 	struct worker workers[MOST_WORKERS];
 };
@@ -47,82 +38,40 @@ bool scan_is_by_context(const struct scan *scan)
 	       !scan->selection->query->pins.count;
 }
 
-static void add_run(struct gathering *gathering, uint32_t context, struct run run)
-{
-	vector_extend_to(&gathering->contexts, context + 1);
-	vector_push(&gathering->contexts.items[context].runs, run);
-	gathering->contexts.items[context].samples += run.count;
-}
-
-/* It also has each stack judged, which the workers could not do at once. */
-static void cut_into_runs(struct gathering *gathering, uint32_t metric, thread_id thread,
-			  struct sample_range samples)
-{
-	struct scan *scan = gathering->scan;
-	while (samples.first < samples.end) {
-		const struct sample *sample = samples.first;
-		uint32_t context = scan_trait(scan, thread, sample->trait)->context;
-		uint64_t admitted = 0, value = 0;
-		for (const struct known_trait *trait;
-		     sample < samples.end &&
-		     (trait = scan_trait(scan, thread, sample->trait))->context == context;) {
-			uint64_t count = 0;
-			for (uint32_t index = sample->trait;
-			     sample < samples.end && sample->trait == index; sample++)
-				count += stack_filter_admits(&scan->stacks, sample->stack);
-			admitted += count;
-			value += count * trait->value;
-		}
-		if (admitted && context != CONTEXT_REJECTED) {
-			add_run(gathering, context,
-				(struct run){samples.first, sample - samples.first, metric});
-			scan->threads[thread].is_present = true;
-			scan->threads[thread].cpu_time += metric == KNOWN_cpu_time ? value : 0;
-		}
-		samples.first = sample;
-	}
-}
-
-static void find_runs(struct gathering *gathering)
-{
-	const struct scan *scan = gathering->scan;
-	const struct profile *profile = scan->profile;
-	for (uint32_t metric = 0; metric < profile->metrics.named_count; metric++) {
-		for (thread_id thread = 0; thread < profile->threads.count; thread++) {
-			struct sample_range samples =
-				samples_between(profile, metric, thread, scan->begin, scan->end);
-			if (samples.first < samples.end && scan_admits_thread(scan, thread))
-				cut_into_runs(gathering, metric, thread, samples);
-		}
-	}
-}
-
 static void cut_into_slices(struct gathering *gathering)
 {
 	uint64_t samples = SAMPLES_PER_SLICE;
-	for (uint32_t context = 0; context < gathering->contexts.count; context++) {
+	for (uint32_t context = 0; context < gathering->runs.contexts.count; context++) {
 		if (samples >= SAMPLES_PER_SLICE) {
 			vector_push(&gathering->slice_starts, context);
 			samples = 0;
 		}
-		samples += gathering->contexts.items[context].samples;
+		samples += gathering->runs.contexts.items[context].samples;
 	}
-	vector_push(&gathering->slice_starts, gathering->contexts.count);
+	vector_push(&gathering->slice_starts, gathering->runs.contexts.count);
+}
+
+static inline void add_up_sample(struct scan *scan, struct worker *worker, stack_id stack,
+				 uint32_t trait)
+{
+	if (!stack_filter_admits(&scan->stacks, stack))
+		return;
+	stack = scan_stand_in(scan, stack);
+	struct stack_sum *sum = &worker->sums[stack];
+	/* Whether a stack is new is a toss-up, so there is no branch on it. */
+	worker->unsettled.items[worker->unsettled.count] = stack;
+	worker->unsettled.count += !sum->samples++;
+	sum->value += scan->profile->events.traits.items[trait].value;
 }
 
 static void add_up_run(struct scan *scan, struct worker *worker, struct run run)
 {
-	const struct sample_trait *traits = scan->profile->events.traits.items;
-	for (const struct sample *sample = run.first; sample < run.first + run.count; sample++) {
-		if (!stack_filter_admits(&scan->stacks, sample->stack))
-			continue;
-		stack_id stack = scan_stand_in(scan, sample->stack);
-		struct stack_sum *sum = &worker->sums[stack];
-		/* Whether a stack is new is a toss-up, so there is no branch on it. */
-		worker->unsettled.items[worker->unsettled.count] = stack;
-		worker->unsettled.count += !sum->samples++;
-		sum->value += traits[sample->trait].value;
-	}
+	if (run.strays)
+		for (uint32_t i = 0; i < run.count; i++)
+			add_up_sample(scan, worker, run.strays[i].stack, run.strays[i].trait);
+	else
+		for (uint32_t i = 0; i < run.count; i++)
+			add_up_sample(scan, worker, run.first[i].stack, run.first[i].trait);
 }
 
 static uint64_t rank_of_stack(const void *sums, stack_id stack)
@@ -151,7 +100,7 @@ static void settle(const struct profile *profile, struct worker *worker, uint32_
 
 static void add_up_context(struct gathering *gathering, struct worker *worker, uint32_t context)
 {
-	__auto_type runs = &gathering->contexts.items[context].runs;
+	__auto_type runs = &gathering->runs.contexts.items[context].runs;
 	size_t first_bucket = worker->buckets.count;
 	vector_each(run, runs) {
 		if (vector_last(runs) - run >= RUNS_AHEAD)
@@ -160,7 +109,6 @@ static void add_up_context(struct gathering *gathering, struct worker *worker, u
 		if (run == vector_last(runs) || run[1].metric != run->metric)
 			settle(gathering->scan->profile, worker, context, run->metric);
 	}
-	vector_free(runs);
 	for (size_t i = first_bucket; i < worker->buckets.count; i++)
 		worker->bucket_numbers[worker->buckets.items[i].stack] = 0;
 }
@@ -184,6 +132,7 @@ static void add_up_slice(void *context, size_t number, size_t slice)
 	const uint32_t *starts = &gathering->slice_starts.items[slice];
 	for (uint32_t index = starts[0]; index < starts[1]; index++)
 		add_up_context(gathering, worker, index);
+	worker->slice_end = starts[1];
 }
 
 static void hand_in_slice(void *context, size_t number)
@@ -193,12 +142,13 @@ static void hand_in_slice(void *context, size_t number)
 	vector_each(bucket, &gathering->workers[number].buckets)
 		vector_push(&selection->buckets, *bucket);
 	selection->ordered_by_context = selection->buckets.count;
+	sample_runs_release_before(&gathering->runs, gathering->workers[number].slice_end);
 }
 
 void scan_samples_by_context(struct scan *scan)
 {
 	struct gathering gathering = {scan};
-	find_runs(&gathering);
+	sample_runs_find(&gathering.runs, scan);
 	cut_into_slices(&gathering);
 	stack_cpu_uses_learn(scan->profile);
 	parallel_in_turn(gathering.slice_starts.count - 1, add_up_slice, hand_in_slice, &gathering);
@@ -209,6 +159,6 @@ void scan_samples_by_context(struct scan *scan)
 		vector_free(&worker->unsettled);
 		vector_free(&worker->buckets);
 	}
-	vector_free(&gathering.contexts);
+	sample_runs_deinit(&gathering.runs);
 	vector_free(&gathering.slice_starts);
 }
