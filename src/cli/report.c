@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "cli/shared_options.h"
 #include "cli/verb.h"
 #include "query/loop_frames.h"
@@ -33,6 +35,8 @@ static struct error *read_request(const struct arguments *arguments, struct repo
 static struct error *run(const struct arguments *arguments, int *status)
 {
 	(void)status;
+	/* Or glibc raises it, and keeps what one stage has freed while the next takes more. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	AUTO(report_request) struct report_request request = {0};
 	TRY(read_request(arguments, &request));
 	unsigned loop_mode = LOOPS_HIDDEN;
