@@ -64,9 +64,11 @@ static void release_file(void *context, object_id object)
 {
 	struct relay *relay = context;
 	pthread_mutex_lock(&relay->lock);
-	AUTO_CLOSE int kept = (int)map_get(&relay->file_by_object, object) - 1;
+	int kept = (int)map_get(&relay->file_by_object, object) - 1;
 	map_remove(&relay->file_by_object, object);
 	pthread_mutex_unlock(&relay->lock);
+	if (kept >= 0)
+		close(kept);
 }
 
 static void *serve_files(void *context)
