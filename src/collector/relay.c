@@ -67,8 +67,7 @@ static void release_file(void *context, object_id object)
 	int kept = (int)map_get(&relay->file_by_object, object) - 1;
 	map_remove(&relay->file_by_object, object);
 	pthread_mutex_unlock(&relay->lock);
-	if (kept >= 0)
-		close(kept);
+	close_descriptor(&kept);
 }
 
 static void *serve_files(void *context)
